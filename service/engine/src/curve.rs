@@ -1,0 +1,1 @@
+//! Bezier curves and their timing.

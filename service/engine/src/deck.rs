@@ -1,0 +1,1 @@
+//! Walks on ships and other transports.

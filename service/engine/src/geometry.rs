@@ -1,0 +1,177 @@
+//! Shapes and measures that every kind of map uses.
+
+use glam::{DVec3, Vec3Swizzles};
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The low corner.
+    pub min: DVec3,
+    /// The high corner.
+    pub max: DVec3,
+}
+
+impl Bounds {
+    /// Holds nothing; the start of a fold over [`Bounds::including`].
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    /// The smallest box around some points.
+    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, Self::including)
+    }
+
+    /// This box, grown to hold `point`.
+    #[must_use]
+    pub fn including(self, point: DVec3) -> Self {
+        Self { min: self.min.min(point), max: self.max.max(point) }
+    }
+
+    /// The smallest box around both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// This box with `margin` added on every side.
+    #[must_use]
+    pub fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// Whether `point` is inside or on the surface.
+    pub fn contains(&self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    /// Whether the boxes overlap or touch.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
+    pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
+        let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
+        for axis in 0..3 {
+            let (start, step) = (from[axis], to[axis] - from[axis]);
+            if step == 0.0 {
+                if start <= self.min[axis] || start >= self.max[axis] {
+                    return None;
+                }
+                continue;
+            }
+            let (low, high) = ((self.min[axis] - start) / step, (self.max[axis] - start) / step);
+            enter = enter.max(low.min(high));
+            leave = leave.min(low.max(high));
+        }
+        (enter < leave).then_some((enter, leave))
+    }
+}
+
+/// A ball.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    /// Its middle.
+    pub center: DVec3,
+    /// Zero or more.
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
+    pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
+        let (step, offset) = (to - from, from - self.center);
+        let (a, half_b, c) = (step.length_squared(), offset.dot(step), offset.length_squared() - self.radius.powi(2));
+        if a == 0.0 {
+            return (c < 0.0).then_some((0.0, 1.0));
+        }
+        let root = (half_b * half_b - a * c).max(0.0).sqrt();
+        let (enter, leave) = (((-half_b - root) / a).max(0.0), ((-half_b + root) / a).min(1.0));
+        (enter < leave).then_some((enter, leave))
+    }
+}
+
+/// The distance in plan view, leaving out height.
+pub fn plan_distance(a: DVec3, b: DVec3) -> f64 {
+    a.xz().distance(b.xz())
+}
+
+/// The 3D length of a line through `points`.
+pub fn length(points: impl IntoIterator<Item = DVec3>) -> f64 {
+    let mut points = points.into_iter();
+    let Some(first) = points.next() else { return 0.0 };
+    points.fold((0.0, first), |(total, last), point| (total + last.distance(point), point)).0
+}
+
+/// Which points of a ground profile to keep, so that the line through them stays within `tolerance` of all of them
+/// in height. The profile is straight in plan view. Returns rising indices that include both ends.
+pub fn simplify_profile(profile: &[DVec3], tolerance: f64) -> Vec<usize> {
+    let Some(&origin) = profile.first() else { return Vec::new() };
+    let mut kept = vec![0];
+    // The slopes from the last kept point that pass within the tolerance of every point since.
+    let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
+    let (mut anchor, mut index) = (0, 1);
+    while index < profile.len() {
+        let run = (plan_distance(origin, profile[index]) - plan_distance(origin, profile[anchor])).max(1e-9);
+        let rise = profile[index].y - profile[anchor].y;
+        if (low..=high).contains(&(rise / run)) || index == anchor + 1 {
+            low = low.max((rise - tolerance) / run);
+            high = high.min((rise + tolerance) / run);
+            index += 1;
+        } else {
+            anchor = index - 1;
+            kept.push(anchor);
+            (low, high) = (f64::NEG_INFINITY, f64::INFINITY);
+        }
+    }
+    if profile.len() > 1 {
+        kept.push(profile.len() - 1);
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec3;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn a_segment_is_clipped_to_the_inside_of_a_shape() {
+        let (from, to) = (dvec3(-4.0, 0.0, 0.0), dvec3(4.0, 0.0, 0.0));
+        let cube = Bounds { min: DVec3::splat(-2.0), max: DVec3::splat(2.0) };
+        let ball = Sphere { center: DVec3::ZERO, radius: 2.0 };
+        assert_eq!(cube.clip(from, to), Some((0.25, 0.75)));
+        assert_eq!(ball.clip(from, to), Some((0.25, 0.75)));
+        let grazing = dvec3(0.0, 2.0, 0.0);
+        assert_eq!(cube.clip(from + grazing, to + grazing), None);
+        assert_eq!(ball.clip(from + grazing, to + grazing), None);
+    }
+
+    #[test]
+    fn an_even_slope_needs_only_its_ends() {
+        let slope: Vec<_> = (0..50).map(|x| dvec3(f64::from(x), f64::from(x) * 0.3, 0.0)).collect();
+        assert_eq!(simplify_profile(&slope, 0.1), [0, 49]);
+    }
+
+    #[test]
+    fn a_simplified_profile_stays_within_its_tolerance() {
+        let mut rng = crate::random::seeded(1);
+        let mut height = 0.0;
+        let profile: Vec<_> = (0..2000)
+            .map(|x| {
+                height += rng.random_range(-0.3..0.3);
+                dvec3(f64::from(x), height, 0.0)
+            })
+            .collect();
+        let kept = simplify_profile(&profile, 0.5);
+        assert!(kept.len() < profile.len() / 4);
+        for pair in kept.windows(2) {
+            let (from, to) = (profile[pair[0]], profile[pair[1]]);
+            for point in &profile[pair[0]..pair[1]] {
+                let line = from.lerp(to, (point.x - from.x) / (to.x - from.x));
+                assert!((line.y - point.y).abs() <= 0.5 + 1e-9);
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Patrol routes and their timing.

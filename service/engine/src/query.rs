@@ -1,0 +1,11 @@
+//! Whole answers, built from the [`Space`](crate::space::Space) interface alone.
+
+mod distances;
+mod path;
+mod points;
+mod smooth;
+mod stop_short;
+
+pub use distances::{Distance, DistanceQuery, distances_from};
+pub use path::{Path, PathOutcome, PathQuery, PathShape, find_path};
+pub use points::{RandomPoints, RandomQuery, random_points};

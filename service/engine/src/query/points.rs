@@ -1,0 +1,112 @@
+//! Random points, kept apart.
+
+use glam::{DVec3, I64Vec3};
+use rustc_hash::FxHashMap;
+
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::geometry::plan_distance;
+use crate::random::Rng;
+use crate::space::{Filter, Region, Ring, Snap, Space, TravelMode};
+
+/// One request for random points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RandomQuery {
+    /// Without one, anywhere on the map.
+    pub ring: Option<Ring>,
+    /// Keeps only points that can be reached from this one, once it is snapped.
+    pub reachable_from: Option<DVec3>,
+    /// How far `reachable_from` may be moved.
+    pub snap: Snap,
+    /// How many are wanted.
+    pub count: usize,
+    /// Draws allowed for each point wanted.
+    pub attempts: usize,
+    /// The least 3D distance between two points.
+    pub spacing: f64,
+}
+
+/// The answer to a [`RandomQuery`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum RandomPoints {
+    /// As many as the attempts and the budget gave, up to the count.
+    Drawn(Vec<DVec3>),
+    /// [`RandomQuery::reachable_from`] did not snap.
+    OffMap,
+}
+
+/// Draws points evenly by area, or by volume in flight.
+pub fn random_points(
+    space: &dyn Space,
+    query: &RandomQuery,
+    filter: &Filter,
+    rng: &mut Rng,
+    budget: &mut Budget,
+) -> Result<RandomPoints, Interrupted> {
+    let mut points = Vec::new();
+    let mut fill = || -> Result<bool, Stop> {
+        let mut region = Region { ring: query.ring, reachable_from: None };
+        if let Some(from) = query.reachable_from {
+            region.reachable_from = space.snap(from, &query.snap, filter, None, budget)?;
+            if region.reachable_from.is_none() {
+                return Ok(false);
+            }
+        }
+        let mut sampler = space.sampler(&region, filter, budget)?;
+        let mut taken = Spacing::new(query.spacing);
+        let mode = space.abilities().mode;
+        for _ in 0..query.count * query.attempts {
+            if points.len() == query.count {
+                break;
+            }
+            budget.start_query();
+            budget.tick(2)?;
+            let Some(point) = sampler.draw(rng, budget)? else { continue };
+            // Judged as the caller will see it.
+            let point = point.as_vec3().as_dvec3();
+            if query.ring.is_none_or(|ring| is_inside(&ring, point, mode)) && taken.try_take(point) {
+                points.push(point);
+            }
+        }
+        Ok(true)
+    };
+    match fill() {
+        Ok(false) => Ok(RandomPoints::OffMap),
+        Ok(true) | Err(Stop::Exhausted) => Ok(RandomPoints::Drawn(points)),
+        Err(Stop::Interrupted(interrupted)) => Err(interrupted),
+    }
+}
+
+fn is_inside(ring: &Ring, point: DVec3, mode: TravelMode) -> bool {
+    let distance = match mode {
+        TravelMode::Ground => plan_distance(ring.center, point),
+        TravelMode::Flight => ring.center.distance(point),
+    };
+    (ring.min_radius..ring.radius).contains(&distance)
+}
+
+/// The points taken so far, in cubes as wide as the spacing.
+struct Spacing {
+    distance: f64,
+    cubes: FxHashMap<I64Vec3, Vec<DVec3>>,
+}
+
+impl Spacing {
+    fn new(distance: f64) -> Self {
+        Self { distance, cubes: FxHashMap::default() }
+    }
+
+    fn try_take(&mut self, point: DVec3) -> bool {
+        if self.distance == 0.0 {
+            return true;
+        }
+        let cube = (point / self.distance.max(1e-6)).floor().as_i64vec3();
+        let crowded = (0..27)
+            .filter_map(|n| self.cubes.get(&(cube + I64Vec3::new(n % 3, n / 3 % 3, n / 9) - 1)))
+            .flatten()
+            .any(|other| other.distance(point) < self.distance);
+        if !crowded {
+            self.cubes.entry(cube).or_default().push(point);
+        }
+        !crowded
+    }
+}

@@ -1,0 +1,159 @@
+//! The questions that grids, meshes and voxels all answer.
+//!
+//! Inputs are finite and within the server's limits, but otherwise arbitrary: a point may be a million units from
+//! the map, and a radius as large. Answers cross the wire as `f32`, and must still be legal after that rounding.
+
+mod filter;
+mod route;
+
+pub use filter::{Avoid, Filter, Shape, Surface};
+use glam::DVec3;
+pub use route::{Found, Line, Link, Route, Search};
+
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::geometry::Bounds;
+use crate::random::Rng;
+
+/// How an agent moves through a space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TravelMode {
+    /// On a surface.
+    Ground,
+    /// Through a volume.
+    Flight,
+}
+
+/// What a space can honour. The server refuses the rest, so a space is never asked for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Abilities {
+    /// Ground spaces also offer [`Line::Surface`], [`Space::slide`], [`Space::heights`] and
+    /// [`Snap::ignore_height`].
+    pub mode: TravelMode,
+    /// Whether it offers [`Line::Grid`].
+    pub grid_lines: bool,
+    /// Whether it tells surfaces apart, so that a filter can exclude them or set their costs.
+    pub surfaces: bool,
+}
+
+/// How far a point may be moved to reach usable space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Snap {
+    /// The most it moves in plan view.
+    pub radius: f64,
+    /// The most it moves up or down. On a one-layer grid, height never prevents a snap.
+    pub height: f64,
+    /// Lifts the limit on height. Among stacked floors the nearest in height still wins.
+    pub ignore_height: bool,
+}
+
+/// A usable point, with what its space needs to start work there. Only that space may be given it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Location {
+    /// On the ground, or in free space.
+    pub point: DVec3,
+    /// The cell, polygon or box that holds the point, as the space numbers them.
+    pub node: u64,
+}
+
+/// Where a straight move ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    /// The last usable point. On the ground it has the ground's height.
+    pub end: Location,
+    /// How much of the way was covered, from 0 to 1. On the ground it is measured in plan view.
+    pub fraction: f64,
+    /// The unit normal of what was hit, facing the ray; `None` if nothing was.
+    pub normal: Option<DVec3>,
+}
+
+/// Where random points are wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Region {
+    /// Without one, the whole space.
+    pub ring: Option<Ring>,
+    /// Keeps only points that can be reached from here, under the filter.
+    pub reachable_from: Option<Location>,
+}
+
+/// The points between two distances from a centre: in plan view and on every floor on the ground, in 3D in flight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ring {
+    /// Need not be usable itself.
+    pub center: DVec3,
+    /// Zero or more.
+    pub min_radius: f64,
+    /// Above `min_radius`.
+    pub radius: f64,
+}
+
+/// Draws points from a region, evenly by area or volume.
+pub trait Sampler {
+    /// One attempt, which gives a usable point that passes the filter and is reachable if that was asked, or `None`.
+    ///
+    /// The point may lie outside the ring, which the caller tests. A point gets 30 attempts, so most must succeed
+    /// however small, thin or sparse the region is. Draws never depend on whether the index is ready.
+    fn draw(&mut self, rng: &mut Rng, budget: &mut Budget) -> Result<Option<DVec3>, Stop>;
+}
+
+/// Somewhere an agent can move: immutable once made, apart from an index that is added once.
+pub trait Space: Send + Sync {
+    /// What it can be asked.
+    fn abilities(&self) -> Abilities;
+
+    /// A box around all usable points that the map describes.
+    fn bounds(&self) -> Bounds;
+
+    /// The snap for requests that give none, from the agent's size.
+    fn default_snap(&self) -> Snap;
+
+    /// A start and a goal, well apart, with a complete path under the default filter. `None` if nothing is usable.
+    fn example(&self) -> Option<(DVec3, DVec3)>;
+
+    /// Heap bytes held now, the index included.
+    fn memory_bytes(&self) -> usize;
+
+    /// Builds whatever makes searches faster. Queries run meanwhile, with the same outcomes.
+    fn build_index(&self, budget: &mut Budget) -> Result<(), Interrupted>;
+
+    /// The usable point nearest `point`, within `snap`, that `filter` allows and that can be reached from
+    /// `reachable_from` if that is given. A point that is already usable keeps its place in plan view.
+    fn snap(
+        &self,
+        point: DVec3,
+        snap: &Snap,
+        filter: &Filter,
+        reachable_from: Option<Location>,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Stop>;
+
+    /// The cheapest route between two locations that were snapped under the same filter.
+    fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop>;
+
+    /// Moves straight towards `goal` until something is in the way. Links are not taken. On the ground the move
+    /// follows the floor and ignores the height of `goal`.
+    ///
+    /// A ray from a route's point along its next segment is clear, unless that segment is a link.
+    fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted>;
+
+    /// Moves towards `goal`, sliding along walls, and returns where the move ends.
+    fn slide(
+        &self,
+        start: Location,
+        goal: DVec3,
+        filter: &Filter,
+        budget: &mut Budget,
+    ) -> Result<Location, Interrupted> {
+        Ok(self.raycast(start, goal, filter, budget)?.end)
+    }
+
+    /// The height of every floor over or under `point`, lowest first, once each.
+    fn heights(&self, point: DVec3) -> Vec<f64>;
+
+    /// Prepares to draw random points from `region`.
+    fn sampler<'a>(
+        &'a self,
+        region: &Region,
+        filter: &'a Filter,
+        budget: &mut Budget,
+    ) -> Result<Box<dyn Sampler + 'a>, Stop>;
+}

@@ -1,0 +1,123 @@
+//! What one request may cross, and at what cost.
+
+use glam::DVec3;
+
+use crate::geometry::{Bounds, Sphere};
+
+/// What a piece of ground or a link is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Surface {
+    /// Ordinary ground.
+    Ground,
+    /// Ground that creatures can climb and players cannot.
+    Steep,
+    /// Water.
+    Water,
+    /// Lava.
+    Lava,
+    /// Slime.
+    Slime,
+    /// A road or other preferred way.
+    Road,
+    /// A doorway.
+    Door,
+    /// A link that is jumped.
+    Jump,
+    /// A link that is crossed at once.
+    Teleport,
+    /// Anything else that a map marks.
+    Other,
+}
+
+impl Surface {
+    /// Every surface, in the order of its discriminant.
+    pub const ALL: [Self; 10] = [
+        Self::Ground,
+        Self::Steep,
+        Self::Water,
+        Self::Lava,
+        Self::Slime,
+        Self::Road,
+        Self::Door,
+        Self::Jump,
+        Self::Teleport,
+        Self::Other,
+    ];
+}
+
+/// A volume to avoid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    /// A ball.
+    Sphere(Sphere),
+    /// A box along the axes.
+    Bounds(Bounds),
+}
+
+impl Shape {
+    /// A box around it.
+    pub fn bounds(&self) -> Bounds {
+        match *self {
+            Self::Sphere(Sphere { center, radius }) => Bounds { min: center - radius, max: center + radius },
+            Self::Bounds(bounds) => bounds,
+        }
+    }
+
+    /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
+    pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
+        match self {
+            Self::Sphere(sphere) => sphere.clip(from, to),
+            Self::Bounds(bounds) => bounds.clip(from, to),
+        }
+    }
+
+    /// Whether `point` is strictly inside.
+    pub fn contains(&self, point: DVec3) -> bool {
+        self.clip(point, point).is_some()
+    }
+}
+
+/// A place to keep out of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Avoid {
+    /// Where it is.
+    pub shape: Shape,
+    /// Multiplies length inside the shape, and is at least 1. Without it the shape is impassable.
+    pub cost: Option<f64>,
+}
+
+/// A request's changes to a map. The default changes nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    excluded: [bool; Surface::ALL.len()],
+    costs: [Option<f64>; Surface::ALL.len()],
+    /// Where shapes overlap, the highest cost applies. It multiplies the surface's.
+    pub avoid: Vec<Avoid>,
+}
+
+impl Filter {
+    /// Makes `surface` impassable.
+    pub fn exclude(&mut self, surface: Surface) {
+        self.excluded[surface as usize] = true;
+    }
+
+    /// Multiplies length on `surface` by `cost`, which is above 0 and may be below 1.
+    pub fn set_cost(&mut self, surface: Surface, cost: f64) {
+        self.costs[surface as usize] = Some(cost);
+    }
+
+    /// Whether `surface` is impassable.
+    pub fn excludes(&self, surface: Surface) -> bool {
+        self.excluded[surface as usize]
+    }
+
+    /// The cost of `surface`, if the request replaces the map's own.
+    pub fn cost(&self, surface: Surface) -> Option<f64> {
+        self.costs[surface as usize]
+    }
+
+    /// The shapes that cannot be entered.
+    pub fn obstacles(&self) -> impl Iterator<Item = &Shape> {
+        self.avoid.iter().filter(|avoid| avoid.cost.is_none()).map(|avoid| &avoid.shape)
+    }
+}

@@ -1,0 +1,1 @@
+//! Steering along flight paths.

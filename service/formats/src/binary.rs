@@ -1,0 +1,105 @@
+//! Checked reading of little-endian records.
+#![allow(dead_code)]
+
+use std::fmt::Display;
+
+use glam::Vec3;
+
+use crate::ReadError;
+
+/// A position in a file's bytes. Each read says what it is for, so that a cut file names what it lacks.
+#[derive(Clone, Debug)]
+pub(crate) struct Cursor<'a> {
+    file: &'a str,
+    rest: &'a [u8],
+    offset: usize,
+}
+
+macro_rules! numbers {
+    ($($kind:ident),*) => {$(
+        pub(crate) fn $kind(&mut self, what: &str) -> Result<$kind, ReadError> {
+            self.array(what).map($kind::from_le_bytes)
+        }
+    )*};
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(file: &'a str, bytes: &'a [u8]) -> Self {
+        Self { file, rest: bytes, offset: 0 }
+    }
+
+    pub(crate) fn error(&self, cause: impl Display) -> ReadError {
+        ReadError::new(self.file, cause)
+    }
+
+    /// The bytes not yet read.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// Steps over `tag` if it comes next.
+    pub(crate) fn eat(&mut self, tag: &[u8]) -> bool {
+        self.rest.starts_with(tag) && self.take(tag.len(), "a tag").is_ok()
+    }
+
+    pub(crate) fn take(&mut self, size: usize, what: &str) -> Result<&'a [u8], ReadError> {
+        let Some((taken, rest)) = self.rest.split_at_checked(size) else {
+            let (offset, left) = (self.offset, self.rest.len());
+            return Err(self.error(format_args!(
+                "cut short or damaged: {size} bytes are needed for {what} at offset {offset}, and {left} are left"
+            )));
+        };
+        self.rest = rest;
+        self.offset += size;
+        Ok(taken)
+    }
+
+    pub(crate) fn array<const N: usize>(&mut self, what: &str) -> Result<[u8; N], ReadError> {
+        let mut array = [0; N];
+        array.copy_from_slice(self.take(N, what)?);
+        Ok(array)
+    }
+
+    /// `count` records of `N` bytes each.
+    pub(crate) fn records<const N: usize>(&mut self, count: usize, what: &str) -> Result<&'a [[u8; N]], ReadError> {
+        Ok(self.take(count.saturating_mul(N), what)?.as_chunks().0)
+    }
+
+    /// A 32-bit count of items of at least `item_size` bytes, checked against the bytes left so that it is safe to
+    /// allocate for.
+    pub(crate) fn count(&mut self, item_size: usize, what: &str) -> Result<usize, ReadError> {
+        let count = self.u32(what)? as usize;
+        if count.saturating_mul(item_size) > self.rest.len() {
+            let left = self.rest.len();
+            return Err(self.error(format_args!("cut short or damaged: {what} is {count}, but {left} bytes are left")));
+        }
+        Ok(count)
+    }
+
+    /// Three floats, which may not be finite.
+    pub(crate) fn vec3(&mut self, what: &str) -> Result<Vec3, ReadError> {
+        Ok(Vec3::new(self.f32(what)?, self.f32(what)?, self.f32(what)?))
+    }
+
+    numbers!(u16, i16, u32, i32, f32);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_file_names_what_it_lacks() {
+        let mut cursor = Cursor::new("a.bin", &[1, 0, 0, 0, 9]);
+        assert_eq!(cursor.u32("the version"), Ok(1));
+        let error = cursor.u32("the width").unwrap_err().to_string();
+        assert_eq!(error, "a.bin: cut short or damaged: 4 bytes are needed for the width at offset 4, and 1 are left");
+    }
+
+    #[test]
+    fn a_count_must_fit_the_bytes_left() {
+        let bytes = [2, 0, 0, 0, 7, 7, 7, 7];
+        assert_eq!(Cursor::new("a.bin", &bytes).count(2, "the count"), Ok(2));
+        assert!(Cursor::new("a.bin", &bytes).count(3, "the count").is_err());
+    }
+}

@@ -1,0 +1,24 @@
+//! Readers for the files that Waypost serves: bytes in, checked engine types out. One module a format.
+//!
+//! **Internal:** this crate is published only so that the `waypost` binary can be built, and any release may
+//! change it.
+//!
+//! A reader never panics or hangs, and checks each size against the bytes present before it allocates. Some modules
+//! also write their format, which is how the tests and the demo world get files of their own.
+
+mod binary;
+mod error;
+
+pub mod curves;
+pub mod folder;
+pub mod movemap;
+pub mod movingai;
+pub mod navmesh;
+pub mod obj;
+pub mod patrols;
+pub mod tables;
+pub mod text;
+pub mod vmo;
+pub mod voxels;
+
+pub use error::ReadError;

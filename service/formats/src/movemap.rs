@@ -1,0 +1,1 @@
+//! Perfect World move maps.

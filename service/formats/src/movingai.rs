@@ -1,0 +1,1 @@
+//! Moving AI benchmark grids.

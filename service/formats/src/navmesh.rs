@@ -1,0 +1,1 @@
+//! Detour tiles and the files that hold them.

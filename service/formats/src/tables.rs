@@ -1,0 +1,1 @@
+//! Perfect World coordinate and task tables.

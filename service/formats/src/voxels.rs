@@ -1,0 +1,1 @@
+//! Voxel benchmark maps.

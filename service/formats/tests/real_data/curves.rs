@@ -1,0 +1,1 @@
+//! Bezier banks.

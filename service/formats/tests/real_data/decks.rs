@@ -1,0 +1,1 @@
+//! Transport models and baked meshes.

@@ -1,0 +1,1 @@
+//! Move maps and benchmark grids.

@@ -1,0 +1,1 @@
+// C++ Detour behind a C interface.

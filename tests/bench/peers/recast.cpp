@@ -1,0 +1,1 @@
+// C++ Recast behind a C interface.

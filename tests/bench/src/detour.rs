@@ -1,0 +1,1 @@
+//! C++ Detour, as a peer.
