@@ -1,1 +1,5 @@
 //! Triangles to a navigation mesh.
+
+mod triangles;
+
+pub use triangles::{Triangles, TrianglesError};
