@@ -15,9 +15,6 @@ use waypost_engine::bake::{Triangles, TrianglesError};
 use self::face::Cutter;
 use crate::{ReadError, text};
 
-/// Enough for the most triangles, with no vertex shared.
-const MAX_VERTICES: usize = 3 * Triangles::MAX_COUNT;
-
 /// Whether a file that starts with `head`, its first 256 bytes, is text. Compilers also write `.obj` files.
 pub fn recognises(head: &[u8]) -> bool {
     let is_binary = |letter: char| letter.is_ascii_control() && !letter.is_whitespace() && letter != '\x1a';
@@ -87,8 +84,8 @@ impl Model {
         if let Some(word) = words.find(|word| word.parse::<f64>().is_err()) {
             return Err(format!("\"{word:.40}\" follows the vertex, and is not a number"));
         }
-        if self.vertices.len() == MAX_VERTICES {
-            return Err(format!("it has more than {MAX_VERTICES} vertices, which is the limit"));
+        if self.vertices.len() == Triangles::MAX_VERTICES {
+            return Err(TrianglesError::TooManyVertices.to_string());
         }
         self.vertices.push(vertex);
         Ok(())

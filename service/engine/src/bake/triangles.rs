@@ -13,6 +13,9 @@ pub enum TrianglesError {
     /// There are more than [`Triangles::MAX_COUNT`].
     #[error("it has more than {} triangles, which is the limit", Triangles::MAX_COUNT)]
     TooMany,
+    /// There are more than [`Triangles::MAX_VERTICES`].
+    #[error("it has more than {} vertices, which is the limit", Triangles::MAX_VERTICES)]
+    TooManyVertices,
     /// The vertex with this index fails [`Triangles::accepts`].
     #[error("vertex {0} is not a finite point within {limit} of the origin", limit = Triangles::MAX_COORDINATE)]
     WildVertex(usize),
@@ -33,6 +36,9 @@ impl Triangles {
     /// The most triangles that one model may have.
     pub const MAX_COUNT: usize = 2_000_000;
 
+    /// Enough for the most triangles, with no vertex shared.
+    pub const MAX_VERTICES: usize = 3 * Self::MAX_COUNT;
+
     /// Far beyond any map, yet small enough that products of coordinates fit an `f32`.
     pub const MAX_COORDINATE: f64 = 1e9;
 
@@ -43,6 +49,9 @@ impl Triangles {
         }
         if triangles.len() > Self::MAX_COUNT {
             return Err(TrianglesError::TooMany);
+        }
+        if vertices.len() > Self::MAX_VERTICES {
+            return Err(TrianglesError::TooManyVertices);
         }
         if let Some(wild) = vertices.iter().position(|&vertex| !Self::accepts(vertex)) {
             return Err(TrianglesError::WildVertex(wild));

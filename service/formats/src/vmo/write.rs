@@ -1,0 +1,39 @@
+//! Models for tests and the demo world.
+
+use waypost_engine::bake::Triangles;
+use waypost_engine::frame::Frame;
+
+use super::{BOX_SIZE, GROUP_HEAD_SIZE, RECORD_SIZE};
+
+/// A file of one group that [`read`](super::read) turns back into `model`, whatever it is named. Its boxes and
+/// search trees are empty, so it is no use to a game server.
+pub fn write(model: &Triangles) -> Vec<u8> {
+    let points = model.vertices().iter().map(|&vertex| Frame::Warcraft.to_game(vertex).0.as_vec3());
+    let points: Vec<_> = points.map(|point| point.to_array().map(f32::to_bits)).collect();
+    let (header_size, flags, root_id, groups, liquid_size) = (8, 0, 1, 1, 0);
+    [
+        b"VMAP_4.E".to_vec(),
+        tagged(b"WMOD", &[header_size, flags, root_id]),
+        tagged(b"GMOD", &[groups]),
+        vec![0; GROUP_HEAD_SIZE],
+        chunk(b"VERT", &points),
+        chunk(b"TRIM", model.triangles()),
+        empty_tree(b"MBIH"),
+        tagged(b"LIQU", &[liquid_size]),
+        empty_tree(b"GBIH"),
+    ]
+    .concat()
+}
+
+pub(super) fn tagged(tag: &[u8; 4], words: &[u32]) -> Vec<u8> {
+    tag.iter().copied().chain(words.iter().flat_map(|word| word.to_le_bytes())).collect()
+}
+
+pub(super) fn chunk(tag: &[u8; 4], records: &[[u32; 3]]) -> Vec<u8> {
+    let size = 4 + RECORD_SIZE * records.len();
+    tagged(tag, &[&[size as u32, records.len() as u32], records.as_flattened()].concat())
+}
+
+pub(super) fn empty_tree(tag: &[u8; 4]) -> Vec<u8> {
+    tagged(tag, &[0; BOX_SIZE / 4 + 2])
+}
