@@ -1,0 +1,126 @@
+//! What the text tables share: comments, fields, quotes, headers and numbers.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use super::Problems;
+use crate::text;
+
+/// Calls `read` with the number and content of each line that holds more than comments, and reports its errors.
+///
+/// Comments are `// ...`, `# ...` and `/* ... */`, outside quotes.
+pub(super) fn each_line(
+    bytes: &[u8],
+    problems: &mut Problems,
+    mut read: impl FnMut(usize, &str) -> Result<(), String>,
+) {
+    let text = text::decode(bytes);
+    let closers = || text::lines(&text).filter(|(_, line)| line.contains("*/"));
+    let last_closer = if text.contains("/*") { closers().last().map_or(0, |(number, _)| number) } else { 0 };
+    let mut in_block = false;
+    for (number, line) in text::lines(&text) {
+        let content = without_comments(line, &mut in_block);
+        let outcome = if in_block && number >= last_closer {
+            in_block = false;
+            Err("a comment opens with /* and never closes".to_owned())
+        } else {
+            content.and_then(|content| match content.trim_matches(is_separator) {
+                "" => Ok(()),
+                content => read(number, content),
+            })
+        };
+        if let Err(cause) = outcome {
+            problems.report(number, cause);
+        }
+    }
+}
+
+fn without_comments<'a>(line: &'a str, in_block: &mut bool) -> Result<Cow<'a, str>, String> {
+    if !*in_block && !line.bytes().any(|byte| matches!(byte, b'/' | b'#' | b'"')) {
+        return Ok(Cow::Borrowed(line));
+    }
+    let (mut kept, mut rest, mut quoted) = (String::new(), line, false);
+    while let Some(next) = rest.chars().next() {
+        // Within a word these marks belong to it, as in a model's path.
+        let between_fields = !quoted && kept.chars().next_back().is_none_or(|c| is_separator(c) || "\"{})".contains(c));
+        let after_number = !quoted && kept.ends_with(|c: char| c.is_ascii_digit());
+        if *in_block {
+            let Some((_, after)) = rest.split_once("*/") else { break };
+            (rest, *in_block) = (after, false);
+            kept.push(' ');
+        } else if (between_fields || after_number) && rest.starts_with("/*") {
+            (rest, *in_block) = (&rest[2..], true);
+        } else if ((between_fields || after_number) && rest.starts_with("//")) || (between_fields && next == '#') {
+            break;
+        } else {
+            quoted ^= next == '"';
+            kept.push(next);
+            rest = &rest[next.len_utf8()..];
+        }
+    }
+    if quoted { Err("a quote is never closed".to_owned()) } else { Ok(Cow::Owned(kept)) }
+}
+
+/// Also the spaces and commas of a Chinese keyboard, and the byte order mark of a file that was appended.
+pub(super) fn is_separator(c: char) -> bool {
+    c <= ' ' || matches!(c, ',' | ';' | '\u{a0}' | '\u{3000}' | '\u{feff}' | '，' | '；')
+}
+
+/// The fields of a line: words, quoted text without its quotes, and single braces.
+#[derive(Clone, Debug)]
+pub(super) struct Fields<'a>(pub(super) &'a str);
+
+impl<'a> Fields<'a> {
+    /// What has not been taken, from the next field on.
+    pub(super) fn rest(&self) -> &'a str {
+        self.0.trim_start_matches(is_separator)
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let rest = self.rest();
+        let (field, after) = match rest.as_bytes().first()? {
+            b'"' => rest[1..].split_once('"').unwrap_or((&rest[1..], "")),
+            b'{' | b'}' => rest.split_at(1),
+            _ => rest.split_at(rest.find(|c| is_separator(c) || matches!(c, '"' | '{' | '}')).unwrap_or(rest.len())),
+        };
+        self.0 = after;
+        Some(field.trim())
+    }
+}
+
+/// Tells a line of column names from a bad row.
+#[derive(Default)]
+pub(super) struct Header(Option<String>);
+
+impl Header {
+    /// A header has at least five words and no number. It comes before every row, or repeats one that did.
+    pub(super) fn matches(&mut self, line: &str, rows_seen: bool) -> bool {
+        let is_words = Fields(line).count() >= 5 && Fields(line).all(|field| field.parse::<f64>().is_err());
+        if is_words && !rows_seen {
+            self.0 = Some(line.to_owned());
+        }
+        is_words && self.0.as_deref().is_some_and(|header| Fields(header).eq(Fields(line)))
+    }
+}
+
+/// Reads the field called `name`, which must be `expected` and pass `accept`.
+pub(super) fn number<T: FromStr>(
+    field: &str,
+    name: &str,
+    expected: &str,
+    accept: impl FnOnce(&T) -> bool,
+) -> Result<T, String> {
+    field.parse().ok().filter(accept).ok_or_else(|| format!("{name} is {}, which is not {expected}", excerpt(field)))
+}
+
+/// The start of `text`, quoted for a message.
+pub(super) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
