@@ -40,5 +40,16 @@ fn row(line: &str) -> Result<(Key<'_>, &str, GameVec), String> {
     let coordinate =
         |field, name| number(field, name, "a number within 1,000,000", |v: &f64| v.abs() <= LARGEST_COORDINATE);
     let position = DVec3::new(coordinate(x, "x")?, coordinate(y, "y")?, coordinate(z, "z")?);
-    Ok((Key::from_text(key), map, GameVec(position)))
+    Ok((self::key(key)?, map, GameVec(position)))
+}
+
+/// A number that is no id would otherwise become a name that nobody asks for. Spreadsheets add the `.0`.
+fn key(field: &str) -> Result<Key<'_>, String> {
+    if !field.parse::<f64>().is_ok_and(f64::is_finite) {
+        return Ok(Key::Name(field));
+    }
+    match Key::from_text(field.strip_suffix(".0").unwrap_or(field)) {
+        Key::Name(_) => Err(format!("the key is {}, which is not a whole 32-bit number or a name", excerpt(field))),
+        id => Ok(id),
+    }
 }

@@ -91,6 +91,7 @@ fn coordinates_read_the_same_however_they_are_typed() {
         &format!("ID\t地图 横 高 纵\n{COORDINATES}\nID 地图 横 高 纵"),
         &COORDINATES.replace(' ', "\t"),
         &COORDINATES.replace(' ', ", "),
+        &COORDINATES.replace("7 keep", "7.0 keep"),
         &COORDINATES.replace("7 ", "7\u{3000}"),
         "  \"7\";\"keep\";+1.50;2.;-3//note\n007 /* a */ 洞穴 4 5 6 \n\"cave\" keep 7 8 90\n,,,,",
     ];
@@ -103,6 +104,8 @@ fn a_bad_coordinate_line_is_reported_and_never_becomes_a_zero() {
         "8 keep 1 two 3",
         "8 keep x y z",
         "8 keep 1 2",
+        "8.5 keep 1 2 3",
+        "4294967303 keep 1 2 3",
         "8 keep 1 2 3 4",
         "8,keep,1,,3",
         "8 keep 1,5 2,5 3,5",
