@@ -1,0 +1,182 @@
+//! Finds the points and legs of a route that cannot be walked.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::course::{FLOOR_GAP, Place};
+use super::{Course, Order, Route, Site};
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::frame::GameVec;
+use crate::query::PathOutcome;
+use crate::space::{Location, TravelMode};
+
+/// What was found at a point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PointStatus {
+    /// Nothing is wrong with it.
+    Fine,
+    /// Nothing usable is near it, at any height.
+    OffMap,
+    /// Its height misses every floor, or picks one that its neighbours are not on.
+    WrongFloor {
+        /// The same place on the floor that was probably meant.
+        likely: GameVec,
+    },
+    /// The budget ran out.
+    Unchecked,
+}
+
+/// One point of a checked route.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PointReport {
+    /// As in the route.
+    pub number: i64,
+    /// What was found.
+    pub status: PointStatus,
+    /// Where it was moved to, and how far, if it is on the map. A placeholder height is no part of the distance.
+    pub snapped: Option<(GameVec, f64)>,
+}
+
+/// One leg of a checked route.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LegReport {
+    /// Where it starts.
+    pub from_number: i64,
+    /// Where it ends.
+    pub to_number: i64,
+    /// How the search ended.
+    pub outcome: PathOutcome,
+    /// The 3D length, or 0 if there is no path.
+    pub length: f64,
+}
+
+/// Every point and leg of a route.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    /// In the route's order.
+    pub points: Vec<PointReport>,
+    /// In walking order.
+    pub legs: Vec<LegReport>,
+}
+
+impl Report {
+    /// Whether nothing is wrong.
+    pub fn is_ok(&self) -> bool {
+        self.points.iter().all(|point| point.status == PointStatus::Fine)
+            && self.legs.iter().all(|leg| leg.outcome == PathOutcome::Complete)
+    }
+}
+
+/// Checks every point of `route`, and every leg that its order needs.
+pub fn check(route: &Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Report, Interrupted> {
+    let course = Course::new(Arc::clone(route), site, budget)?;
+    let points = route.points();
+
+    let mut legs = Vec::new();
+    let mut on_failed_leg = vec![false; points.len()];
+    for (from, to) in legs_of(route) {
+        let leg = course.leg((from, to), site, budget)?;
+        let (outcome, length) = leg.map_or_else(|outcome| (outcome, 0.0), |leg| (PathOutcome::Complete, leg.length));
+        if outcome == PathOutcome::Unreachable {
+            (on_failed_leg[from], on_failed_leg[to]) = (true, true);
+        }
+        legs.push(LegReport { from_number: points[from].number, to_number: points[to].number, outcome, length });
+    }
+
+    let mut reports = Vec::with_capacity(points.len());
+    for (index, point) in points.iter().enumerate() {
+        budget.start_query();
+        budget.tick(1)?;
+        let status = match judge(&course, index, on_failed_leg[index], site, budget) {
+            Ok(status) => status,
+            Err(Stop::Exhausted) => PointStatus::Unchecked,
+            Err(Stop::Interrupted(interrupted)) => return Err(interrupted),
+        };
+        let snapped = course.places[index].location().map(|location| {
+            let moved = location.point - site.frame.to_engine(point.position);
+            (site.frame.to_game(location.point), if point.height_known { moved } else { moved.with_y(0.0) }.length())
+        });
+        reports.push(PointReport { number: point.number, status, snapped });
+    }
+    Ok(Report { points: reports, legs })
+}
+
+/// The legs to search for, as pairs of indices.
+fn legs_of(route: &Route) -> Vec<(usize, usize)> {
+    let last = route.points().len() - 1;
+    let outward = (0..last).map(|from| (from, from + 1));
+    match route.order() {
+        Order::Once => outward.collect(),
+        Order::BackAndForth | Order::RandomAlongRoute => {
+            outward.chain((0..last).rev().map(|to| (to + 1, to))).collect()
+        }
+        // A ring can be walked exactly when each of its points can reach every other, so it serves random orders too.
+        _ => outward.chain((last > 0).then_some((last, 0))).collect(),
+    }
+}
+
+fn judge(
+    course: &Course,
+    index: usize,
+    on_failed_leg: bool,
+    site: &Site,
+    budget: &mut Budget,
+) -> Result<PointStatus, Stop> {
+    let on_ground = site.mode() == TravelMode::Ground;
+    let wrong_floor = |likely| PointStatus::WrongFloor { likely: site.frame.to_game(likely) };
+    Ok(match course.places[index] {
+        Place::Unknown => PointStatus::Unchecked,
+        Place::OffMap if on_ground => {
+            let position = site.frame.to_engine(course.route.points()[index].position);
+            site.any_floor(position, None, budget)?.map_or(PointStatus::OffMap, |floor| wrong_floor(floor.point))
+        }
+        Place::OffMap => PointStatus::OffMap,
+        Place::On(here) if on_ground && site.space.heights(here.point).len() > 1 => {
+            let neighbours = neighbours(course, index);
+            let likely = floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)?;
+            likely.map_or(PointStatus::Fine, wrong_floor)
+        }
+        Place::On(_) => PointStatus::Fine,
+    })
+}
+
+/// The points on the map that come just before and after one.
+fn neighbours(course: &Course, index: usize) -> Vec<Location> {
+    let count = course.places.len();
+    let wraps = course.route.order() == Order::Loop && count > 2;
+    let before = index.checked_sub(1).or(wraps.then_some(count - 1));
+    let after = Some(index + 1).filter(|&after| after < count).or(wraps.then_some(0));
+    before.into_iter().chain(after).filter_map(|neighbour| course.places[neighbour].location()).collect()
+}
+
+/// Another floor at `here` that all of its neighbours lead to.
+///
+/// A point that cannot be walked to or from only has to be reachable there. For one that can, a route may well mean
+/// to climb, so both neighbours must arrive on the other floor by walking straight at it.
+fn floor_of_neighbours(
+    here: DVec3,
+    neighbours: &[Location],
+    on_failed_leg: bool,
+    site: &Site,
+    budget: &mut Budget,
+) -> Result<Option<DVec3>, Stop> {
+    if !on_failed_leg && neighbours.len() < 2 {
+        return Ok(None);
+    }
+    let mut agreed: Option<DVec3> = None;
+    for &neighbour in neighbours {
+        let floor = if on_failed_leg {
+            site.any_floor(here, Some(neighbour), budget)?.map(|floor| floor.point)
+        } else {
+            site.straight_to(neighbour, here, budget)?
+        };
+        let Some(floor) = floor else { return Ok(None) };
+        let is_level_with = |other: DVec3| (floor.y - other.y).abs() < FLOOR_GAP;
+        if is_level_with(here) || !agreed.is_none_or(is_level_with) {
+            return Ok(None);
+        }
+        agreed = Some(floor);
+    }
+    Ok(agreed)
+}

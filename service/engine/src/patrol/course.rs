@@ -1,0 +1,209 @@
+//! A route placed on a map: its points snapped, and its legs searched for as they are needed.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+
+use super::leg::Leg;
+use super::{Route, Waypoint};
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::frame::Frame;
+use crate::query::{PathOutcome, PathQuery, PathShape, find_path};
+use crate::space::{Filter, Location, Snap, Space, TravelMode};
+
+/// A random route can have the square of its points in legs. Those past this many are searched for each time.
+const MAX_REMEMBERED_LEGS: usize = 8192;
+
+/// Heights closer than this are on the same floor.
+pub(super) const FLOOR_GAP: f64 = 1.0;
+
+/// A map, as one request sees it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// Where the walker moves.
+    pub space: &'a dyn Space,
+    /// The axes of the route and of every answer.
+    pub frame: Frame,
+    /// How far a point may be moved.
+    pub snap: Snap,
+    /// What may be crossed.
+    pub filter: &'a Filter,
+}
+
+impl Site<'_> {
+    pub(super) fn mode(&self) -> TravelMode {
+        self.space.abilities().mode
+    }
+
+    /// The floor nearest in height to `point`, however far that is, among those that `from` can reach if it is given.
+    pub(super) fn any_floor(
+        &self,
+        point: DVec3,
+        from: Option<Location>,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Stop> {
+        self.space.snap(point, &Snap { ignore_height: true, ..self.snap }, self.filter, from, budget)
+    }
+
+    /// Where a straight move from `from` arrives at or above or below `to`, unless something is in the way.
+    pub(super) fn straight_to(
+        &self,
+        from: Location,
+        to: DVec3,
+        budget: &mut Budget,
+    ) -> Result<Option<DVec3>, Interrupted> {
+        let ray = self.space.raycast(from, to, self.filter, budget)?;
+        Ok(ray.normal.is_none().then_some(ray.end.point))
+    }
+
+    fn place(
+        &self,
+        point: &Waypoint,
+        previous: Option<Location>,
+        next: Option<&Waypoint>,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Stop> {
+        let mut position = self.frame.to_engine(point.position);
+        if self.mode() == TravelMode::Flight || (point.height_known && !self.snap.ignore_height) {
+            return self.space.snap(position, &self.snap, self.filter, None, budget);
+        }
+        if let (false, Some(previous)) = (point.height_known, previous) {
+            position.y = previous.point.y;
+        }
+        let Some(nearest) = self.any_floor(position, None, budget)? else { return Ok(None) };
+        let mut floors = self.space.heights(nearest.point);
+        // With a single floor there is nothing to choose, and a point behind a wall must stay behind it.
+        if floors.len() < 2 {
+            return Ok(Some(nearest));
+        }
+        if previous.is_some() {
+            return Ok(self.any_floor(position, previous, budget)?.or(Some(nearest)));
+        }
+        let Some(next) = next else { return Ok(Some(nearest)) };
+        let next_snap = Snap { ignore_height: self.snap.ignore_height || !next.height_known, ..self.snap };
+        floors.sort_by(|a, b| (a - position.y).abs().total_cmp(&(b - position.y).abs()));
+        for height in floors {
+            let Some(floor) = self.any_floor(nearest.point.with_y(height), None, budget)? else { continue };
+            let onward = self.frame.to_engine(next.position);
+            if self.space.snap(onward, &next_snap, self.filter, Some(floor), budget)?.is_some() {
+                return Ok(Some(floor));
+            }
+        }
+        Ok(Some(nearest))
+    }
+}
+
+/// Where a point of the route is on the map.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Place {
+    On(Location),
+    OffMap,
+    /// The budget ran out before that was known.
+    Unknown,
+}
+
+impl Place {
+    pub(super) fn location(self) -> Option<Location> {
+        match self {
+            Self::On(location) => Some(location),
+            Self::OffMap | Self::Unknown => None,
+        }
+    }
+
+    /// The point, or the outcome of a path that needs it.
+    pub(super) fn point_or(self, off_map: PathOutcome) -> Result<DVec3, PathOutcome> {
+        match self {
+            Self::On(location) => Ok(location.point),
+            Self::OffMap => Err(off_map),
+            Self::Unknown => Err(PathOutcome::BudgetExceeded),
+        }
+    }
+}
+
+/// A leg, or why there is none.
+pub(super) type Searched = Result<Arc<Leg>, PathOutcome>;
+
+/// A route on one [`Site`], which every later call must be given again. It serves any speed and seed.
+#[derive(Debug)]
+pub struct Course {
+    pub(super) route: Arc<Route>,
+    pub(super) places: Vec<Place>,
+    legs: Mutex<FxHashMap<(usize, usize), Searched>>,
+}
+
+impl Course {
+    /// Snaps the route's points.
+    pub fn new(route: Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Self, Interrupted> {
+        let points = route.points();
+        let (mut places, mut previous) = (Vec::with_capacity(points.len()), None);
+        for (index, point) in points.iter().enumerate() {
+            budget.start_query();
+            budget.tick(1)?;
+            let place = match site.place(point, previous, points.get(index + 1), budget) {
+                Ok(location) => location.map_or(Place::OffMap, Place::On),
+                Err(Stop::Exhausted) => Place::Unknown,
+                Err(Stop::Interrupted(interrupted)) => return Err(interrupted),
+            };
+            previous = place.location().or(previous);
+            places.push(place);
+        }
+        Ok(Self { route, places, legs: Mutex::default() })
+    }
+
+    /// Bytes held now. This grows as legs are searched for, so weigh it after planning a patrol.
+    pub fn memory_bytes(&self) -> usize {
+        let legs = self.legs();
+        size_of::<Self>()
+            + self.route.memory_bytes()
+            + size_of_val(&*self.places)
+            + legs.capacity() * size_of::<((usize, usize), Searched)>()
+            + legs.values().flatten().map(|leg| leg.memory_bytes()).sum::<usize>()
+    }
+
+    fn legs(&self) -> MutexGuard<'_, FxHashMap<(usize, usize), Searched>> {
+        self.legs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The leg between the points at two indices.
+    pub(super) fn leg(
+        &self,
+        (from, to): (usize, usize),
+        site: &Site,
+        budget: &mut Budget,
+    ) -> Result<Searched, Interrupted> {
+        budget.tick(1)?;
+        if let Some(known) = self.legs().get(&(from, to)) {
+            return Ok(known.clone());
+        }
+        let start = self.places[from].point_or(PathOutcome::StartOffMap);
+        let (start, goal) = match (start, self.places[to].point_or(PathOutcome::GoalOffMap)) {
+            (Ok(start), Ok(goal)) => (start, goal),
+            (Err(outcome), _) | (_, Err(outcome)) => return Ok(Err(outcome)),
+        };
+        let query = PathQuery {
+            shape: if site.mode() == TravelMode::Ground { PathShape::Surface } else { PathShape::Straight },
+            repeatable: true,
+            // The ends have their floors already.
+            ..PathQuery::new(start, goal, site.space.default_snap())
+        };
+        let path = find_path(site.space, &query, site.filter, budget)?;
+        let searched = Leg::new(&path).map(Arc::new).ok_or(path.outcome);
+        let mut legs = self.legs();
+        if path.outcome != PathOutcome::BudgetExceeded && legs.len() < MAX_REMEMBERED_LEGS {
+            legs.insert((from, to), searched.clone());
+        }
+        Ok(searched)
+    }
+
+    /// Whether the walker can go straight from one point to another.
+    pub(super) fn is_in_sight(
+        &self,
+        (from, to): (usize, usize),
+        site: &Site,
+        budget: &mut Budget,
+    ) -> Result<bool, Interrupted> {
+        let (Place::On(from), Place::On(to)) = (self.places[from], self.places[to]) else { return Ok(false) };
+        Ok(site.straight_to(from, to.point, budget)?.is_some_and(|end| (end.y - to.point.y).abs() < FLOOR_GAP))
+    }
+}
