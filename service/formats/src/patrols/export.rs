@@ -1,0 +1,160 @@
+//! One table saved as CSV or TSV, by a database client or a spreadsheet.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use csv::StringRecord;
+
+use super::schema::{Field, Layout, Table};
+use super::store::{Conflict, Store};
+use super::value::{Value, excerpt, usual_width};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+/// How many rows are searched for the header, or counted to find the width when there is none.
+const OPENING_ROWS: usize = 50;
+
+/// The rows of a text that are not blank.
+struct Records<'a> {
+    text: &'a str,
+    delimiter: u8,
+    reader: csv::Reader<&'a [u8]>,
+    /// Where the reader began.
+    origin: usize,
+    /// Where the latest row starts, as an offset and a line.
+    start: usize,
+    line: usize,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a str, delimiter: u8) -> Self {
+        Self { text, delimiter, reader: Self::reader(text.as_bytes(), delimiter), origin: 0, start: 0, line: 1 }
+    }
+
+    fn reader(bytes: &'a [u8], delimiter: u8) -> csv::Reader<&'a [u8]> {
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(bytes)
+    }
+
+    /// Reads the next row, unless there is none. The text is valid and in memory, so nothing else can fail.
+    fn advance(&mut self, record: &mut StringRecord) -> bool {
+        loop {
+            let (bytes, end) = (self.text.as_bytes(), self.origin + self.reader.position().byte() as usize);
+            let start = end + bytes[end..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+            self.line += bytes[self.start..start].iter().filter(|&&byte| byte == b'\n').count();
+            self.start = start;
+            if !self.reader.read_record(record).unwrap_or(false) {
+                return false;
+            }
+            if record.iter().any(|cell| !cell.trim().is_empty()) {
+                return true;
+            }
+        }
+    }
+
+    /// If an unclosed quote made `record` swallow the rows after it, goes back to read them.
+    fn rewind_open_quote(&mut self, record: &StringRecord) -> bool {
+        let is_row = |line: &str| line.matches(char::from(self.delimiter)).count() >= 3;
+        let is_open = record.iter().any(|cell| cell.lines().skip(1).any(is_row));
+        if is_open {
+            self.origin = self.start + self.text[self.start..].find('\n').unwrap_or_default();
+            self.reader = Self::reader(&self.text.as_bytes()[self.origin..], self.delimiter);
+        }
+        is_open
+    }
+}
+
+/// Reads an export. Its columns tell which table it is, with the help of `named`, from the name of the file.
+pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
+    if text.trim().is_empty() {
+        return;
+    }
+    let Some((layout, header, mut records)) = find_header(text, named).or_else(|| without_header(text, named?)) else {
+        store.report(None, "no row names the columns of a patrol table, and the file is not named after one");
+        return;
+    };
+    let delimiter = records.delimiter;
+    let mut record = StringRecord::new();
+    while records.advance(&mut record) {
+        let cells = |index: usize, field| cell_value(record.get(index).unwrap_or_default(), field, delimiter);
+        let filled = filled_width(&record);
+        if record[0].starts_with('#') || record[0].starts_with("--") || record == header {
+            continue;
+        } else if records.rewind_open_quote(&record) {
+            store.reject(&layout, records.line, record.len(), &cells, "a quote is not closed");
+        } else if filled == 1 && record[0].contains(char::is_alphabetic) && !record[0].contains([',', ';', '\t']) {
+            store.report(Some(records.line), format!("{} is not a row of the table", excerpt(&record[0])));
+        } else {
+            // Spreadsheets pad rows with empty cells.
+            let width = record.len().min(layout.width).max(filled);
+            store.insert(&layout, records.line, width, &cells, Conflict::Refuse);
+        }
+    }
+}
+
+fn filled_width(record: &StringRecord) -> usize {
+    record.len() - record.iter().rev().take_while(|cell| cell.trim().is_empty()).count()
+}
+
+/// The first row that is mostly a patrol table's column names, with the reader just after it.
+fn find_header(text: &str, named: Option<Table>) -> Option<(Layout, StringRecord, Records<'_>)> {
+    DELIMITERS.into_iter().find_map(|delimiter| {
+        let (mut records, mut header) = (Records::new(text, delimiter), StringRecord::new());
+        for _ in 0..OPENING_ROWS {
+            if !records.advance(&mut header) {
+                break;
+            }
+            let names: Vec<&str> = header.iter().take(filled_width(&header)).collect();
+            let candidates = Table::ALL.into_iter().filter(|table| table.likeness(&names) >= 3);
+            let best = candidates.map(|table| Layout::new(table, &names)).min_by_key(|layout| {
+                let is_named = named.is_some_and(|named| named.name() == layout.table.name());
+                let likeness = layout.table.likeness(&names);
+                (Reverse(is_named && layout.fault.is_none()), Reverse(likeness), layout.fault.is_some())
+            });
+            if let Some(layout) = best {
+                return Some((layout, header, records));
+            }
+        }
+        None
+    })
+}
+
+/// As `SELECT ... INTO OUTFILE` writes it.
+fn without_header(text: &str, table: Table) -> Option<(Layout, StringRecord, Records<'_>)> {
+    let candidates = DELIMITERS.into_iter().map(|delimiter| {
+        let (mut records, mut record) = (Records::new(text, delimiter), StringRecord::new());
+        let widths = std::iter::from_fn(|| records.advance(&mut record).then(|| record.len()));
+        (Layout::by_width(table, usual_width(widths.take(OPENING_ROWS))), delimiter)
+    });
+    let (layout, delimiter) = candidates.max_by_key(|(layout, _)| (layout.fault.is_none(), layout.width))?;
+    Some((layout, StringRecord::new(), Records::new(text, delimiter)))
+}
+
+fn cell_value(cell: &str, field: Field, delimiter: u8) -> Result<Value<'_>, String> {
+    let cell = cell.trim().trim_matches(['\'', '"']);
+    if cell.is_empty() || cell == "\\N" || ["null", "(null)"].iter().any(|null| cell.eq_ignore_ascii_case(null)) {
+        return Ok(Value::Null);
+    }
+    if field == Field::Center && ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word)) {
+        return Ok(Value::Number(f64::from(cell.eq_ignore_ascii_case("true"))));
+    }
+    let Some(mark) = cell.rfind([',', '.']) else { return Ok(Value::text(plain_minus(cell))) };
+    let (whole, fraction) = (&cell[..mark], &cell[mark + 1..]);
+    let is_comma = cell.as_bytes()[mark] == b',';
+    let digits = whole.trim_start_matches(['-', '+', '\u{2212}']);
+    let could_be_thousands = fraction.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0');
+    if could_be_thousands && (field.is_whole() || (is_comma && delimiter == b',')) {
+        return Err(format!("{} could hold a decimal mark or a thousands separator: remove it", excerpt(cell)));
+    }
+    let separator = if is_comma { '.' } else { ',' };
+    let is_grouped = whole.contains(separator) && whole.split(separator).skip(1).all(|group| group.len() == 3);
+    if is_grouped || is_comma {
+        let whole = if is_grouped { Cow::Owned(whole.replace(separator, "")) } else { Cow::Borrowed(whole) };
+        if let Ok(number) = plain_minus(&format!("{whole}.{fraction}")).parse() {
+            return Ok(Value::Number(number));
+        }
+    }
+    Ok(Value::text(plain_minus(cell)))
+}
+
+fn plain_minus(cell: &str) -> Cow<'_, str> {
+    cell.strip_prefix('\u{2212}').map_or(Cow::Borrowed(cell), |rest| Cow::Owned(format!("-{rest}")))
+}

@@ -1,0 +1,308 @@
+//! The tables, their columns, and where a source keeps them.
+
+/// What a column means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Zone,
+    Id,
+    /// Tells apart the routes of one creature template.
+    Path,
+    Number,
+    X,
+    Y,
+    Z,
+    Facing,
+    Wait,
+    Speed,
+    MoveType,
+    Center,
+    WanderType,
+    PauseType,
+    Flags,
+}
+
+/// How many values a row has besides its key.
+pub(super) const SLOTS: usize = 7;
+
+impl Field {
+    /// Where a row keeps the value, unless it is part of the key. Fields that no table has together share a slot.
+    pub(super) fn slot(self) -> Option<usize> {
+        match self {
+            Self::Zone | Self::Id | Self::Path | Self::Number => None,
+            Self::X | Self::WanderType | Self::Flags => Some(0),
+            Self::Y | Self::PauseType => Some(1),
+            Self::Z => Some(2),
+            Self::Facing => Some(3),
+            Self::Wait => Some(4),
+            Self::Speed => Some(5),
+            Self::MoveType | Self::Center => Some(6),
+        }
+    }
+
+    pub(super) fn is_whole(self) -> bool {
+        !matches!(self, Self::X | Self::Y | Self::Z | Self::Facing | Self::Speed)
+    }
+
+    /// Checks a value against the field's range.
+    pub(super) fn check(self, value: f64) -> Result<f64, String> {
+        let (min, max) = match self {
+            Self::Zone | Self::Id | Self::Number => (-1e15, 1e15),
+            Self::Path => (0.0, u32::MAX.into()),
+            Self::X | Self::Y | Self::Z | Self::Facing => (-1e6, 1e6),
+            Self::Speed => (0.0, 1e6),
+            Self::Wait | Self::Flags => (i32::MIN.into(), u32::MAX.into()),
+            Self::MoveType => (0.0, 3.0),
+            Self::Center => (0.0, 255.0),
+            Self::WanderType => (0.0, 9.0),
+            Self::PauseType => (0.0, 2.0),
+        };
+        if !(min..=max).contains(&value) {
+            Err(format!("{value:?} is outside {min} to {max}"))
+        } else if self.is_whole() && value.fract() != 0.0 {
+            Err(format!("{value:?} is not a whole number"))
+        } else {
+            Ok(value)
+        }
+    }
+}
+
+/// The two tables with a row for each route sort first, so that they are known before any point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Table {
+    Grid,
+    WaypointPath,
+    GridEntries,
+    PathPoints,
+    WaypointData,
+    Waypoints,
+    WaypointPathNode,
+    CreatureMovement,
+    CreatureMovementTemplate,
+    CreatureMovementSpecial,
+    /// CMaNGOS's `waypoint_path`, which holds points.
+    MangosPath,
+}
+
+impl Table {
+    pub(super) const ALL: [Self; 11] = [
+        Self::Grid,
+        Self::WaypointPath,
+        Self::GridEntries,
+        Self::PathPoints,
+        Self::WaypointData,
+        Self::Waypoints,
+        Self::WaypointPathNode,
+        Self::CreatureMovement,
+        Self::CreatureMovementTemplate,
+        Self::CreatureMovementSpecial,
+        Self::MangosPath,
+    ];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Grid => "grid",
+            Self::GridEntries => "grid_entries",
+            Self::PathPoints => "path_points",
+            Self::WaypointData => "waypoint_data",
+            Self::Waypoints => "waypoints",
+            Self::WaypointPath | Self::MangosPath => "waypoint_path",
+            Self::WaypointPathNode => "waypoint_path_node",
+            Self::CreatureMovement => "creature_movement",
+            Self::CreatureMovementTemplate => "creature_movement_template",
+            Self::CreatureMovementSpecial => "creature_movement_special",
+        }
+    }
+
+    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+        Self::ALL.into_iter().filter(|&table| table != Self::MangosPath).map(Self::name)
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|table| table.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The table with the longest name that a lower-case file name holds.
+    pub(super) fn mentioned_in(stem: &str) -> Option<Self> {
+        Self::ALL.into_iter().rev().filter(|table| stem.contains(table.name())).max_by_key(|table| table.name().len())
+    }
+
+    /// This table, and any other of the same name.
+    pub(super) fn namesakes(self) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |table| table.name() == self.name())
+    }
+
+    /// The table that a route is named after.
+    pub(super) fn owner(self) -> Self {
+        match self {
+            Self::GridEntries => Self::Grid,
+            Self::WaypointPathNode => Self::WaypointPath,
+            other => other,
+        }
+    }
+
+    pub(super) fn holds_points(self) -> bool {
+        !matches!(self, Self::Grid | Self::WaypointPath)
+    }
+
+    /// The number that a route's first point usually has.
+    pub(super) fn first_number(self) -> i64 {
+        i64::from(self != Self::PathPoints)
+    }
+
+    /// The columns that matter, each with its spellings in lower case.
+    fn columns(self) -> Vec<(Field, &'static [&'static str])> {
+        use Field::*;
+        let own: &[(Field, &[&str])] = match self {
+            Self::Grid => &[(Id, &["id"]), (Zone, &["zoneid"]), (WanderType, &["type"]), (PauseType, &["type2"])],
+            Self::WaypointPath => {
+                &[(Id, &["pathid"]), (MoveType, &["movetype"]), (Flags, &["flags"]), (Speed, &["velocity"])]
+            }
+            Self::GridEntries => &[
+                (Id, &["gridid"]),
+                (Zone, &["zoneid"]),
+                (Number, &["number"]),
+                (Facing, &["heading"]),
+                (Wait, &["pause"]),
+                (Center, &["centerpoint"]),
+            ],
+            Self::PathPoints => &[(Id, &["npctypeid"]), (Zone, &["zone"]), (Number, &["step"]), (Speed, &["moverate"])],
+            Self::WaypointData => {
+                &[(Id, &["id"]), (Number, &["point"]), (Speed, &["velocity"]), (MoveType, &["move_type"])]
+            }
+            Self::Waypoints => &[(Id, &["entry"]), (Number, &["pointid"])],
+            Self::WaypointPathNode => &[(Id, &["pathid"]), (Number, &["nodeid"])],
+            Self::CreatureMovement | Self::CreatureMovementSpecial => &[(Id, &["id"]), (Number, &["point"])],
+            Self::CreatureMovementTemplate => &[(Id, &["entry"]), (Path, &["pathid"]), (Number, &["point"])],
+            Self::MangosPath => &[(Id, &["pathid"]), (Number, &["point"])],
+        };
+        let shared: &[(Field, &[&str])] = match self {
+            Self::Grid | Self::WaypointPath => &[],
+            Self::GridEntries | Self::PathPoints => &[(X, &["x"]), (Y, &["y"]), (Z, &["z"])],
+            _ => &[
+                (X, &["position_x", "positionx"]),
+                (Y, &["position_y", "positiony"]),
+                (Z, &["position_z", "positionz"]),
+                (Facing, &["orientation"]),
+                (Wait, &["delay", "waittime"]),
+            ],
+        };
+        [own, shared].concat()
+    }
+
+    pub(super) fn field(self, column: &str) -> Option<Field> {
+        let column = plain_name(column);
+        self.columns().into_iter().find(|(_, names)| names.contains(&column.as_str())).map(|(field, _)| field)
+    }
+
+    pub(super) fn requires(self, field: Field) -> bool {
+        match field {
+            Field::Id | Field::Number | Field::X | Field::Y => true,
+            Field::Z => self != Self::PathPoints,
+            _ => false,
+        }
+    }
+
+    /// The columns of each released version of the table, in order.
+    fn versions(self) -> &'static [&'static str] {
+        const VMANGOS: &str = "id point position_x position_y position_z orientation waittime wander_distance \
+                               script_id path_id";
+        match self {
+            Self::Grid => &["id zoneid type type2"],
+            Self::GridEntries => {
+                &["gridid zoneid number x y z heading pause centerpoint", "gridid zoneid number x y z heading pause"]
+            }
+            Self::PathPoints => &["id npctypeid zone x y z moverate step"],
+            Self::WaypointData => &[
+                "id point position_x position_y position_z orientation delay move_type action action_chance wpguid",
+                "id point position_x position_y position_z orientation velocity delay smoothtransition move_type \
+                 action action_chance wpguid",
+            ],
+            Self::Waypoints => &[
+                "entry pointid position_x position_y position_z orientation delay point_comment",
+                "entry pointid position_x position_y position_z point_comment",
+            ],
+            Self::WaypointPath => &["pathid movetype flags comment", "pathid movetype flags velocity comment"],
+            Self::WaypointPathNode => &["pathid nodeid positionx positiony positionz orientation delay"],
+            Self::CreatureMovement => {
+                &["id point positionx positiony positionz orientation waittime scriptid comment", VMANGOS]
+            }
+            Self::CreatureMovementTemplate => &[
+                "entry pathid point positionx positiony positionz orientation waittime scriptid comment",
+                "entry point position_x position_y position_z orientation waittime wander_distance script_id path_id",
+            ],
+            Self::CreatureMovementSpecial => &[VMANGOS],
+            Self::MangosPath => &["pathid point positionx positiony positionz orientation waittime scriptid comment"],
+        }
+    }
+
+    /// How many of `columns` some version of the table has.
+    pub(super) fn likeness(self, columns: &[impl AsRef<str>]) -> usize {
+        let known =
+            |name: &String| self.versions().iter().flat_map(|version| version.split(' ')).any(|own| own == name);
+        columns.iter().map(|column| plain_name(column.as_ref())).filter(known).count()
+    }
+}
+
+fn plain_name(column: &str) -> String {
+    column.trim().trim_matches(['`', '"', '\'']).to_lowercase().replace([' ', '-'], "_")
+}
+
+/// A column that matters, as one source has it.
+#[derive(Clone, Debug)]
+pub(super) struct Column {
+    pub(super) field: Field,
+    pub(super) index: usize,
+    pub(super) name: String,
+}
+
+/// Where the rows of one statement or export keep their values.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub(super) table: Table,
+    pub(super) columns: Vec<Column>,
+    pub(super) width: usize,
+    /// Why no row can be read. The columns may still tell which route a row belongs to.
+    pub(super) fault: Option<String>,
+}
+
+impl Layout {
+    pub(super) fn new(table: Table, names: &[impl AsRef<str>]) -> Self {
+        let has_points = || names.iter().any(|name| Table::MangosPath.field(name.as_ref()) == Some(Field::Number));
+        let table = if table == Table::WaypointPath && has_points() { Table::MangosPath } else { table };
+        let mut layout = Self { table, columns: Vec::new(), width: names.len(), fault: None };
+        for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
+            match table.field(name) {
+                Some(field) if layout.column(field).is_some() => {
+                    layout.fault = Some(format!("the column `{}` appears twice", name.trim()));
+                }
+                Some(field) => layout.columns.push(Column { field, index, name: name.trim().to_owned() }),
+                None => {}
+            }
+        }
+        let is_missing = |field| table.requires(field) && layout.column(field).is_none();
+        if let Some((_, names)) = table.columns().into_iter().find(|&(field, _)| is_missing(field)) {
+            layout.fault = Some(format!("`{}` needs the column `{}`", table.name(), names[0]));
+        }
+        layout
+    }
+
+    /// The one version of the table that has `width` columns.
+    pub(super) fn by_width(table: Table, width: usize) -> Self {
+        let columns = |version: &'static str| version.split(' ').collect::<Vec<_>>();
+        let versions = table.namesakes().flat_map(Table::versions).map(|version| columns(version));
+        let fitting: Vec<_> = versions.filter(|names| names.len() == width).collect();
+        if let [names] = &fitting[..] {
+            return Self::new(table, names);
+        }
+        let versions = if fitting.is_empty() { "no known version" } else { "more than one version" };
+        let fault = format!("{versions} of `{}` has {width} columns: name the columns", table.name());
+        let mut layout = Self::new(table, &columns(table.versions()[0]));
+        // Only the id is in the same place in every version.
+        layout.columns.retain(|column| matches!(column.field, Field::Id | Field::Zone));
+        Self { width, fault: Some(fault), ..layout }
+    }
+
+    pub(super) fn column(&self, field: Field) -> Option<&Column> {
+        self.columns.iter().find(|column| column.field == field)
+    }
+}

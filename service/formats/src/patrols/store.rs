@@ -1,0 +1,313 @@
+//! The rows read so far, keyed as a database would key them, and the routes that a fault has broken.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use super::schema::{Column, Field, Layout, SLOTS, Table};
+use super::value::Value;
+use crate::ReadError;
+
+const MAX_PROBLEMS_A_SOURCE: usize = 100;
+
+/// Where a route's id is unique.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Scope {
+    /// Neither the row nor its source names a map.
+    Anywhere,
+    /// The map of the row's source.
+    Map(String),
+    ZoneId(i64),
+    ZoneName(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct RouteKey {
+    pub(super) table: Table,
+    /// An index into [`Store::scopes`].
+    pub(super) scope: u32,
+    pub(super) id: i64,
+    pub(super) path: u32,
+}
+
+impl RouteKey {
+    /// The keys of some ids.
+    pub(super) fn span(table: Table, scope: u32, ids: &RangeInclusive<i64>) -> RangeInclusive<Self> {
+        Self { table, scope, id: *ids.start(), path: 0 }..=Self { table, scope, id: *ids.end(), path: u32::MAX }
+    }
+}
+
+/// A route and a point's number, which is 0 in a table that has a row for each route.
+pub(super) type Key = (RouteKey, i64);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    /// By [`Field::slot`], with NaN for null, which halves the size of a million rows.
+    values: [f64; SLOTS],
+    /// An index into [`Store::sources`].
+    pub(super) source: u32,
+    pub(super) line: u32,
+}
+
+impl Row {
+    pub(super) fn get(&self, field: Field) -> Option<f64> {
+        field.slot().map(|slot| self.values[slot]).filter(|value| !value.is_nan())
+    }
+
+    pub(super) fn set(&mut self, field: Field, value: Option<f64>) {
+        if let Some(slot) = field.slot() {
+            self.values[slot] = value.unwrap_or(f64::NAN);
+        }
+    }
+}
+
+/// What to do with a row whose key is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Conflict {
+    /// Break the route, unless the rows are the same.
+    Refuse,
+    Ignore,
+    Replace,
+}
+
+/// Reads the cell at an index, for a field. Cells that do not matter are never asked for.
+pub(super) type Cells<'a, 'text> = &'a dyn Fn(usize, Field) -> Result<Value<'text>, String>;
+
+/// A file, or a table of a database.
+#[derive(Debug, Default)]
+pub(super) struct Source {
+    pub(super) name: String,
+    pub(super) map: Option<String>,
+    pub(super) has_several_scopes: bool,
+    first_scope: Option<u32>,
+    tables: Vec<Table>,
+    problems: usize,
+}
+
+/// A row whose route is not known, with its number if that is.
+struct Orphan {
+    table: Table,
+    number: Option<i64>,
+    fault: ReadError,
+}
+
+#[derive(Default)]
+pub(super) struct Store {
+    pub(super) rows: BTreeMap<Key, Row>,
+    pub(super) faults: BTreeMap<RouteKey, ReadError>,
+    pub(super) problems: Vec<ReadError>,
+    pub(super) scopes: Vec<Scope>,
+    /// Those that have been closed.
+    pub(super) sources: Vec<Source>,
+    pub(super) source: Source,
+    scope_indices: FxHashMap<Scope, u32>,
+    /// The scope that each route first got from a source's map, so that a source with no map can change the route.
+    homes: FxHashMap<(Table, i64), u32>,
+    previous: Option<Key>,
+    orphan: Option<Orphan>,
+}
+
+impl Store {
+    pub(super) fn open(&mut self, name: &str, map: Option<&str>) {
+        self.source = Source { name: name.to_owned(), map: map.map(str::to_owned), ..Source::default() };
+    }
+
+    pub(super) fn close(&mut self) {
+        let source = std::mem::take(&mut self.source);
+        if source.problems > MAX_PROBLEMS_A_SOURCE {
+            let rest = source.problems - MAX_PROBLEMS_A_SOURCE;
+            self.problems.push(ReadError::new(&source.name, format!("{rest} more problems are not listed")));
+        }
+        self.sources.push(source);
+        (self.previous, self.orphan) = (None, None);
+    }
+
+    /// Lists a problem in the open source.
+    pub(super) fn report(&mut self, line: Option<usize>, cause: impl Display) -> ReadError {
+        let error = ReadError { line, ..ReadError::new(&self.source.name, cause) };
+        self.source.problems += 1;
+        if self.source.problems <= MAX_PROBLEMS_A_SOURCE {
+            self.problems.push(error.clone());
+        }
+        error
+    }
+
+    pub(super) fn mark_broken(&mut self, route: RouteKey, fault: &ReadError) {
+        self.faults.entry(route).or_insert_with(|| fault.clone());
+    }
+
+    /// Adds a row of `width` cells, or reports it and marks its route broken.
+    pub(super) fn insert(&mut self, layout: &Layout, line: usize, width: usize, cells: Cells, conflict: Conflict) {
+        if let Some(fault) = &layout.fault {
+            self.reject(layout, line, width, cells, fault);
+        } else if width != layout.width {
+            self.reject(layout, line, width, cells, format!("the row has {width} values, not {}", layout.width));
+        } else {
+            match self.read_row(layout, line, cells) {
+                Ok((key, row)) => self.add(key, row, conflict),
+                Err(cause) => drop(self.reject(layout, line, width, cells, cause)),
+            }
+        }
+    }
+
+    /// Reports a row, of which `width` cells may be readable, and marks the route that it belongs to.
+    pub(super) fn reject(
+        &mut self,
+        layout: &Layout,
+        line: usize,
+        width: usize,
+        cells: Cells,
+        cause: impl Display,
+    ) -> ReadError {
+        let fault = self.report(Some(line), cause);
+        let cells = |index, field| if index < width { cells(index, field) } else { Err(String::new()) };
+        let number = read_field(layout, Field::Number, &cells).ok().flatten().map(|number| number as i64);
+        let Ok(route) = self.read_route(layout, &cells) else {
+            self.lose(layout.table, number.filter(|_| width == layout.width), fault.clone());
+            return fault;
+        };
+        let is_known = self.faults.contains_key(&route) || self.rows_of(route..=route).next().is_some();
+        self.mark_broken(route, &fault);
+        if width == layout.width || is_known || number.is_some_and(|number| number <= layout.table.first_number()) {
+            self.follow((route, number.unwrap_or(i64::MIN)));
+        } else {
+            // A cell is missing or extra, so what looked like the id may be something else.
+            self.lose(layout.table, None, fault.clone());
+        }
+        fault
+    }
+
+    /// Notes rows whose route cannot be told. The routes of the rows on either side are marked if they could be short.
+    pub(super) fn lose(&mut self, table: Table, number: Option<i64>, fault: ReadError) {
+        if !table.holds_points() {
+            return;
+        }
+        if let Some((route, last)) = self.previous.take()
+            && route.table == table
+            && number.is_none_or(|number| number > last)
+        {
+            self.mark_broken(route, &fault);
+        }
+        self.orphan = Some(Orphan { table, number, fault });
+    }
+
+    /// The table of the latest row of the open source.
+    pub(super) fn latest_table(&self) -> Option<Table> {
+        self.previous.map(|(route, _)| route.table)
+    }
+
+    fn follow(&mut self, key @ (route, number): Key) {
+        if let Some(orphan) = self.orphan.take()
+            && orphan.table == route.table
+            && number > orphan.number.unwrap_or(route.table.first_number())
+        {
+            self.mark_broken(route, &orphan.fault);
+        }
+        self.previous = Some(key);
+    }
+
+    fn add(&mut self, key @ (route, _): Key, row: Row, conflict: Conflict) {
+        self.follow(key);
+        self.source.has_several_scopes |= *self.source.first_scope.get_or_insert(route.scope) != route.scope;
+        if !self.source.tables.contains(&route.table) {
+            self.source.tables.push(route.table);
+        }
+        self.place(key, row, row.line as usize, conflict);
+    }
+
+    /// Files a row under its key, on behalf of a line of the open source.
+    pub(super) fn place(&mut self, key @ (route, _): Key, row: Row, line: usize, conflict: Conflict) {
+        let taken = match self.rows.entry(key) {
+            Entry::Vacant(entry) => entry.insert(row),
+            Entry::Occupied(entry) => entry.into_mut(),
+        };
+        if conflict == Conflict::Replace {
+            *taken = row;
+        } else if conflict == Conflict::Refuse && taken.values.map(f64::to_bits) != row.values.map(f64::to_bits) {
+            let file = &self.sources.get(taken.source as usize).unwrap_or(&self.source).name;
+            let cause = format!("a different row has the same key, at line {} of {file}", taken.line);
+            let fault = self.report(Some(line), cause);
+            self.mark_broken(route, &fault);
+        }
+    }
+
+    pub(super) fn rows_of(&self, routes: RangeInclusive<RouteKey>) -> impl Iterator<Item = (&Key, &Row)> {
+        self.rows.range((*routes.start(), i64::MIN)..=(*routes.end(), i64::MAX))
+    }
+
+    /// Takes away the rows that the open source put in `table`. Each zone's dump starts by dropping its tables, so
+    /// those of other sources stay.
+    pub(super) fn clear(&mut self, table: Table) {
+        if self.source.tables.contains(&table) {
+            self.source.tables.retain(|&filled| filled != table);
+            let source = self.sources.len() as u32;
+            self.rows.retain(|(route, _), row| route.table != table || row.source != source);
+            self.faults.retain(|route, fault| route.table != table || fault.file != self.source.name);
+        }
+    }
+
+    fn read_row(&mut self, layout: &Layout, line: usize, cells: Cells) -> Result<(Key, Row), String> {
+        let route = self.read_route(layout, cells)?;
+        let number = read_field(layout, Field::Number, cells)?.unwrap_or_default() as i64;
+        let mut row = Row { values: [f64::NAN; SLOTS], source: self.sources.len() as u32, line: line as u32 };
+        for column in layout.columns.iter().filter(|column| column.field.slot().is_some()) {
+            row.set(column.field, read_number(layout.table, column, cells(column.index, column.field))?);
+        }
+        Ok(((route, number), row))
+    }
+
+    fn read_route(&mut self, layout: &Layout, cells: Cells) -> Result<RouteKey, String> {
+        let table = layout.table;
+        let id = read_field(layout, Field::Id, cells)?.ok_or("the row has no id")? as i64;
+        let path = read_field(layout, Field::Path, cells)?.unwrap_or_default() as u32;
+        let zone = match layout.column(Field::Zone) {
+            Some(column) => read_zone(table, column, cells(column.index, Field::Zone))?,
+            None => None,
+        };
+        let scope = match (zone, self.source.map.clone()) {
+            (Some(zone), _) => self.scope_index(zone),
+            (None, Some(map)) => {
+                let scope = self.scope_index(Scope::Map(map));
+                self.homes.entry((table.owner(), id)).or_insert(scope);
+                scope
+            }
+            (None, None) => {
+                self.homes.get(&(table.owner(), id)).copied().unwrap_or_else(|| self.scope_index(Scope::Anywhere))
+            }
+        };
+        Ok(RouteKey { table, scope, id, path })
+    }
+
+    pub(super) fn scope_index(&mut self, scope: Scope) -> u32 {
+        *self.scope_indices.entry(scope).or_insert_with_key(|scope| {
+            self.scopes.push(scope.clone());
+            self.scopes.len() as u32 - 1
+        })
+    }
+}
+
+fn read_field(layout: &Layout, field: Field, cells: Cells) -> Result<Option<f64>, String> {
+    layout.column(field).map_or(Ok(None), |column| read_number(layout.table, column, cells(column.index, field)))
+}
+
+/// Checks a cell against its column.
+pub(super) fn read_number(table: Table, column: &Column, cell: Result<Value, String>) -> Result<Option<f64>, String> {
+    let checked = cell.and_then(|cell| cell.number()).and_then(|number| match number {
+        None if table.requires(column.field) => Err("the value is missing".to_owned()),
+        _ => number.map(|number| column.field.check(number)).transpose(),
+    });
+    checked.map_err(|cause| format!("{}: {cause}", column.name))
+}
+
+pub(super) fn read_zone(table: Table, column: &Column, cell: Result<Value, String>) -> Result<Option<Scope>, String> {
+    match cell {
+        Ok(Value::Text(name)) if table == Table::PathPoints => {
+            Ok(Some(name.trim().to_lowercase()).filter(|name| !name.is_empty()).map(Scope::ZoneName))
+        }
+        Ok(Value::Null) if table != Table::PathPoints => Err(format!("{}: the value is missing", column.name)),
+        cell => Ok(read_number(table, column, cell)?.map(|id| Scope::ZoneId(id as i64))),
+    }
+}

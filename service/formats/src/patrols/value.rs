@@ -1,0 +1,48 @@
+//! One cell of a table.
+
+use std::borrow::Cow;
+
+/// As in SQL, text that spells a number can be used as one.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Value<'a> {
+    Null,
+    Number(f64),
+    Text(Cow<'a, str>),
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Text(text.into())
+    }
+
+    /// A finite number, or `None` for null.
+    pub(super) fn number(&self) -> Result<Option<f64>, String> {
+        match self {
+            Self::Null => Ok(None),
+            Self::Number(number) if number.is_finite() => Ok(Some(*number)),
+            Self::Number(_) => Err("the number is too large".to_owned()),
+            Self::Text(text) => match text.trim().parse::<f64>() {
+                Ok(number) if number.is_finite() => Ok(Some(number)),
+                _ => Err(format!("{} is not a number", excerpt(text))),
+            },
+        }
+    }
+}
+
+/// The start of `text`, quoted for a message.
+pub(super) fn excerpt(text: &str) -> String {
+    let text = text.trim();
+    match text.char_indices().enumerate().find(|&(count, (_, letter))| count == 40 || letter.is_control()) {
+        Some((_, (end, _))) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// The number of values that most rows have, so that one damaged row cannot pass for another version of a table.
+pub(super) fn usual_width(widths: impl Iterator<Item = usize>) -> usize {
+    let mut counts = std::collections::BTreeMap::<usize, usize>::new();
+    for width in widths {
+        *counts.entry(width).or_default() += 1;
+    }
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
+}
