@@ -1,5 +1,212 @@
 //! Navigation meshes: convex polygons of ground, joined at their edges and by off-mesh connections.
+//!
+//! A [`MeshBuilder`] checks [`Tile`]s and flattens them into `cells`. Each request sees those through a `ground`,
+//! which adds its costs and cuts its avoid shapes out. A path is found in three steps: `search` picks a corridor of
+//! cells, `corridor` pulls a line taut through it, and `profile` lays that line on the ground.
 
+mod borders;
+mod build;
+mod carving;
+mod cells;
+mod corridor;
+mod footprint;
+mod funnel;
+mod ground;
+mod islands;
+mod landmarks;
+mod nodes;
+mod plane;
+mod profile;
+mod ray;
+mod reach;
+mod route;
+mod sample;
+mod search;
+mod snap;
+#[cfg(test)]
+mod tests;
 mod tile;
+mod tree;
 
+use std::fmt;
+use std::sync::OnceLock;
+
+pub use build::{MeshBuilder, MeshError};
+use glam::{DVec3, Vec3Swizzles};
+pub use islands::Island;
 pub use tile::{Agent, Connection, Corner, Neighbour, Polygon, Side, Terrain, Tile};
+
+use self::cells::Cells;
+use self::ground::Ground;
+use self::islands::Islands;
+use self::landmarks::Landmarks;
+use self::reach::Reach;
+use self::tree::Tree;
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::geometry::Bounds;
+use crate::space::{
+    Abilities, Filter, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+};
+
+/// Walkable ground, checked and linked.
+pub struct Mesh {
+    agent: Agent,
+    cells: Cells,
+    tree: Tree,
+    islands: Islands,
+    bounds: Bounds,
+    /// Points closer than this in plan view are one point. It covers the rounding of `f32` coordinates.
+    tolerance: f64,
+    surface_tolerance: f64,
+    /// The plan area of each polygon and all before it.
+    running_area: Vec<f64>,
+    example: Option<(DVec3, DVec3)>,
+    /// A few landmarks, on a mesh so large that searches need them before the index is ready.
+    first_landmarks: Option<Landmarks>,
+    index: OnceLock<Vec<Landmarks>>,
+}
+
+/// One polygon, for drawing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
+    /// In order round it.
+    pub corners: Vec<DVec3>,
+    /// What it is.
+    pub surface: Surface,
+    /// An index into [`Mesh::islands`].
+    pub island: usize,
+}
+
+impl Mesh {
+    /// Checks and links `tiles`.
+    pub fn new(agent: Agent, tiles: &[Tile]) -> Result<Self, MeshError> {
+        let mut builder = MeshBuilder::new(agent)?;
+        tiles.iter().try_for_each(|tile| builder.add(tile))?;
+        Ok(builder.finish())
+    }
+
+    /// Sets how far a surface line may stray from the ground in height, in place of half the agent's climb.
+    #[must_use]
+    pub fn with_surface_tolerance(self, surface_tolerance: f64) -> Self {
+        Self { surface_tolerance, ..self }
+    }
+
+    /// How many polygons are in use.
+    pub fn polygon_count(&self) -> usize {
+        self.cells.polygon_count as usize
+    }
+
+    /// The stretches of ground that can be crossed without a connection, largest first.
+    pub fn islands(&self) -> &[Island] {
+        &self.islands.list
+    }
+
+    /// The index in [`Mesh::islands`] of the one that holds `location`.
+    pub fn island_of(&self, location: Location) -> usize {
+        self.cells.island(location.node as u32) as usize
+    }
+
+    /// Every polygon in use.
+    pub fn outlines(&self) -> impl Iterator<Item = Outline> {
+        (0..self.cells.polygon_count).map(|polygon| Outline {
+            corners: self.cells.outline(polygon).collect(),
+            surface: self.cells.terrain(polygon).surface,
+            island: self.cells.island(polygon) as usize,
+        })
+    }
+}
+
+impl fmt::Debug for Mesh {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Mesh of {} polygons in {} islands", self.polygon_count(), self.islands().len())
+    }
+}
+
+impl Space for Mesh {
+    fn abilities(&self) -> Abilities {
+        Abilities { mode: TravelMode::Ground, grid_lines: false, surfaces: true }
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    fn default_snap(&self) -> Snap {
+        let Agent { height, radius, climb } = self.agent;
+        Snap {
+            radius: (2.0 * height).max(4.0 * radius).into(),
+            height: (2.5 * height).max(2.0 * climb).into(),
+            ignore_height: false,
+        }
+    }
+
+    fn example(&self) -> Option<(DVec3, DVec3)> {
+        self.example
+    }
+
+    fn memory_bytes(&self) -> usize {
+        let landmarks = self.first_landmarks.iter().chain(self.index.get().into_iter().flatten());
+        self.cells.memory_bytes()
+            + self.tree.memory_bytes()
+            + self.islands.memory_bytes()
+            + size_of_val(&*self.running_area)
+            + landmarks.map(Landmarks::memory_bytes).sum::<usize>()
+    }
+
+    fn build_index(&self, budget: &mut Budget) -> Result<(), Interrupted> {
+        if self.index.get().is_none() {
+            let index = Landmarks::index(self, budget)?;
+            self.index.get_or_init(|| index);
+        }
+        Ok(())
+    }
+
+    fn snap(
+        &self,
+        point: DVec3,
+        snap: &Snap,
+        filter: &Filter,
+        reachable_from: Option<Location>,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Stop> {
+        // A shape far from the point can still cut it off.
+        let window = if reachable_from.is_some() { self.bounds } else { snap::window(point, snap) };
+        let ground = Ground::carved(self, filter, window, budget)?;
+        let mut reach = reachable_from.map(|from| Reach::new(&ground, from));
+        Ok(snap::snap(&ground, point, snap, reach.as_mut(), budget)?.map(|spot| ground.location(spot)))
+    }
+
+    fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+        route::find(self, search, filter, budget)
+    }
+
+    fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {
+        let window = snap::column(Bounds::around([start.point, goal]));
+        ray::cast(&Ground::carved(self, filter, window, budget)?, start, goal.xz(), budget)
+    }
+
+    fn slide(
+        &self,
+        start: Location,
+        goal: DVec3,
+        filter: &Filter,
+        budget: &mut Budget,
+    ) -> Result<Location, Interrupted> {
+        // A slide only ever gets nearer to its goal.
+        let window = snap::column(Bounds::around([goal]).grown(start.point.xz().distance(goal.xz())));
+        ray::slide(&Ground::carved(self, filter, window, budget)?, start, goal.xz(), budget)
+    }
+
+    fn heights(&self, point: DVec3) -> Vec<f64> {
+        snap::heights(self, point)
+    }
+
+    fn sampler<'a>(
+        &'a self,
+        region: &Region,
+        filter: &'a Filter,
+        budget: &mut Budget,
+    ) -> Result<Box<dyn Sampler + 'a>, Stop> {
+        Ok(Box::new(sample::MeshSampler::new(self, region, filter, budget)?))
+    }
+}

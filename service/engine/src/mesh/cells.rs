@@ -1,0 +1,202 @@
+//! The mesh as flat arrays.
+//!
+//! A *cell* is a polygon or a connection. A *portal* is the stretch of edge, or for a connection the point, at which
+//! one cell leads to another. Searches measure between *gates*, points spread along each portal.
+
+use std::ops::Range;
+
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+
+use super::{Terrain, plane};
+
+/// The most kinds of terrain in one mesh.
+pub(super) const MAX_TERRAINS: usize = 32;
+/// The most gates on one portal.
+const MAX_GATES: f64 = 8.0;
+
+/// How a portal is crossed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Way {
+    /// On foot, from polygon to polygon.
+    #[default]
+    Edge,
+    /// Into or out of a two-way connection.
+    Both,
+    /// Into or out of a one-way connection, in its direction.
+    With,
+    /// Against a one-way connection: not at all.
+    Against,
+}
+
+/// One direction of an opening between two cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Portal {
+    /// The vertex on the left of someone passing through.
+    pub left: u32,
+    pub right: u32,
+    pub to: u32,
+    /// Both directions share their gates, so this also identifies the opening.
+    pub first_gate: u32,
+    pub gate_count: u8,
+    pub way: Way,
+}
+
+impl Portal {
+    #[inline]
+    pub(super) fn gates(&self) -> Range<u32> {
+        self.first_gate..self.first_gate + u32::from(self.gate_count)
+    }
+
+    /// The other direction, which leads to `from`.
+    pub(super) fn reversed(self, from: u32) -> Self {
+        let way = match self.way {
+            Way::With => Way::Against,
+            Way::Against => Way::With,
+            way => way,
+        };
+        Self { left: self.right, right: self.left, to: from, way, ..self }
+    }
+}
+
+/// The gates of a portal with these ends, about `spacing` apart.
+pub(super) fn spread_gates(left: DVec3, right: DVec3, spacing: f64) -> impl ExactSizeIterator<Item = Vec3> {
+    let count = (left.distance(right) / spacing).ceil().clamp(1.0, MAX_GATES) as u8;
+    (0..count).map(move |gate| left.lerp(right, (f64::from(gate) + 0.5) / f64::from(count)).as_vec3())
+}
+
+/// Where a cell's parts start in the arrays of [`Cells`]. They end where the next cell's start.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cell {
+    pub first_corner: u32,
+    pub first_triangle: u32,
+    pub first_portal: u32,
+    pub island: u32,
+    /// An index into [`Cells::terrains`].
+    pub terrain: u8,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Cells {
+    /// The polygons, then the connections, then one entry that ends the last.
+    pub list: Vec<Cell>,
+    pub polygon_count: u32,
+    /// Exactly as they were given. All arithmetic on them is in doubles.
+    pub vertices: Vec<Vec3>,
+    pub corners: Vec<u32>,
+    pub triangles: Vec<[u32; 3]>,
+    pub portals: Vec<Portal>,
+    pub gates: Vec<Vec3>,
+    pub gate_spacing: f64,
+    pub terrains: Vec<Terrain>,
+    /// How many of the terrains polygons use. The rest are those of connections alone.
+    pub ground_terrains: usize,
+}
+
+impl Cells {
+    #[inline]
+    pub(super) fn count(&self) -> u32 {
+        self.list.len() as u32 - 1
+    }
+
+    pub(super) fn connections(&self) -> Range<u32> {
+        self.polygon_count..self.count()
+    }
+
+    #[inline]
+    fn span(&self, cell: u32, first: impl Fn(&Cell) -> u32) -> Range<usize> {
+        first(&self.list[cell as usize]) as usize..first(&self.list[cell as usize + 1]) as usize
+    }
+
+    #[inline]
+    pub(super) fn vertex(&self, vertex: u32) -> DVec3 {
+        self.vertices[vertex as usize].as_dvec3()
+    }
+
+    /// A polygon's corners, or a connection's start and end.
+    #[inline]
+    pub(super) fn corners(&self, cell: u32) -> &[u32] {
+        &self.corners[self.span(cell, |cell| cell.first_corner)]
+    }
+
+    pub(super) fn outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec3> + Clone {
+        self.corners(cell).iter().map(|&vertex| self.vertex(vertex))
+    }
+
+    pub(super) fn plan_outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
+        self.outline(cell).map(Vec3Swizzles::xz)
+    }
+
+    #[inline]
+    pub(super) fn portals(&self, cell: u32) -> &[Portal] {
+        &self.portals[self.span(cell, |cell| cell.first_portal)]
+    }
+
+    /// The triangles that give a polygon's heights. There is at least one.
+    #[inline]
+    pub(super) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {
+        let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
+        triangles.iter().map(|&[a, b, c]| [self.vertex(a), self.vertex(b), self.vertex(c)])
+    }
+
+    #[inline]
+    pub(super) fn island(&self, cell: u32) -> u32 {
+        self.list[cell as usize].island
+    }
+
+    #[inline]
+    pub(super) fn terrain_index(&self, cell: u32) -> usize {
+        usize::from(self.list[cell as usize].terrain) % MAX_TERRAINS
+    }
+
+    pub(super) fn terrain(&self, cell: u32) -> Terrain {
+        self.terrains[self.terrain_index(cell)]
+    }
+
+    /// The ground of `polygon` at `point`, which is in it or very near.
+    pub(super) fn on_ground(&self, polygon: u32, point: DVec2) -> DVec3 {
+        let height = self.triangles(polygon).find_map(|triangle| height_in(triangle, point));
+        DVec3::new(point.x, height.unwrap_or_else(|| self.height_of_nearest_edge(polygon, point)), point.y)
+    }
+
+    fn height_of_nearest_edge(&self, polygon: u32, point: DVec2) -> f64 {
+        let mut best = (f64::INFINITY, 0.0);
+        for (a, b) in self.triangles(polygon).flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]) {
+            let nearest = a.lerp(b, plane::nearest_fraction(point, a.xz(), b.xz()));
+            if nearest.xz().distance_squared(point) < best.0 {
+                best = (nearest.xz().distance_squared(point), nearest.y);
+            }
+        }
+        best.1
+    }
+
+    /// The mean of a polygon's corners, on the ground.
+    pub(super) fn middle(&self, polygon: u32) -> DVec3 {
+        self.on_ground(polygon, self.plan_outline(polygon).sum::<DVec2>() / self.corners(polygon).len() as f64)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.list.shrink_to_fit();
+        self.vertices.shrink_to_fit();
+        self.corners.shrink_to_fit();
+        self.triangles.shrink_to_fit();
+        self.gates.shrink_to_fit();
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&*self.list)
+            + size_of_val(&*self.vertices)
+            + size_of_val(&*self.corners)
+            + size_of_val(&*self.triangles)
+            + size_of_val(&*self.portals)
+            + size_of_val(&*self.gates)
+    }
+}
+
+#[inline]
+fn height_in([a, b, c]: [DVec3; 3], point: DVec2) -> Option<f64> {
+    let (to_a, to_b, to_c) = (a.xz() - point, b.xz() - point, c.xz() - point);
+    let (u, v, w) = (to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
+    let inside = ((u <= 0.0) & (v <= 0.0) & (w <= 0.0)) | ((u >= 0.0) & (v >= 0.0) & (w >= 0.0));
+    // Measured from one corner, so that level ground gives its height exactly.
+    (inside && (u + v + w).abs() > 1e-9).then(|| a.y + (v * (b.y - a.y) + w * (c.y - a.y)) / (u + v + w))
+}

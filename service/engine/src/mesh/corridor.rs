@@ -1,0 +1,164 @@
+//! Makes the line through a search's cells as short as it can be.
+//!
+//! The search measures between gates, so its corridor can pass on the wrong side of a vertex or of a small obstacle.
+//! Wherever the taut line bends, the corridor is moved to the inside of the bend if that ground costs no more.
+
+use glam::{DVec2, Vec3Swizzles};
+use rustc_hash::FxHashSet;
+
+use super::cells::Portal;
+use super::funnel::{self, Bend, Step};
+use super::ground::{Ground, Spot};
+use super::plane::Course;
+use super::ray::Walker;
+use crate::budget::{Budget, Interrupted};
+
+/// Nearly every line settles in a few passes.
+const MAX_PASSES: usize = 64;
+
+/// The cells of one walked stretch of a route, and the line through them.
+#[derive(Debug, Default)]
+pub(super) struct Corridor {
+    first_cell: u32,
+    steps: Vec<Step>,
+    pub bends: Vec<Bend>,
+    /// The steps of the next pass.
+    revised: Vec<Step>,
+    /// Bends that could not be bettered, each with its neighbours, by vertex.
+    settled: FxHashSet<[u32; 3]>,
+    walker: Walker,
+    detour: Vec<Portal>,
+}
+
+impl Corridor {
+    /// The cell that comes before step `step`.
+    pub(super) fn cell(&self, step: usize) -> u32 {
+        step.checked_sub(1).map_or(self.first_cell, |before| self.steps[before].portal.to)
+    }
+
+    /// Whether `goal` is in sight of `start`, over cells that cost up to `ceiling`. If so, that is the corridor.
+    pub(super) fn lay_straight(
+        &mut self,
+        ground: &Ground,
+        [start, goal]: [Spot; 2],
+        ceiling: f32,
+        budget: &mut Budget,
+    ) -> Result<bool, Interrupted> {
+        let (from, to) = (start.point.xz(), goal.point.xz());
+        if ground.cost(start.cell) > ceiling
+            || !self.sight(ground, (start.cell, from), (goal.cell, to), ceiling, budget)?
+        {
+            return Ok(false);
+        }
+        self.first_cell = start.cell;
+        self.steps.clear();
+        extend(&mut self.steps, self.detour.iter().map(|portal| step(ground, portal)));
+        self.bends.clear();
+        self.bends.extend([Bend::end(from, 0), Bend::end(to, self.steps.len())]);
+        Ok(true)
+    }
+
+    /// Lays the corridor from `start` through `portals` to `goal`, and tightens it.
+    pub(super) fn lay(
+        &mut self,
+        ground: &Ground,
+        [start, goal]: [Spot; 2],
+        portals: &[Portal],
+        budget: &mut Budget,
+    ) -> Result<(), Interrupted> {
+        self.first_cell = start.cell;
+        self.steps.clear();
+        self.settled.clear();
+        extend(&mut self.steps, portals.iter().map(|portal| step(ground, portal)));
+        for pass in 1.. {
+            budget.tick(self.steps.len() as u32 / 8)?;
+            funnel::pull(start.point.xz(), &self.steps, goal.point.xz(), ground.mesh.tolerance, &mut self.bends);
+            if pass == MAX_PASSES || !self.revise(ground, budget)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the corridor to the inside of each bend that allows it, and says whether any did.
+    fn revise(&mut self, ground: &Ground, budget: &mut Budget) -> Result<bool, Interrupted> {
+        self.revised.clear();
+        // The steps before this one are accounted for in the revised corridor.
+        let mut done = 0;
+        for index in 1..self.bends.len() - 1 {
+            let [before, bend, after] = [self.bends[index - 1], self.bends[index], self.bends[index + 1]];
+            let key = [before.vertex, bend.vertex, after.vertex];
+            if bend.first < done || self.settled.contains(&key) {
+                continue;
+            }
+            budget.tick(2)?;
+            let is_untouched = before.after >= done;
+            let replaced = if is_untouched && self.cut_across(ground, before, after, budget)? {
+                before.after..after.first
+            } else if self.pass_inside(ground, bend) {
+                bend.first..bend.after
+            } else {
+                if is_untouched {
+                    self.settled.insert(key);
+                }
+                continue;
+            };
+            extend(&mut self.revised, self.steps[done..replaced.start].iter().copied());
+            extend(&mut self.revised, self.detour.iter().map(|portal| step(ground, portal)));
+            done = replaced.end;
+        }
+        if done > 0 {
+            extend(&mut self.revised, self.steps[done..].iter().copied());
+            std::mem::swap(&mut self.steps, &mut self.revised);
+        }
+        Ok(done > 0)
+    }
+
+    /// Looks for a straight way between the bends on either side of one, and makes it the detour.
+    fn cut_across(&mut self, ground: &Ground, from: Bend, to: Bend, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let ceiling = (from.after..=to.first).map(|step| ground.cost(self.cell(step))).fold(f32::MAX, f32::min);
+        self.sight(ground, (self.cell(from.after), from.point), (self.cell(to.first), to.point), ceiling, budget)
+    }
+
+    /// Looks for a way round the other side of a bend's vertex, and makes it the detour.
+    fn pass_inside(&mut self, ground: &Ground, bend: Bend) -> bool {
+        let (from, to) = (self.cell(bend.first), self.cell(bend.after));
+        let (ceiling, outside) = (ground.cost(from).min(ground.cost(to)), self.steps[bend.first].portal.first_gate);
+        let allows = |portal: &Portal| portal.first_gate != outside && ground.walks(portal, ceiling);
+        self.walker.start(from);
+        let found = self.walker.go_round(ground, 0, bend.point, allows, |cell| cell == to);
+        found.map(|visit| self.walker.write_way(visit, &mut self.detour)).is_some()
+    }
+
+    /// Looks for a straight way from one cell and point to another, and makes it the detour.
+    fn sight(
+        &mut self,
+        ground: &Ground,
+        (from_cell, from): (u32, DVec2),
+        (to_cell, to): (u32, DVec2),
+        ceiling: f32,
+        budget: &mut Budget,
+    ) -> Result<bool, Interrupted> {
+        self.walker.start(from_cell);
+        let arrival = self.walker.follow(ground, &Course::new(from, to), ceiling, budget)?;
+        // The ray may have ended next to the cell, or on another floor.
+        let found = arrival.and_then(|visit| {
+            self.walker.go_round(ground, visit, to, |portal| ground.walks(portal, ceiling), |cell| cell == to_cell)
+        });
+        Ok(found.map(|visit| self.walker.write_way(visit, &mut self.detour)).is_some())
+    }
+}
+
+fn step(ground: &Ground, portal: &Portal) -> Step {
+    let (left, right) = ground.ends(portal);
+    Step { portal: *portal, left, right }
+}
+
+/// Adds steps. One that goes back through the last portal undoes it.
+fn extend(steps: &mut Vec<Step>, more: impl Iterator<Item = Step>) {
+    for step in more {
+        if steps.pop_if(|last| last.portal.first_gate == step.portal.first_gate).is_none() {
+            steps.push(step);
+        }
+    }
+}

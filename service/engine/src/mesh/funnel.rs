@@ -1,0 +1,92 @@
+//! The shortest line through a row of portals, in plan view.
+
+use glam::DVec2;
+
+use super::cells::Portal;
+use super::plane;
+
+/// A portal with the positions of its ends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    pub portal: Portal,
+    pub left: DVec2,
+    pub right: DVec2,
+}
+
+/// A point of the line. The line crosses the steps from `first` up to `after` at this very point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bend {
+    pub point: DVec2,
+    /// The vertex that it is, or [`Bend::FREE`] at the ends of the line.
+    pub vertex: u32,
+    pub first: usize,
+    pub after: usize,
+}
+
+impl Bend {
+    const FREE: u32 = u32::MAX;
+
+    /// An end of the line, in the cell before `step`.
+    pub(super) fn end(point: DVec2, step: usize) -> Self {
+        Self { point, vertex: Self::FREE, first: step, after: step }
+    }
+}
+
+/// One side of the funnel: the way to the tightest portal end so far, and the index of its step.
+#[derive(Clone, Copy)]
+struct Side {
+    offset: DVec2,
+    step: usize,
+}
+
+/// Replaces `bends` by the line from `start` through `steps` to `goal`, ends included.
+pub(super) fn pull(start: DVec2, steps: &[Step], goal: DVec2, tolerance: f64, bends: &mut Vec<Bend>) {
+    let touches = |point: DVec2, step: &Step| {
+        step.left == point || step.right == point || plane::touches(point, step.left, step.right, tolerance)
+    };
+    let mut bend = Bend::end(start, 0);
+    bends.clear();
+    loop {
+        // A portal through the apex has no direction from it, and is crossed there anyway.
+        bend.after += steps[bend.after..].iter().take_while(|step| touches(bend.point, step)).count();
+        bends.push(bend);
+        let found = next_corner(bend, steps, goal, tolerance / 4.0);
+        let (point, vertex, step) = found.unwrap_or((goal, Bend::FREE, steps.len()));
+        let first = step - steps[bend.after..step].iter().rev().take_while(|step| touches(point, step)).count();
+        bend = Bend { point, vertex, first, after: steps.len().min(step + 1) };
+        if found.is_none() {
+            return bends.push(bend);
+        }
+    }
+}
+
+/// The first portal end after `apex` that the line must bend round: its position, its vertex and its step.
+fn next_corner(apex: Bend, steps: &[Step], goal: DVec2, slack: f64) -> Option<(DVec2, u32, usize)> {
+    let first = steps.get(apex.after)?;
+    let [mut left, mut right] =
+        [first.left, first.right].map(|end| Side { offset: end - apex.point, step: apex.after });
+    // Points that are in line but for rounding must not close the funnel.
+    let is_clearly_left = |of: DVec2, offset: DVec2| {
+        let turn = of.perp_dot(offset);
+        turn > 0.0 && turn * turn > slack * slack * of.length_squared().max(offset.length_squared())
+    };
+    for step in apex.after + 1..=steps.len() {
+        let (new_left, new_right) = steps.get(step).map_or((goal, goal), |step| (step.left, step.right));
+        let (new_left, new_right) = (new_left - apex.point, new_right - apex.point);
+        let (left_closes, right_closes) =
+            (left.offset.perp_dot(new_left) <= 0.0, right.offset.perp_dot(new_right) >= 0.0);
+        if right_closes && is_clearly_left(left.offset, new_right) {
+            return Some((steps[left.step].left, steps[left.step].portal.left, left.step));
+        }
+        if left_closes && is_clearly_left(new_left, right.offset) {
+            return Some((steps[right.step].right, steps[right.step].portal.right, right.step));
+        }
+        if left_closes {
+            left = Side { offset: new_left, step };
+        }
+        if right_closes {
+            right = Side { offset: new_right, step };
+        }
+    }
+    None
+}

@@ -1,0 +1,188 @@
+//! The index: the cost from every gate to a few far-flung ones. By the triangle inequality, two gates are at least as
+//! far apart as their costs to any landmark differ.
+//!
+//! Connections count as two-way here and nothing is closed, so the bound holds under every filter, once it is scaled
+//! for costs that the filter lowers.
+
+use std::collections::BinaryHeap;
+
+use glam::Vec3;
+
+use super::Mesh;
+use super::cells::{Cells, MAX_TERRAINS};
+use super::ground::{CLOSED, Costs, Ground, Spot};
+use super::islands::Islands;
+use super::nodes::Queued;
+use crate::budget::{Budget, Interrupted};
+
+const LANES: usize = 8;
+const LANDMARKS: usize = 16;
+/// With more gates than this, a search with no landmarks could use up the default budget.
+const MOST_GATES_UNAIDED: usize = 500_000;
+const FIRST_LANDMARKS: usize = 4;
+
+/// Costs to eight landmarks, which are compared in one step.
+type Block = [i16; LANES];
+
+#[derive(Debug)]
+pub(super) struct Landmarks {
+    /// The terrain costs that it was measured with.
+    costs: Costs,
+    /// The cost that one step of a table entry stands for.
+    unit: f32,
+    count: usize,
+    blocks_per_gate: usize,
+    table: Vec<Block>,
+}
+
+/// Landmarks made ready for one goal.
+pub(super) struct Bearings<'a> {
+    landmarks: &'a Landmarks,
+    goal: [Block; LANDMARKS / LANES],
+    unit: f32,
+}
+
+impl Landmarks {
+    /// A table for the mesh's own costs and, if those differ, one for costs of 1.
+    pub(super) fn index(mesh: &Mesh, budget: &mut Budget) -> Result<Vec<Self>, Interrupted> {
+        let mut choices = vec![own_costs(&mesh.cells), [1.0; MAX_TERRAINS]];
+        choices.dedup();
+        choices.into_iter().map(|costs| Self::measure(&mesh.cells, &mesh.islands, costs, LANDMARKS, budget)).collect()
+    }
+
+    /// The small table that a very large mesh is loaded with.
+    pub(super) fn first(cells: &Cells, islands: &Islands) -> Option<Self> {
+        let measure = || Self::measure(cells, islands, own_costs(cells), FIRST_LANDMARKS, &mut Budget::unlimited());
+        (cells.gates.len() > MOST_GATES_UNAIDED).then(measure)?.ok()
+    }
+
+    /// Each group of islands has its own landmarks, and each is as far as can be from those before it.
+    fn measure(
+        cells: &Cells,
+        islands: &Islands,
+        costs: Costs,
+        count: usize,
+        budget: &mut Budget,
+    ) -> Result<Self, Interrupted> {
+        let blocks_per_gate = count.div_ceil(LANES);
+        let mut table = vec![[0; LANES]; cells.gates.len() * blocks_per_gate];
+        // The first landmark is the gate furthest along a diagonal.
+        let mut remoteness: Vec<f32> = cells.gates.iter().map(|gate| gate.x + gate.z).collect();
+        let mut sides = vec![0; cells.gates.len()];
+        for cell in 0..cells.count() {
+            budget.tick(1)?;
+            cells.portals(cell).iter().flat_map(|portal| portal.gates()).for_each(|gate| sides[gate as usize] = cell);
+        }
+        let mut unit = 1.0;
+        for landmark in 0..count {
+            let mut seeds: Vec<Option<usize>> = vec![None; islands.list.len()];
+            for (gate, &cell) in sides.iter().enumerate() {
+                budget.tick(1)?;
+                let seed = &mut seeds[islands.groups[cells.island(cell) as usize] as usize];
+                if seed.is_none_or(|seed| remoteness[gate] > remoteness[seed]) {
+                    *seed = Some(gate);
+                }
+            }
+            let seeds = seeds.into_iter().flatten().map(|gate| (cells.gates[gate], sides[gate]));
+            let reached = flood(cells, &costs, seeds, budget)?;
+            if landmark == 0 {
+                // No two gates are further apart than twice the furthest is from this one.
+                unit = 2.0 * reached.iter().map(|&(cost, _)| cost).fold(1.0, f32::max) / f32::from(i16::MAX);
+                remoteness.fill(f32::INFINITY);
+            }
+            for (gate, &(cost, _)) in reached.iter().enumerate() {
+                table[gate * blocks_per_gate + landmark / LANES][landmark % LANES] = (cost / unit) as i16;
+                remoteness[gate] = remoteness[gate].min(cost);
+            }
+        }
+        Ok(Self { costs, unit, count, blocks_per_gate, table })
+    }
+
+    /// The lowest and highest ratio of the ground's costs to the table's.
+    fn ratios(&self, ground: &Ground) -> (f32, f32) {
+        let pairs = ground.costs.iter().zip(&self.costs).take(ground.mesh.cells.terrains.len());
+        let ratios = pairs.filter(|&(&cost, _)| cost != CLOSED).map(|(cost, own)| cost / own);
+        ratios.fold((f32::MAX, 0.0), |(low, high), ratio| (low.min(ratio), high.max(ratio)))
+    }
+
+    /// Bearings on `goal` from whichever of `tables` suits the ground's costs best.
+    pub(super) fn bearings<'a>(tables: &'a [Self], ground: &Ground, goal: Spot) -> Option<Bearings<'a>> {
+        let fits = tables.iter().map(|table| (table, table.ratios(ground)));
+        let (landmarks, (scale, _)) = fits.min_by(|(_, a), (_, b)| (a.1 / a.0).total_cmp(&(b.1 / b.0)))?;
+        let (cells, polygon) = (&ground.mesh.cells, ground.source(goal.cell));
+        let steps_per_length = landmarks.costs[cells.terrain_index(polygon)] / landmarks.unit;
+        let mut blocks = [[i16::MAX; LANES]; LANDMARKS / LANES];
+        for gate in cells.portals(polygon).iter().flat_map(|portal| portal.gates()) {
+            let last_leg = (cells.gates[gate as usize].distance(goal.point.as_vec3()) * steps_per_length) as i16;
+            for (best, block) in blocks.iter_mut().zip(landmarks.row(gate)?) {
+                *best = std::array::from_fn(|lane| best[lane].min(block[lane].saturating_add(last_leg)));
+            }
+        }
+        // Lanes with no landmark hold zeros, and must say nothing.
+        blocks.as_flattened_mut()[landmarks.count..].fill(0);
+        Some(Bearings { landmarks, goal: blocks, unit: landmarks.unit * scale })
+    }
+
+    #[inline]
+    fn row(&self, gate: u32) -> Option<&[Block]> {
+        let first = gate as usize * self.blocks_per_gate;
+        self.table.get(first..first + self.blocks_per_gate)
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&*self.table)
+    }
+}
+
+impl Bearings<'_> {
+    /// A cost that the way from `gate` to the goal cannot be under. It is 0 for a gate made by carving.
+    #[inline]
+    pub(super) fn bound(&self, gate: u32) -> f32 {
+        let mut gaps = [0; LANES];
+        for (block, goal) in self.landmarks.row(gate).unwrap_or_default().iter().zip(&self.goal) {
+            for lane in 0..LANES {
+                gaps[lane] = gaps[lane].max(block[lane].max(goal[lane]) - block[lane].min(goal[lane]));
+            }
+        }
+        // Less one step, for the rounding of the entries.
+        f32::from(gaps.into_iter().fold(1, i16::max) - 1) * self.unit
+    }
+}
+
+fn own_costs(cells: &Cells) -> Costs {
+    std::array::from_fn(|index| cells.terrains.get(index).map_or(1.0, |terrain| terrain.cost))
+}
+
+/// For each gate, its cost from the nearest of `seeds` and the cell that it is entered into.
+fn flood(
+    cells: &Cells,
+    costs: &Costs,
+    seeds: impl Iterator<Item = (Vec3, u32)>,
+    budget: &mut Budget,
+) -> Result<Vec<(f32, u32)>, Interrupted> {
+    let mut reached = vec![(f32::INFINITY, 0); cells.gates.len()];
+    let mut queue = BinaryHeap::new();
+    let cross = |reached: &mut [(f32, u32)], queue: &mut BinaryHeap<Queued>, from: Vec3, cell: u32, so_far: f32| {
+        let rate = costs[cells.terrain_index(cell)];
+        for portal in cells.portals(cell) {
+            for gate in portal.gates() {
+                let cost = so_far + rate * from.distance(cells.gates[gate as usize]);
+                if cost < reached[gate as usize].0 {
+                    reached[gate as usize] = (cost, portal.to);
+                    queue.push(Queued::new(cost, gate));
+                }
+            }
+        }
+    };
+    for (point, cell) in seeds {
+        cross(&mut reached, &mut queue, point, cell, 0.0);
+        while let Some(next) = queue.pop() {
+            budget.tick(1)?;
+            let (cost, cell) = reached[next.gate() as usize];
+            if cost == next.cost() {
+                cross(&mut reached, &mut queue, cells.gates[next.gate() as usize], cell, cost);
+            }
+        }
+    }
+    Ok(reached)
+}

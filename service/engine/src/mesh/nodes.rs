@@ -1,0 +1,83 @@
+//! What a search knows about each gate. Memory follows the gates touched, not the size of the mesh.
+
+const PAGE: usize = 32;
+/// More nodes than this are given back after a search.
+const MOST_KEPT: usize = 1 << 18;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    /// Of the best way here so far.
+    pub cost: f32,
+    /// Of the rest of the way.
+    pub estimate: f32,
+    /// The gate before.
+    pub parent: u32,
+    /// The cell that the best way leaves here.
+    pub from: u32,
+    /// The cell that it enters.
+    pub cell: u32,
+}
+
+impl Node {
+    const UNSEEN: Self = Self { cost: f32::INFINITY, estimate: 0.0, parent: 0, from: 0, cell: 0 };
+}
+
+/// Nodes in pages of neighbouring gates, each made when it is first touched.
+#[derive(Debug, Default)]
+pub(super) struct Nodes {
+    /// For each run of gates, one more than the index of its page, or 0.
+    directory: Vec<u32>,
+    pages: Vec<[Node; PAGE]>,
+    /// The run of gates in each page.
+    runs: Vec<u32>,
+}
+
+impl Nodes {
+    /// Forgets everything, and makes room for gates numbered below `gate_count`.
+    pub(super) fn reset(&mut self, gate_count: usize) {
+        for run in self.runs.drain(..) {
+            self.directory[run as usize] = 0;
+        }
+        self.pages.clear();
+        self.pages.shrink_to(MOST_KEPT / PAGE);
+        self.directory.resize(self.directory.len().max(gate_count.div_ceil(PAGE)), 0);
+    }
+
+    #[inline]
+    pub(super) fn get(&mut self, gate: u32) -> &mut Node {
+        let run = gate as usize / PAGE;
+        if self.directory[run] == 0 {
+            self.add_page(run);
+        }
+        &mut self.pages[self.directory[run] as usize - 1][gate as usize % PAGE]
+    }
+
+    #[inline(never)]
+    fn add_page(&mut self, run: usize) {
+        self.pages.push([Node::UNSEEN; PAGE]);
+        self.runs.push(run as u32);
+        self.directory[run] = self.pages.len() as u32;
+    }
+}
+
+/// An entry for a max-heap that puts the lowest cost first, and among equals the lowest gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Queued(u64);
+
+impl Queued {
+    /// `cost` is not negative, so its bits are in the order of its value.
+    #[inline]
+    pub(super) fn new(cost: f32, gate: u32) -> Self {
+        Self(!(u64::from(cost.to_bits()) << 32 | u64::from(gate)))
+    }
+
+    #[inline]
+    pub(super) fn cost(self) -> f32 {
+        f32::from_bits((!self.0 >> 32) as u32)
+    }
+
+    #[inline]
+    pub(super) fn gate(self) -> u32 {
+        !self.0 as u32
+    }
+}

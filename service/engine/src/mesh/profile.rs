@@ -1,0 +1,95 @@
+//! The rise and fall of the ground under a straight segment.
+
+use glam::{DVec3, Vec3Swizzles};
+
+use super::Mesh;
+use super::plane::Course;
+use crate::budget::{Budget, Interrupted};
+use crate::geometry::simplify_profile;
+use crate::space::Location;
+
+/// A point on every detail edge that a segment crosses.
+#[derive(Debug, Default)]
+pub(super) struct Profile {
+    points: Vec<DVec3>,
+    polygons: Vec<u32>,
+    /// Distance along the segment and height, within one polygon.
+    crossings: Vec<(f64, f64)>,
+}
+
+impl Profile {
+    /// Surveys the ground from `from` to `to`, which passes through `polygons` in order.
+    pub(super) fn survey(
+        &mut self,
+        mesh: &Mesh,
+        [from, to]: [Location; 2],
+        polygons: impl Iterator<Item = u32>,
+        budget: &mut Budget,
+    ) -> Result<(), Interrupted> {
+        let (course, tolerance) = (Course::new(from.point.xz(), to.point.xz()), mesh.tolerance);
+        self.points.clear();
+        self.polygons.clear();
+        self.push(from.point, from.node as u32);
+        let (mut last, mut last_polygon) = ((0.0, from.point.y), None);
+        for polygon in polygons.filter(|&polygon| last_polygon.replace(polygon) != Some(polygon)) {
+            budget.tick(2)?;
+            let mut crossings = std::mem::take(&mut self.crossings);
+            crossings.clear();
+            crossings.extend(mesh.cells.triangles(polygon).filter_map(|t| span(&course, t, tolerance)).flatten());
+            crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            for &(distance, height) in &crossings {
+                // Two polygons can give one place two heights, and then the line has a step in it.
+                let is_step = distance >= last.0 - tolerance && (height - last.1).abs() > mesh.surface_tolerance / 2.0;
+                if distance > last.0 + tolerance || is_step {
+                    last = (distance.max(last.0), height);
+                    let point = course.at(last.0);
+                    self.push(DVec3::new(point.x, height, point.y), polygon);
+                }
+            }
+            self.crossings = crossings;
+        }
+        let repeats_end = last.0 >= course.length - tolerance && (last.1 - to.point.y).abs() <= mesh.surface_tolerance;
+        if repeats_end && self.points.len() > 1 {
+            self.points.pop();
+            self.polygons.pop();
+        }
+        self.push(to.point, to.node as u32);
+        Ok(())
+    }
+
+    fn push(&mut self, point: DVec3, polygon: u32) {
+        self.points.push(point);
+        self.polygons.push(polygon);
+    }
+
+    /// The points after the first that keep a line within `tolerance` of the ground.
+    pub(super) fn simplified(&self, tolerance: f64) -> impl Iterator<Item = Location> {
+        let kept = simplify_profile(&self.points, tolerance).into_iter().skip(1);
+        kept.map(|index| Location { point: self.points[index], node: self.polygons[index].into() })
+    }
+}
+
+/// Where `course` enters and leaves a triangle, each as a distance and a height. `None` if it only brushes a corner.
+#[inline]
+fn span(course: &Course, triangle: [DVec3; 3], tolerance: f64) -> Option<[(f64, f64); 2]> {
+    let sides = triangle.map(|corner| course.left_of(corner.xz()));
+    if sides.iter().all(|&side| side > tolerance) || sides.iter().all(|&side| side < -tolerance) {
+        return None;
+    }
+    let (mut enter, mut leave) = ((f64::INFINITY, 0.0), (f64::NEG_INFINITY, 0.0));
+    for (a, b) in [(0, 1), (1, 2), (2, 0)] {
+        let point = if sides[a].abs() <= tolerance {
+            triangle[a]
+        } else if sides[a] * sides[b] < 0.0 && sides[b].abs() > tolerance {
+            triangle[a].lerp(triangle[b], sides[a] / (sides[a] - sides[b]))
+        } else {
+            continue;
+        };
+        let crossing = (course.along(point.xz()), point.y);
+        enter = if crossing.0 < enter.0 { crossing } else { enter };
+        leave = if crossing.0 > leave.0 { crossing } else { leave };
+    }
+    let (from, to) = (enter.0.max(0.0), leave.0.min(course.length));
+    let slope = (leave.1 - enter.1) / (leave.0 - enter.0);
+    (to - from > tolerance).then(|| [from, to].map(|distance| (distance, enter.1 + slope * (distance - enter.0))))
+}

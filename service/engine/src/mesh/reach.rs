@@ -1,0 +1,87 @@
+//! What can be reached from one place, worked out only as far as it is asked.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use glam::Vec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cells::Way;
+use super::ground::Ground;
+use crate::budget::{Budget, Stop};
+use crate::space::Location;
+
+pub(super) struct Reach {
+    start: Vec3,
+    islands: FxHashSet<u32>,
+    /// Whether closed cells make the islands too hopeful. Only then are the sets below used.
+    restricted: bool,
+    reached: FxHashSet<u32>,
+    /// Reached cells whose neighbours have not been looked at.
+    frontier: VecDeque<u32>,
+    cut_off: FxHashSet<u32>,
+}
+
+impl Reach {
+    pub(super) fn new(ground: &Ground, start: Location) -> Self {
+        let cell = ground.spot_of(start).map(|spot| spot.cell);
+        Self {
+            start: start.point.as_vec3(),
+            islands: ground.mesh.islands.reached_from(ground.mesh.cells.island(start.node as u32)),
+            restricted: ground.is_restricted(),
+            reached: cell.into_iter().collect(),
+            frontier: cell.into_iter().collect(),
+            cut_off: FxHashSet::default(),
+        }
+    }
+
+    /// A quick test, which is never wrong when it says no.
+    pub(super) fn may_include(&self, ground: &Ground, cell: u32) -> bool {
+        self.islands.contains(&ground.mesh.cells.island(ground.source(cell)))
+    }
+
+    /// Whether there is a way to `target`, which is open.
+    ///
+    /// One flood spreads from the start while another heads back to it from the target, so the work is bounded by
+    /// the smaller side when either is shut in.
+    pub(super) fn includes(&mut self, ground: &Ground, target: u32, budget: &mut Budget) -> Result<bool, Stop> {
+        if !self.may_include(ground, target) || self.cut_off.contains(&target) {
+            return Ok(false);
+        }
+        if !self.restricted || self.reached.contains(&target) {
+            return Ok(true);
+        }
+        // For each cell that leads to the target, the next cell on the way.
+        let mut onward = FxHashMap::from_iter([(target, target)]);
+        let mut waiting = BinaryHeap::from([Reverse((0, target))]);
+        while let Some(Reverse((_, cell))) = waiting.pop() {
+            if self.reached.contains(&cell) {
+                let way = std::iter::successors(Some(cell), |cell| (*cell != target).then(|| onward[cell]));
+                self.frontier.extend(way.filter(|&cell| self.reached.insert(cell)));
+                return Ok(true);
+            }
+            budget.expand()?;
+            for portal in ground.portals(cell) {
+                if portal.way != Way::With && ground.is_open(portal.to) && !onward.contains_key(&portal.to) {
+                    onward.insert(portal.to, cell);
+                    let distance = ground.gate(portal.first_gate).distance_squared(self.start);
+                    waiting.push(Reverse((distance.to_bits(), portal.to)));
+                }
+            }
+            if !self.spread(ground, budget)? {
+                return Ok(self.reached.contains(&target));
+            }
+        }
+        self.cut_off.extend(onward.into_keys());
+        Ok(false)
+    }
+
+    /// Takes one step of the flood from the start, unless it has ended.
+    fn spread(&mut self, ground: &Ground, budget: &mut Budget) -> Result<bool, Stop> {
+        budget.expand()?;
+        let Some(cell) = self.frontier.pop_front() else { return Ok(false) };
+        let open = ground.portals(cell).iter().filter(|portal| portal.way != Way::Against && ground.is_open(portal.to));
+        self.frontier.extend(open.map(|portal| portal.to).filter(|&cell| self.reached.insert(cell)));
+        Ok(true)
+    }
+}

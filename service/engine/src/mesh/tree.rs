@@ -1,0 +1,175 @@
+//! Finds polygons by place: a packed tree of boxes, eight to a node.
+
+use glam::{DVec3, Vec3, Vec4};
+
+use crate::geometry::Bounds;
+
+const WIDTH: usize = 8;
+
+/// Eight boxes, by axis, so that they are tested together. Unused ones are empty.
+#[derive(Clone, Debug)]
+struct Node {
+    min: [[f32; WIDTH]; 3],
+    max: [[f32; WIDTH]; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    min: Vec3,
+    max: Vec3,
+    polygon: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Tree {
+    /// The leaves first. Box `n` of a level holds node `n` of the level before.
+    levels: Vec<Vec<Node>>,
+    /// The polygon in each box of the leaves.
+    polygons: Vec<u32>,
+}
+
+/// A search for whatever is nearest a point.
+pub(super) struct Nearest {
+    pub point: DVec3,
+    /// Multiplies differences in height.
+    pub height_weight: f64,
+    pub window: Bounds,
+    /// Boxes further away than this are skipped.
+    pub limit: f64,
+}
+
+impl Tree {
+    /// Takes the box of each polygon, in order.
+    pub(super) fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+        let entry =
+            |(bounds, polygon): (Bounds, u32)| Entry { min: bounds.min.as_vec3(), max: bounds.max.as_vec3(), polygon };
+        let mut entries: Vec<Entry> = boxes.zip(0..).map(entry).collect();
+        arrange(&mut entries);
+        let polygons = entries.iter().map(|entry| entry.polygon).collect();
+        let mut levels = Vec::new();
+        loop {
+            levels.push(entries.chunks(WIDTH).map(Node::new).collect());
+            if entries.len() <= WIDTH {
+                return Self { levels, polygons };
+            }
+            let merge = |a: Entry, b: Entry| Entry { min: a.min.min(b.min), max: a.max.max(b.max), ..a };
+            entries = entries.chunks(WIDTH).filter_map(|chunk| chunk.iter().copied().reduce(merge)).collect();
+        }
+    }
+
+    /// Visits each polygon whose box touches `window`.
+    pub(super) fn overlapping<E>(&self, window: Bounds, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+        if self.polygons.is_empty() {
+            return Ok(());
+        }
+        self.overlapping_in(self.levels.len() - 1, 0, &narrowed(window), &mut visit)
+    }
+
+    fn overlapping_in<E>(
+        &self,
+        level: usize,
+        node: usize,
+        window: &[Vec3; 2],
+        visit: &mut impl FnMut(u32) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for slot in self.levels[level][node].touching(window) {
+            match level {
+                0 => visit(self.polygons[node * WIDTH + slot])?,
+                _ => self.overlapping_in(level - 1, node * WIDTH + slot, window, visit)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits polygons, nearer boxes first. `visit` is given the limit, which it lowers as it finds things.
+    pub(super) fn nearest<E>(
+        &self,
+        mut search: Nearest,
+        mut visit: impl FnMut(u32, &mut f64) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.polygons.is_empty() {
+            return Ok(());
+        }
+        self.nearest_in(self.levels.len() - 1, 0, &mut search, &mut visit)
+    }
+
+    fn nearest_in<E>(
+        &self,
+        level: usize,
+        node: usize,
+        search: &mut Nearest,
+        visit: &mut impl FnMut(u32, &mut f64) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let boxes = &self.levels[level][node];
+        let (mut order, mut count) = ([(0.0, 0); WIDTH], 0);
+        for slot in boxes.touching(&narrowed(search.window)) {
+            let corner = |side: &[[f32; WIDTH]; 3]| Vec3::new(side[0][slot], side[1][slot], side[2][slot]).as_dvec3();
+            let gap = (corner(&boxes.min) - search.point).max(search.point - corner(&boxes.max)).max(DVec3::ZERO);
+            order[count] = (gap.with_y(gap.y * search.height_weight).length(), node * WIDTH + slot);
+            count += 1;
+        }
+        order[..count].sort_by(|a, b| a.0.total_cmp(&b.0));
+        for &(distance, child) in &order[..count] {
+            match level {
+                _ if distance > search.limit => break,
+                0 => visit(self.polygons[child], &mut search.limit)?,
+                _ => self.nearest_in(level - 1, child, search, visit)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        self.levels.iter().map(|level| size_of_val(&**level)).sum::<usize>() + size_of_val(&*self.polygons)
+    }
+}
+
+impl Node {
+    fn new(entries: &[Entry]) -> Self {
+        let mut node = Self { min: [[f32::INFINITY; WIDTH]; 3], max: [[f32::NEG_INFINITY; WIDTH]; 3] };
+        for (slot, entry) in entries.iter().enumerate() {
+            for axis in 0..3 {
+                (node.min[axis][slot], node.max[axis][slot]) = (entry.min[axis], entry.max[axis]);
+            }
+        }
+        node
+    }
+
+    #[inline]
+    fn touching(&self, [min, max]: &[Vec3; 2]) -> impl Iterator<Item = usize> + use<> {
+        let half = |from: usize| {
+            let axis = |axis: usize| {
+                Vec4::from_slice(&self.min[axis][from..]).cmple(Vec4::splat(max[axis]))
+                    & Vec4::from_slice(&self.max[axis][from..]).cmpge(Vec4::splat(min[axis]))
+            };
+            (axis(0) & axis(1) & axis(2)).bitmask()
+        };
+        let mut slots = half(0) | half(4) << 4;
+        std::iter::from_fn(move || {
+            let slot = (slots != 0).then(|| slots.trailing_zeros() as usize);
+            slots &= slots.wrapping_sub(1);
+            slot
+        })
+    }
+}
+
+/// The window's corners as finite `f32`, which no empty box touches.
+fn narrowed(window: Bounds) -> [Vec3; 2] {
+    [window.min.as_vec3().max(Vec3::MIN), window.max.as_vec3().min(Vec3::MAX)]
+}
+
+/// Orders entries so that each aligned run of 8, 64, 512 and so on is close together.
+fn arrange(entries: &mut [Entry]) {
+    if entries.len() <= WIDTH {
+        return;
+    }
+    let run = WIDTH.pow((entries.len() - 1).ilog(WIDTH));
+    let middle = entries.len().div_ceil(run) / 2 * run;
+    let centres = entries.iter().map(|entry| entry.min + entry.max);
+    let (low, high) = centres.fold((Vec3::MAX, Vec3::MIN), |(low, high), centre| (low.min(centre), high.max(centre)));
+    let axis = (high - low).max_position();
+    entries.select_nth_unstable_by(middle, |a, b| (a.min[axis] + a.max[axis]).total_cmp(&(b.min[axis] + b.max[axis])));
+    let (first, second) = entries.split_at_mut(middle);
+    arrange(first);
+    arrange(second);
+}
