@@ -1,0 +1,59 @@
+//! Measures of boxes.
+
+use glam::{DVec3, Vec3A};
+
+use crate::geometry::Bounds;
+
+/// A box in single precision, which is quicker, and enough for estimating lengths.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Corners {
+    pub min: Vec3A,
+    pub max: Vec3A,
+}
+
+impl Corners {
+    pub(super) fn nearest_point(self, point: Vec3A) -> Vec3A {
+        point.max(self.min).min(self.max)
+    }
+
+    pub(super) fn distance(self, point: Vec3A) -> f32 {
+        self.nearest_point(point).distance(point)
+    }
+
+    /// The face shared with a neighbour.
+    pub(super) fn portal(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+}
+
+/// What two boxes share. If that is nothing, the result is inside out.
+pub(super) fn overlap(a: &Bounds, b: &Bounds) -> Bounds {
+    Bounds { min: a.min.max(b.min), max: a.max.min(b.max) }
+}
+
+/// Zero for a box that is inside out.
+pub(super) fn volume(bounds: &Bounds) -> f64 {
+    (bounds.max - bounds.min).max(DVec3::ZERO).element_product()
+}
+
+/// The point of `bounds` nearest `point`.
+pub(super) fn nearest_point(bounds: &Bounds, point: DVec3) -> DVec3 {
+    point.max(bounds.min).min(bounds.max)
+}
+
+/// From `point` to the nearest point of `bounds`.
+pub(super) fn distance(bounds: &Bounds, point: DVec3) -> f64 {
+    nearest_point(bounds, point).distance(point)
+}
+
+/// From `point` to the farthest corner of `bounds`.
+pub(super) fn farthest_distance(bounds: &Bounds, point: DVec3) -> f64 {
+    (point - bounds.min).max(bounds.max - point).length()
+}
+
+/// The parts of `bounds` below and above a plane across `axis`.
+pub(super) fn halves(bounds: &Bounds, axis: usize, plane: f64) -> [Bounds; 2] {
+    let (mut low, mut high) = (*bounds, *bounds);
+    (low.max[axis], high.min[axis]) = (plane, plane);
+    [low, high]
+}

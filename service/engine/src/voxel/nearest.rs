@@ -1,0 +1,157 @@
+//! The nearest usable point.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::DVec3;
+
+use super::Voxels;
+use super::boxes::{distance, halves, nearest_point, overlap};
+use super::cells::{Cells, Kind, SHAPE_CLEARANCE};
+use super::front::with_front;
+use super::margin::{self, Margin};
+use super::sight::{Sight, outward};
+use super::tree::{Node, ROOT, WORLD};
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::geometry::{Bounds, plan_distance};
+use crate::space::{Filter, Location, Shape, Snap};
+
+pub(super) fn snap(
+    voxels: &Voxels,
+    point: DVec3,
+    snap: &Snap,
+    filter: &Filter,
+    reachable_from: Option<Location>,
+    budget: &mut Budget,
+) -> Result<Option<Location>, Stop> {
+    // A point on a surface counts as usable, so stepping off it is not charged to the snap.
+    let has_obstacles = filter.obstacles().next().is_some();
+    let slack = voxels.margin.width() * (2.0 + if has_obstacles { SHAPE_CLEARANCE } else { 0.0 });
+    let in_range = |found: DVec3| {
+        plan_distance(found, point) <= snap.radius + slack
+            && (snap.ignore_height || (found.y - point.y).abs() <= snap.height + slack)
+    };
+    let component = reachable_from.map(|from| voxels.component(from));
+    let found = Finder { voxels, filter, component, point }.nearest(in_range, budget)?;
+    let (Some(found), Some(from), true) = (found, reachable_from, has_obstacles) else { return Ok(found) };
+
+    // Obstacles may have cut the component in two. Then the search has seen all that can be reached.
+    let mut cells = Cells::around_obstacles(voxels, filter, 1.0, [from.point, found.point]);
+    let [first, last] = [from, found].map(|location| cells.locate(location.node as u32, location.point));
+    with_front(|front| {
+        front.begin(first, from.point, found.point);
+        front.follow(voxels.guide(from, found));
+        if front.run_to(last, usize::MAX, &mut cells, budget)? == Some(true) {
+            return Ok(Some(found));
+        }
+        Ok(among(front.reached(), &cells, voxels.margin, point, in_range).map(|(_, point)| voxels.location(point)))
+    })
+}
+
+/// The point of a component nearest `point`, however far that is.
+pub(super) fn in_component(
+    voxels: &Voxels,
+    point: DVec3,
+    component: u32,
+    budget: &mut Budget,
+) -> Result<Option<Location>, Interrupted> {
+    Finder { voxels, filter: &Filter::default(), component: Some(component), point }.nearest(|_| true, budget)
+}
+
+/// The point nearest `point` in any of `candidates`, with its cell.
+pub(super) fn among(
+    candidates: impl Iterator<Item = u32>,
+    cells: &Cells,
+    margin: Margin,
+    point: DVec3,
+    in_range: impl Fn(DVec3) -> bool,
+) -> Option<(u32, DVec3)> {
+    candidates
+        .map(|cell| (cell, margin.inside(&cells.bounds(cell), point)))
+        .filter(|&(_, found)| in_range(found))
+        .min_by(|a, b| a.1.distance_squared(point).total_cmp(&b.1.distance_squared(point)))
+}
+
+struct Finder<'a> {
+    voxels: &'a Voxels,
+    filter: &'a Filter,
+    component: Option<u32>,
+    point: DVec3,
+}
+
+/// Something that may hold the nearest point.
+#[derive(Clone, Copy)]
+enum Lead {
+    Node(u32, Bounds),
+    Cell(u32),
+    Point(DVec3),
+}
+
+impl Finder<'_> {
+    /// Follows leads, nearest first, until one is a point.
+    fn nearest(&self, in_range: impl Fn(DVec3) -> bool, budget: &mut Budget) -> Result<Option<Location>, Interrupted> {
+        let Self { voxels, filter, point, .. } = *self;
+        if self.is_usable(point, budget)? {
+            return Ok(Some(voxels.location(point)));
+        }
+        let mut cells = Cells::around_obstacles(voxels, filter, SHAPE_CLEARANCE, [point; 2]);
+        let extent = self.component.map_or(WORLD, |component| voxels.graph.component_bounds(component));
+        let (mut leads, mut queue) = (Vec::new(), BinaryHeap::new());
+        let mut fresh = vec![Lead::Node(ROOT, WORLD)];
+        for exit in self.ways_out_of_spheres() {
+            fresh.extend(self.is_usable(exit, budget)?.then_some(Lead::Point(exit)));
+        }
+        loop {
+            for lead in fresh.drain(..) {
+                let bounds = match lead {
+                    Lead::Node(_, bounds) => overlap(&bounds, &extent),
+                    Lead::Cell(cell) => cells.bounds(cell),
+                    Lead::Point(found) => Bounds { min: found, max: found },
+                };
+                if bounds.min.cmple(bounds.max).all() && in_range(nearest_point(&bounds, point)) {
+                    queue.push(Reverse((distance(&bounds, point).to_bits(), leads.len())));
+                    leads.push(lead);
+                }
+            }
+            budget.tick(1)?;
+            let Some(Reverse((_, next))) = queue.pop() else { return Ok(None) };
+            match leads[next] {
+                Lead::Point(found) => return Ok(Some(voxels.location(found))),
+                Lead::Cell(cell) => match cells.kind(cell) {
+                    Kind::Passable(_) => fresh.push(Lead::Point(voxels.margin.inside(&cells.bounds(cell), point))),
+                    Kind::Cut(low) => fresh.extend([Lead::Cell(low), Lead::Cell(low + 1)]),
+                    Kind::Grazed | Kind::Blocked => {}
+                },
+                Lead::Node(node, bounds) => match voxels.tree.node(node) {
+                    Node::Solid => {}
+                    Node::Free(free_box) => fresh.extend(self.is_connected(free_box).then_some(Lead::Cell(free_box))),
+                    Node::Split { axis, plane, low } => {
+                        let [below, above] = halves(&bounds, axis.into(), plane.into());
+                        fresh.extend([Lead::Node(low, below), Lead::Node(low + 1, above)]);
+                    }
+                },
+            }
+        }
+    }
+
+    /// The nearest point outside each sphere that holds the point. Cells only come close to these.
+    fn ways_out_of_spheres(&self) -> impl Iterator<Item = DVec3> {
+        self.filter.obstacles().filter_map(|shape| match self.voxels.margin.pad(shape, SHAPE_CLEARANCE + 1.0) {
+            padded @ Shape::Sphere(sphere) if padded.contains(self.point) => {
+                Some(sphere.center + outward(&padded, self.point) * sphere.radius)
+            }
+            _ => None,
+        })
+    }
+
+    fn is_usable(&self, point: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let Self { voxels, filter, .. } = *self;
+        Ok(Sight::new(voxels, &Filter::default(), margin::POINT).is_clear(point, point, budget)?
+            && !filter.obstacles().any(|shape| voxels.margin.pad(shape, SHAPE_CLEARANCE - 1.0).contains(point))
+            && (self.component.is_none() || voxels.tree.locate(point).is_some_and(|found| self.is_connected(found))))
+    }
+
+    fn is_connected(&self, free_box: u32) -> bool {
+        self.component.is_none_or(|component| self.voxels.graph.component(free_box) == component)
+    }
+}
