@@ -1,0 +1,154 @@
+//! What the caller carries from one call to the next.
+
+use std::f64::consts::FRAC_PI_2;
+
+use glam::{DQuat, DVec3};
+
+use super::body::Body;
+use super::course::Course;
+use super::{Flight, FlightError, REPATH_COOLDOWN_MS, Tuning, require};
+use crate::query::PathOutcome;
+use crate::space::{Filter, Space};
+
+/// No coordinate or speed may be larger, which keeps every product finite.
+const LARGEST: f64 = 1e9;
+/// How far the length of an orientation may be from 1.
+const UNIT_TOLERANCE: f64 = 0.01;
+
+/// What an agent is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlightStatus {
+    /// It has no path: it has arrived, was cancelled or has had no destination. It may still be coasting.
+    Idle,
+    /// It is following a path.
+    Moving,
+    /// Its last plan found no path.
+    Failed,
+}
+
+/// Everything about an agent that lasts between calls. Each number may be rounded to `f32` on the way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FlightState {
+    /// The visible position.
+    pub position: DVec3,
+    /// Of the visible position.
+    pub velocity: DVec3,
+    /// Turns +X to the nose and +Y to the top, bank included.
+    pub orientation: DQuat,
+    /// Radians of lean into a turn, positive in a turn that is positive about +Y.
+    pub bank: f64,
+    /// From the start of the segment being flown to the end. Empty unless moving.
+    pub path: Vec<DVec3>,
+    /// On the first segment of `path`. Without it, the agent is at the start of `path`, or else at `position`.
+    pub path_position: Option<DVec3>,
+    /// The distance along that segment. It keeps steps that are too small to change a rounded `path_position`.
+    pub path_progress: f64,
+    /// Of the path position.
+    pub path_speed: f64,
+    /// Whether `path` is a direct move, which is not checked against the map.
+    pub direct: bool,
+    /// The destination of the last plan.
+    pub planned_target: Option<DVec3>,
+    /// Until a tracked target may earn a new plan.
+    pub repath_cooldown_ms: u32,
+    /// Why the last plan failed, if it did.
+    pub failure: Option<PathOutcome>,
+}
+
+impl FlightState {
+    /// At rest, level, with its nose along +X.
+    pub fn at(position: DVec3) -> Self {
+        Self {
+            position,
+            velocity: DVec3::ZERO,
+            orientation: DQuat::IDENTITY,
+            bank: 0.0,
+            path: Vec::new(),
+            path_position: None,
+            path_progress: 0.0,
+            path_speed: 0.0,
+            direct: false,
+            planned_target: None,
+            repath_cooldown_ms: 0,
+            failure: None,
+        }
+    }
+
+    /// What the agent is doing.
+    pub fn status(&self) -> FlightStatus {
+        match (self.failure, self.path.is_empty()) {
+            (Some(_), _) => FlightStatus::Failed,
+            (None, true) => FlightStatus::Idle,
+            (None, false) => FlightStatus::Moving,
+        }
+    }
+
+    fn check(&self) -> Result<(), FlightError> {
+        for (field, vectors) in [
+            ("state.position", &[self.position][..]),
+            ("state.velocity", &[self.velocity]),
+            ("state.path", &self.path),
+            ("state.path_position", self.path_position.as_slice()),
+            ("state.planned_target", self.planned_target.as_slice()),
+        ] {
+            let in_range = vectors.iter().all(|vector| vector.abs().cmple(DVec3::splat(LARGEST)).all());
+            require(in_range, field, "must be finite and in range")?;
+        }
+        for (field, value) in [("state.path_progress", self.path_progress), ("state.path_speed", self.path_speed)] {
+            require((0.0..=LARGEST).contains(&value), field, "must be finite and not negative")?;
+        }
+        let is_unit = (self.orientation.length() - 1.0).abs() <= UNIT_TOLERANCE;
+        require(is_unit, "state.orientation", "must be a unit quaternion")?;
+        require(self.bank.abs() as f32 <= FRAC_PI_2 as f32, "state.bank", "must be within pi / 2 of 0")?;
+        require(self.repath_cooldown_ms <= REPATH_COOLDOWN_MS, "state.repath_cooldown_ms", "must be at most 500")?;
+        require(self.failure != Some(PathOutcome::Complete), "state.failure", "must be a failure")?;
+        require(self.failure.is_none() || self.path.is_empty(), "state.path", "must be empty after a failure")
+    }
+}
+
+impl<'a> Flight<'a> {
+    pub(super) fn resume(
+        space: &'a dyn Space,
+        filter: &'a Filter,
+        tuning: &'a Tuning,
+        state: &FlightState,
+    ) -> Result<Self, FlightError> {
+        state.check()?;
+        let given = state.path_position.or(state.path.first().copied()).unwrap_or(state.position);
+        let course = (!state.path.is_empty()).then(|| Course::resume(state.path.clone(), given, state.path_progress));
+        let is_on_path = course.as_ref().is_none_or(Option::is_some);
+        require(is_on_path, "state.path_position", "must be on the first segment of state.path")?;
+        let course = course.flatten();
+        Ok(Self {
+            space,
+            filter,
+            tuning,
+            body: Body::new(state.position, state.velocity, state.orientation.normalize(), state.bank),
+            path_position: course.as_ref().map_or(given, Course::position),
+            course,
+            path_speed: state.path_speed,
+            direct: state.direct,
+            planned_target: state.planned_target,
+            cooldown_ms: state.repath_cooldown_ms,
+            failure: state.failure,
+        })
+    }
+
+    pub(super) fn suspend(self) -> FlightState {
+        let (path, path_progress) = self.course.map(Course::suspend).unwrap_or_default();
+        FlightState {
+            position: self.body.position,
+            velocity: self.body.velocity,
+            orientation: self.body.orientation(),
+            bank: self.body.bank,
+            direct: self.direct && !path.is_empty(),
+            path,
+            path_position: Some(self.path_position),
+            path_progress,
+            path_speed: self.path_speed,
+            planned_target: self.planned_target,
+            repath_cooldown_ms: self.cooldown_ms,
+            failure: self.failure,
+        }
+    }
+}
