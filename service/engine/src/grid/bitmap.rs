@@ -1,0 +1,242 @@
+//! A rectangle of bits, stored by lines so that 64 cells are tested at once.
+
+use glam::{IVec2, UVec2, ivec2, uvec2};
+
+use super::{GridError, heap_bytes};
+
+/// The cells from `first` to `last` of one row or column. Empty if `first` is greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Span {
+    pub(super) first: i32,
+    pub(super) last: i32,
+}
+
+impl Span {
+    pub(super) fn new(first: i32, last: i32) -> Self {
+        Self { first, last }
+    }
+
+    pub(super) fn is_empty(self) -> bool {
+        self.first > self.last
+    }
+
+    pub(super) fn len(self) -> u32 {
+        (self.last - self.first + 1).max(0) as u32
+    }
+
+    pub(super) fn contains(self, position: i32) -> bool {
+        self.first <= position && position <= self.last
+    }
+
+    pub(super) fn overlap(self, other: Self) -> Self {
+        Self::new(self.first.max(other.first), self.last.min(other.last))
+    }
+}
+
+/// One bit for each cell of a rectangle.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bitmap {
+    size: UVec2,
+    /// Words a row. It is odd, so that a column's words do not all fall into one cache set.
+    stride: usize,
+    words: Vec<u64>,
+}
+
+impl Bitmap {
+    /// The most columns or rows.
+    pub const MAX_SIDE: u64 = 1 << 15;
+    /// The most cells.
+    pub const MAX_CELLS: u64 = 1 << 28;
+
+    /// All clear.
+    pub fn new(width: u64, depth: u64) -> Result<Self, GridError> {
+        if width.max(depth) > Self::MAX_SIDE || width * depth > Self::MAX_CELLS {
+            return Err(GridError::TooLarge { width, depth });
+        }
+        Ok(Self::clear(uvec2(width as u32, depth as u32)))
+    }
+
+    /// Set where `is_set(column, row)`.
+    pub fn from_fn(width: u32, depth: u32, mut is_set: impl FnMut(u32, u32) -> bool) -> Result<Self, GridError> {
+        let mut bitmap = Self::new(width.into(), depth.into())?;
+        for (row, words) in (0..).zip(bitmap.words.chunks_exact_mut(bitmap.stride)) {
+            for column in 0..width {
+                words[column as usize / 64] |= u64::from(is_set(column, row)) << (column % 64);
+            }
+        }
+        Ok(bitmap)
+    }
+
+    /// From rows of whole bytes, lowest bit first. Rows that `bytes` lacks stay clear.
+    pub fn from_bytes(width: u32, depth: u32, bytes: &[u8]) -> Result<Self, GridError> {
+        let mut bitmap = Self::new(width.into(), depth.into())?;
+        let rows = bytes.chunks_exact(width.div_ceil(8).max(1) as usize);
+        for (row, words) in rows.zip(bitmap.words.chunks_exact_mut(bitmap.stride)) {
+            for ((column, chunk), word) in (0..).step_by(64).zip(row.chunks(8)).zip(words) {
+                let bits = chunk.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                *word = bits & low_bits(width - column);
+            }
+        }
+        Ok(bitmap)
+    }
+
+    /// Columns and rows.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// Whether `cell` is inside and set.
+    pub fn contains(&self, cell: UVec2) -> bool {
+        cell.cmplt(self.size).all() && self.get(cell.as_ivec2())
+    }
+
+    /// The lowest and highest corners of the box around all set cells.
+    pub fn occupied(&self) -> Option<(UVec2, UVec2)> {
+        let ends = (0..self.size.y).filter_map(|row| {
+            let words = self.line(row as i32);
+            let first = words.iter().position(|&word| word != 0)?;
+            let last = words.iter().rposition(|&word| word != 0)?;
+            let first = first as u32 * 64 + words[first].trailing_zeros();
+            Some((uvec2(first, row), uvec2(last as u32 * 64 + words[last].ilog2(), row)))
+        });
+        ends.reduce(|all, row| (all.0.min(row.0), all.1.max(row.1)))
+    }
+
+    /// Sets the cells that are set in `source`, moved by `shift`. Those that fall outside are left out.
+    pub fn paste(&mut self, source: &Self, shift: IVec2) {
+        let min = shift.max(IVec2::ZERO);
+        let end = (source.size.as_ivec2() + shift).min(self.size.as_ivec2());
+        for row in min.y..end.y {
+            let mut column = min.x;
+            while column < end.x {
+                let count = (64 - column % 64).min(end.x - column);
+                let bits = source.word_from(ivec2(column, row) - shift) & low_bits(count as u32);
+                self.line_mut(row)[column as usize / 64] |= bits << (column % 64);
+                column += count;
+            }
+        }
+    }
+
+    /// Heap bytes held.
+    pub fn memory_bytes(&self) -> usize {
+        heap_bytes(&self.words)
+    }
+
+    pub(super) fn clear(size: UVec2) -> Self {
+        let stride = size.x.div_ceil(64) as usize | 1;
+        Self { size, stride, words: vec![0; stride * size.y as usize] }
+    }
+
+    #[inline]
+    pub(super) fn line(&self, line: i32) -> &[u64] {
+        &self.words[line as usize * self.stride..][..self.stride]
+    }
+
+    pub(super) fn line_mut(&mut self, line: i32) -> &mut [u64] {
+        &mut self.words[line as usize * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    fn word_index(&self, line: i32, position: i32) -> usize {
+        line as usize * self.stride + (position as usize >> 6)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, cell: IVec2) -> bool {
+        self.words[self.word_index(cell.y, cell.x)] >> (cell.x & 63) & 1 != 0
+    }
+
+    pub(super) fn set(&mut self, cell: IVec2) {
+        self.line_mut(cell.y)[cell.x as usize / 64] |= 1 << (cell.x % 64);
+    }
+
+    /// The 64 bits of a row that begin at `cell`.
+    fn word_from(&self, cell: IVec2) -> u64 {
+        let (words, index) = (self.line(cell.y), cell.x as usize / 64);
+        let pair = u128::from(words[index]) | u128::from(words.get(index + 1).copied().unwrap_or(0)) << 64;
+        (pair >> (cell.x % 64)) as u64
+    }
+
+    /// Whether all of `span`, which is not empty, is set.
+    #[inline]
+    pub(super) fn all_set(&self, line: i32, span: Span) -> bool {
+        let (first, last) = (self.word_index(line, span.first), self.word_index(line, span.last));
+        let (head, tail) = (u64::MAX << (span.first & 63), u64::MAX >> (63 - (span.last & 63)));
+        if first == last {
+            return !self.words[first] & head & tail == 0;
+        }
+        (!self.words[first] & head) | (!self.words[last] & tail) == 0
+            && self.words[first + 1..last].iter().all(|&word| word == u64::MAX)
+    }
+
+    /// Steps from `position` to the next set bit, which must exist. Any answer over `limit` means only "further".
+    #[inline]
+    pub(super) fn steps_to_set(&self, line: i32, position: i32, forward: bool, limit: i32) -> i32 {
+        if forward {
+            let (mut index, offset) = (self.word_index(line, position + 1), (position + 1) & 63);
+            let (mut word, mut steps) = (self.words[index] >> offset << offset, 1 - offset);
+            while word == 0 && steps + 64 <= limit {
+                (index, steps) = (index + 1, steps + 64);
+                word = self.words[index];
+            }
+            steps + word.trailing_zeros() as i32
+        } else {
+            let (mut index, offset) = (self.word_index(line, position - 1), 63 - ((position - 1) & 63));
+            let (mut word, mut steps) = (self.words[index] << offset >> offset, 1 - offset);
+            while word == 0 && steps + 64 <= limit {
+                (index, steps) = (index - 1, steps + 64);
+                word = self.words[index];
+            }
+            steps + word.leading_zeros() as i32
+        }
+    }
+
+    /// With rows and columns exchanged.
+    pub(super) fn transposed(&self) -> Self {
+        let mut result = Self::clear(uvec2(self.size.y, self.size.x));
+        for (target_word, rows) in self.words.chunks(64 * self.stride).enumerate() {
+            for (source_word, columns) in result.words.chunks_mut(64 * result.stride).enumerate() {
+                let mut block = [0; 64];
+                for (word, row) in block.iter_mut().zip(rows.chunks_exact(self.stride)) {
+                    *word = row[source_word];
+                }
+                transpose(&mut block);
+                for (word, column) in block.into_iter().zip(columns.chunks_exact_mut(result.stride)) {
+                    column[target_word] = word;
+                }
+            }
+        }
+        result
+    }
+}
+
+fn low_bits(count: u32) -> u64 {
+    !u64::MAX.unbounded_shl(count)
+}
+
+/// Swaps the off-diagonal quarters of the block, then of each quarter, and so on down to single bits.
+fn transpose(block: &mut [u64; 64]) {
+    let mut mask = u64::from(u32::MAX);
+    for half in [32, 16, 8, 4, 2, 1] {
+        for square in block.chunks_exact_mut(2 * half) {
+            let (low, high) = square.split_at_mut(half);
+            for (low, high) in low.iter_mut().zip(high) {
+                let difference = (*low >> half ^ *high) & mask;
+                *high ^= difference;
+                *low ^= difference << half;
+            }
+        }
+        mask ^= mask << (half / 2);
+    }
+}
+
+/// The positions of the set bits in a line of words.
+pub(super) fn set_bits(words: impl Iterator<Item = u64>) -> impl Iterator<Item = i32> {
+    (0..).step_by(64).zip(words).flat_map(|(base, mut word)| {
+        std::iter::from_fn(move || {
+            let position = (word != 0).then(|| base + word.trailing_zeros() as i32);
+            word &= word.wrapping_sub(1);
+            position
+        })
+    })
+}

@@ -1,0 +1,145 @@
+//! A* over corners that are found as it goes. It needs no index, and it honours avoid shapes.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::IVec2;
+use rustc_hash::FxHashMap;
+
+use super::Grid;
+use super::atlas::{cell_of_key, key};
+use super::lattice::Lattice;
+use super::moves::{JOINT, Moves, octile};
+use super::overlay::Overlay;
+use super::rims::Rims;
+use super::route::{Chain, Ends};
+use super::sweep::{Field, sweep};
+use crate::budget::{Budget, Stop};
+
+/// Room kept between searches. Clearing a table costs its whole size, which a short search must not pay.
+const KEPT_NODES: usize = 2048;
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+#[derive(Default)]
+struct Scratch {
+    nodes: FxHashMap<u32, Node>,
+    /// The estimated total, the estimated rest and the cell's key.
+    open: BinaryHeap<Reverse<(u64, u32, u32)>>,
+    neighbours: Vec<IVec2>,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    cost: u64,
+    parent: u32,
+}
+
+/// The lattice under an overlay, with the goal as one more stop.
+struct Ground<'a> {
+    lattice: &'a Lattice,
+    overlay: &'a Overlay,
+    rims: Rims,
+    goal: IVec2,
+}
+
+impl Field for Ground<'_> {
+    #[inline]
+    fn is_free(&self, cell: IVec2) -> bool {
+        self.lattice.is_free(cell) && !self.overlay.blocks(cell)
+    }
+
+    #[inline]
+    fn is_stop(&self, cell: IVec2) -> bool {
+        self.lattice.is_stop(cell) || cell == self.goal || self.rims.contains(cell)
+    }
+
+    #[inline]
+    fn steps_to_stop(&self, from: IVec2, axis: usize, forward: bool, limit: i32) -> i32 {
+        let mut nearest = self.rims.steps_to_rim(from, axis, forward);
+        let to_goal = self.goal - from;
+        if to_goal[1 - axis] == 0 && to_goal[axis] != 0 && (to_goal[axis] > 0) == forward {
+            nearest = nearest.min(to_goal[axis].abs());
+        }
+        nearest.min(self.lattice.steps_to_stop(from, axis, forward, limit.min(nearest)))
+    }
+}
+
+pub(super) fn search(grid: &Grid, overlay: &Overlay, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+    let ground = Ground { lattice: &grid.lattice, overlay, rims: Rims::new(overlay, budget)?, goal: ends.goal };
+    SCRATCH.with_borrow_mut(|scratch| {
+        let chain = scratch.search(grid, &ground, ends, budget);
+        scratch.reset();
+        chain
+    })
+}
+
+impl Scratch {
+    fn search(&mut self, grid: &Grid, ground: &Ground, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+        let goal_in_plan = grid.atlas.in_plan(ends.goal);
+        let has_costs = ground.overlay.has_costs();
+        self.reach(ends.start, Node { cost: 0, parent: key(ends.start) }, 0);
+        while let Some(Reverse((total, rest, here))) = self.open.pop() {
+            let (cell, node) = (cell_of_key(here), self.nodes[&here]);
+            if total != node.cost + u64::from(rest) {
+                continue;
+            }
+            if total > ends.max_cost {
+                return Ok(Chain::TooLong);
+            }
+            if cell == ends.goal {
+                return Ok(Chain::Found(self.trace_back(here)));
+            }
+            budget.expand()?;
+
+            let (sheet, parent) = (grid.atlas.sheet_at(cell), cell_of_key(node.parent));
+            let moves = if sheet.holds(parent) && !ground.rims.contains(cell) {
+                Moves::covering(cell - parent).onward(&grid.lattice, cell)
+            } else {
+                Moves::ALL
+            };
+            sweep(ground, cell, moves, budget, |next| self.neighbours.push(next))?;
+            budget.tick(self.neighbours.len() as u32)?;
+            let goal = goal_in_plan + sheet.shift;
+            let rate = ground.overlay.cost_at(cell);
+            while let Some(next) = self.neighbours.pop() {
+                let mut cost = u64::from(octile(next - cell));
+                if has_costs {
+                    // The two rates differ only for a single step, half of which lies in each cell.
+                    cost = (cost as f64 * rate.midpoint(ground.overlay.cost_at(next))) as u64;
+                }
+                self.reach(next, Node { cost: node.cost + cost, parent: here }, octile(goal - next));
+            }
+            for next in grid.lattice.joined_to(cell).filter(|&next| ground.is_free(next)) {
+                self.reach(next, Node { cost: node.cost + u64::from(JOINT), parent: here }, octile(goal - cell));
+            }
+        }
+        Ok(Chain::Unreachable)
+    }
+
+    fn reach(&mut self, cell: IVec2, node: Node, rest: u32) {
+        let known = self.nodes.entry(key(cell)).or_insert(Node { cost: u64::MAX, ..node });
+        if node.cost < known.cost {
+            *known = node;
+            self.open.push(Reverse((node.cost + u64::from(rest), rest, key(cell))));
+        }
+    }
+
+    fn trace_back(&self, goal: u32) -> Vec<IVec2> {
+        let parent = |here: &u32| Some(self.nodes[here].parent).filter(|parent| parent != here);
+        let mut cells: Vec<_> = std::iter::successors(Some(goal), parent).map(cell_of_key).collect();
+        cells.reverse();
+        cells
+    }
+
+    fn reset(&mut self) {
+        self.nodes.clear();
+        self.nodes.shrink_to(KEPT_NODES);
+        self.open.clear();
+        self.open.shrink_to(KEPT_NODES);
+        self.neighbours.clear();
+    }
+}

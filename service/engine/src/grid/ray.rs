@@ -1,0 +1,118 @@
+//! Moving in a straight line, cell by cell, until something is in the way.
+
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+
+use super::Grid;
+use super::atlas::{Sheet, cell_at, cell_of, lift, rounded};
+use super::overlay::Overlay;
+use crate::budget::{Budget, Interrupted};
+use crate::space::{Filter, Location, Ray};
+
+/// A line this near a corner, in cells, touches it. It covers the error of the arithmetic.
+const TOUCH: f64 = 1e-9;
+
+/// The edges that a segment crosses, in order.
+pub(super) struct Crossings {
+    from: DVec2,
+    offset: DVec2,
+    cell: IVec2,
+    last: IVec2,
+    sign: IVec2,
+}
+
+/// One step from a cell to the next.
+pub(super) struct Crossing {
+    /// How much of the segment lies before it.
+    pub(super) fraction: f64,
+    from: IVec2,
+    step: IVec2,
+    /// The other step that it could have been, if the segment passes through a corner.
+    or_step: Option<IVec2>,
+}
+
+impl Crossings {
+    pub(super) fn new(from: DVec2, to: DVec2) -> Self {
+        let (cell, last) = (cell_at(from), cell_at(to));
+        Self { from, offset: to - from, cell, last, sign: (last - cell).signum() }
+    }
+}
+
+impl Iterator for Crossings {
+    type Item = Crossing;
+
+    #[inline]
+    fn next(&mut self) -> Option<Crossing> {
+        if self.cell == self.last {
+            return None;
+        }
+        let to_edges = ((self.cell + self.sign.max(IVec2::ZERO)).as_dvec2() - self.from) / self.offset;
+        let fractions = DVec2::select(self.cell.cmpeq(self.last), DVec2::INFINITY, to_edges);
+        let axis = usize::from(fractions.y < fractions.x);
+        let step = |axis: usize| IVec2::AXES[axis] * self.sign;
+        let at_corner = (fractions.x - fractions.y).abs() * self.offset.abs().min_element() < TOUCH;
+        let crossing = Crossing {
+            fraction: fractions[axis].clamp(0.0, 1.0),
+            from: self.cell,
+            step: step(axis),
+            or_step: at_corner.then(|| step(1 - axis)),
+        };
+        self.cell += crossing.step;
+        Some(crossing)
+    }
+}
+
+/// Casts rays on one sheet towards one goal.
+pub(super) struct Caster<'a> {
+    grid: &'a Grid,
+    sheet: &'a Sheet,
+    overlay: Overlay,
+    goal: DVec2,
+}
+
+impl<'a> Caster<'a> {
+    pub(super) fn new(
+        grid: &'a Grid,
+        start: Location,
+        goal: DVec3,
+        filter: &Filter,
+        budget: &mut Budget,
+    ) -> Result<Self, Interrupted> {
+        let (from, goal) = (start.point.xz(), rounded(goal.xz()));
+        let overlay = Overlay::obstacles(grid, filter, (from.min(goal), from.max(goal)), budget)?;
+        Ok(Self { grid, sheet: grid.atlas.sheet_at(cell_of(start)), overlay, goal })
+    }
+
+    fn is_free(&self, cell: IVec2) -> bool {
+        self.grid.lattice.is_free(cell) && !self.overlay.blocks(cell)
+    }
+
+    pub(super) fn cast(&self, start: Location, budget: &mut Budget) -> Result<Ray, Interrupted> {
+        let (from, to) = (self.sheet.position(start.point.xz()), self.sheet.position(self.goal));
+        for (count, crossing) in Crossings::new(from, to).enumerate() {
+            if count % 16 == 0 {
+                budget.tick(1)?;
+            }
+            let mut steps = [crossing.step].into_iter().chain(crossing.or_step);
+            if let Some(step) = steps.find(|&step| !self.is_free(crossing.from + step)) {
+                let end = self.sheet.nearest_in(crossing.from, from.lerp(to, crossing.fraction));
+                return Ok(Ray { end, fraction: crossing.fraction, normal: Some(lift((-step).as_dvec2(), 0.0)) });
+            }
+        }
+        Ok(Ray { end: self.sheet.location(cell_at(to), self.goal), fraction: 1.0, normal: None })
+    }
+
+    /// At a wall, follows it for one cell and aims again. Neither coordinate ever moves away from the goal's.
+    pub(super) fn slide(&self, mut here: Location, budget: &mut Budget) -> Result<Location, Interrupted> {
+        let goal = self.sheet.position(self.goal);
+        loop {
+            let ray = self.cast(here, budget)?;
+            let Some(normal) = ray.normal else { return Ok(ray.end) };
+            let (cell, along) = (cell_of(ray.end), usize::from(normal.x != 0.0));
+            let next = cell + (cell_at(goal) - cell).signum() * IVec2::AXES[along];
+            if next == cell || !self.is_free(next) {
+                return Ok(self.sheet.nearest_in(cell, goal));
+            }
+            here = self.sheet.nearest_in(next, self.sheet.position(ray.end.point.xz()));
+        }
+    }
+}

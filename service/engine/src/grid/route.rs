@@ -1,0 +1,108 @@
+//! Answering a search by the cheapest means that is right for it.
+
+use std::f64::consts::SQRT_2;
+
+use glam::{IVec2, Vec3Swizzles};
+
+use super::atlas::cell_of;
+use super::line::Pen;
+use super::moves::{STRAIGHT, octile};
+use super::overlay::Overlay;
+use super::sight::{Trace, is_open};
+use super::{Grid, online, snap};
+use crate::budget::{Budget, Stop};
+use crate::space::{Filter, Found, Line, Search};
+
+/// What a search over corners is asked.
+#[derive(Clone, Copy)]
+pub(super) struct Ends {
+    pub(super) start: IVec2,
+    pub(super) goal: IVec2,
+    /// It may give up on chains that cost more.
+    pub(super) max_cost: u64,
+}
+
+/// What a search over corners finds.
+pub(super) enum Chain {
+    /// Cells from the start to the goal. Each is joined to the next, or reaches it by its steps in any order.
+    Found(Vec<IVec2>),
+    Unreachable,
+    TooLong,
+}
+
+pub(super) fn find(grid: &Grid, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+    let overlay = Overlay::new(grid, filter, budget)?;
+    let found = complete(grid, search, &overlay, budget)?;
+    let may_be_cut_off = match found {
+        Found::Unreachable => true,
+        // The leash may have ended the search before it could learn that shapes bar the way.
+        Found::TooLong => overlay.impassable().next().is_some(),
+        Found::Complete(_) | Found::Partial(_) => false,
+    };
+    if !(search.allow_partial && may_be_cut_off) {
+        return Ok(found);
+    }
+    let goal = snap::nearest_reachable(grid, search.start, search.goal.point, filter, budget)?;
+    if goal.node == search.goal.node {
+        return Ok(found);
+    }
+    Ok(match complete(grid, &Search { goal, ..*search }, &overlay, budget)? {
+        Found::Complete(route) => Found::Partial(route),
+        other => other,
+    })
+}
+
+fn complete(grid: &Grid, search: &Search, overlay: &Overlay, budget: &mut Budget) -> Result<Found, Stop> {
+    let ends = Ends { start: cell_of(search.start), goal: cell_of(search.goal), max_cost: max_cost(grid, search) };
+    if grid.regions.region(ends.start) != grid.regions.region(ends.goal) {
+        return Ok(Found::Unreachable);
+    }
+    let pen = Pen { grid, overlay, search };
+    let sheet = grid.atlas.sheet_at(ends.start);
+    if search.line != Line::Grid && sheet.holds(ends.goal) {
+        let [from, to] = [search.start, search.goal].map(|end| sheet.position(end.point.xz()));
+        let trace = Trace::new(from, to, sheet.margin);
+        budget.tick(trace.ticks())?;
+        if trace.is_free(&grid.lattice) && !overlay.footprints.iter().any(|footprint| trace.touches(footprint)) {
+            return Ok(Found::Complete(pen.direct(budget)?));
+        }
+    }
+
+    // Shapes only ever add cost, so a shortest path that meets none is still the cheapest.
+    let mut chain = shortest(grid, ends, search.repeatable, budget)?;
+    if let Chain::Found(cells) = &chain
+        && pen.meets_a_shape(cells, budget)?
+    {
+        // The leash is on length, of which a cost says nothing.
+        let max_cost = if overlay.has_costs() { u64::MAX } else { ends.max_cost };
+        chain = online::search(grid, overlay, Ends { max_cost, ..ends }, budget)?;
+    }
+    Ok(match chain {
+        Chain::Found(cells) => Found::Complete(pen.draw(&cells, budget)?),
+        Chain::Unreachable => Found::Unreachable,
+        Chain::TooLong => Found::TooLong,
+    })
+}
+
+/// The shortest chain between connected cells, leaving shapes aside.
+fn shortest(grid: &Grid, ends: Ends, repeatable: bool, budget: &mut Budget) -> Result<Chain, Stop> {
+    if u64::from(octile(grid.atlas.in_plan(ends.goal) - grid.atlas.in_plan(ends.start))) > ends.max_cost {
+        return Ok(Chain::TooLong);
+    }
+    if grid.atlas.sheet_at(ends.start).holds(ends.goal) && is_open(&grid.lattice, ends.start, ends.goal) {
+        return Ok(Chain::Found(vec![ends.start, ends.goal]));
+    }
+    match grid.index().filter(|_| !repeatable) {
+        Some(index) => index.search(grid, ends, budget),
+        None => online::search(grid, &Overlay::default(), ends, budget),
+    }
+}
+
+/// The cost beyond which a chain's line is certain to be longer than the leash.
+fn max_cost(grid: &Grid, search: &Search) -> u64 {
+    let Some(leash) = search.max_length else { return u64::MAX };
+    let cells = leash / grid.atlas.cell_size;
+    // A straight line can run up a staircase of cells that the steps must zigzag through, and ends off their centres.
+    let steps = if search.line == Line::Grid { cells + 1.0 } else { cells * SQRT_2 + 3.0 };
+    (steps * f64::from(STRAIGHT)) as u64
+}
