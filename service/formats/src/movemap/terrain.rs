@@ -1,0 +1,154 @@
+//! The terrain under a move map: one `map/N.hmap` of vertex heights for each tile.
+
+use glam::{DVec2, UVec2, dvec2, uvec2};
+
+use super::ranges;
+use crate::ReadError;
+use crate::folder::Folder;
+
+/// Stored heights are shares of the height range. Anything this far from 0 is damage.
+const MAX_SHARE: f32 = 16.0;
+
+/// How terrain files are laid out and scaled, which they do not say themselves. The default is what nearly every
+/// real map has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Terrain {
+    /// Squares in a tile, along x and along z. A file has one more vertex each way.
+    pub squares: (u32, u32),
+    /// The side of a square, in metres.
+    pub step: f32,
+    /// The height that a stored 0 stands for.
+    pub min_height: f32,
+    /// The height that a stored 1 stands for.
+    pub max_height: f32,
+}
+
+impl Default for Terrain {
+    fn default() -> Self {
+        Self { squares: (512, 512), step: 2.0, min_height: 0.0, max_height: 800.0 }
+    }
+}
+
+/// Equal tiles, centred on the world's origin.
+#[derive(Clone, Copy)]
+pub(super) struct Tiling {
+    /// Columns and rows.
+    pub(super) count: UVec2,
+    /// One tile's extent in metres.
+    pub(super) size: DVec2,
+}
+
+impl Tiling {
+    /// The real main map has 88.
+    pub(super) const MAX_TILES: u64 = 1 << 14;
+
+    /// The south-west corner.
+    pub(super) fn origin(self) -> DVec2 {
+        -self.size * self.count.as_dvec2() / 2.0
+    }
+
+    /// Files are numbered from 1 in the north-west, but `tile` counts from the south-west as cells do.
+    pub(super) fn number(self, tile: UVec2) -> u32 {
+        (self.count.y - 1 - tile.y) * self.count.x + tile.x + 1
+    }
+
+    /// Every tile, in the order of their numbers.
+    pub(super) fn tiles(self) -> impl Iterator<Item = UVec2> {
+        (0..self.count.y).rev().flat_map(move |row| (0..self.count.x).map(move |column| uvec2(column, row)))
+    }
+}
+
+/// The heights of the whole terrain.
+pub(super) struct Landscape {
+    terrain: Terrain,
+    tiling: Tiling,
+    /// By tile number, from 0. Rows run from the north. A tile without a file is empty, and at the least height.
+    tiles: Vec<Vec<f32>>,
+    pub(super) range: (f64, f64),
+}
+
+impl Landscape {
+    /// Reads the terrain of the tiles numbered `needed`, and of any of `optional` that have one. If one of `needed`
+    /// has none, there is no landscape and a warning instead.
+    pub(super) fn read(
+        folder: &mut dyn Folder,
+        terrain: &Terrain,
+        tiling: Tiling,
+        (needed, optional): (&[u32], &[u32]),
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Self>, ReadError> {
+        let name = |number: u32| format!("map/{number}.hmap");
+        let present: rustc_hash::FxHashSet<_> = folder.names().iter().map(|name| name.to_lowercase()).collect();
+        let missing: Vec<_> = needed.iter().copied().filter(|&number| !present.contains(&name(number))).collect();
+        if !missing.is_empty() {
+            let tiles = ranges(&missing);
+            warnings.push(format!("heights are relative to the terrain: there is no map/N.hmap for N = {tiles}"));
+            return Ok(None);
+        }
+
+        let mut tiles = vec![Vec::new(); tiling.count.element_product() as usize];
+        for &number in needed.iter().chain(optional) {
+            if let Some(bytes) = folder.read(&name(number))? {
+                tiles[number as usize - 1] = read_tile(&name(number), &bytes, terrain, tiling)?;
+            }
+        }
+        let start = if optional.is_empty() { (MAX_SHARE, -MAX_SHARE) } else { (0.0, 0.0) };
+        let (low, high) = tiles.iter().flatten().fold(start, |(low, high), &share| (share.min(low), share.max(high)));
+        let (low, high) = (terrain.scale(low.into()), terrain.scale(high.into()));
+        Ok(Some(Self { terrain: terrain.clone(), tiling, tiles, range: (low.min(high), low.max(high)) }))
+    }
+
+    pub(super) fn height(&self, point: DVec2) -> f64 {
+        let in_tiles = (point - self.tiling.origin()) / self.tiling.size;
+        let tile = in_tiles.as_uvec2().min(self.tiling.count - 1);
+        let shares = &self.tiles[self.tiling.number(tile) as usize - 1];
+        if shares.is_empty() {
+            return self.terrain.scale(0.0);
+        }
+        let squares = UVec2::from(self.terrain.squares);
+        let within = (in_tiles - tile.as_dvec2()).clamp(DVec2::ZERO, DVec2::ONE);
+        let from_north_west = dvec2(within.x, 1.0 - within.y) * squares.as_dvec2();
+        let square = from_north_west.as_uvec2().min(squares - 1);
+        let DVec2 { x: east, y: south } = from_north_west - square.as_dvec2();
+        let corner = |east: u32, south: u32| {
+            f64::from(shares[(square.y + south) as usize * (squares.x as usize + 1) + (square.x + east) as usize])
+        };
+        // Each square is two triangles, split from its north-west corner to its south-east.
+        let third = if east < south { corner(0, 1) } else { corner(1, 0) };
+        let (more, less) = (east.max(south), east.min(south));
+        self.terrain.scale(corner(0, 0) * (1.0 - more) + third * (more - less) + corner(1, 1) * less)
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&self.tiles[..]) + self.tiles.iter().map(|tile| size_of_val(&tile[..])).sum::<usize>()
+    }
+}
+
+impl Terrain {
+    fn scale(&self, share: f64) -> f64 {
+        f64::from(self.min_height) + share * (f64::from(self.max_height) - f64::from(self.min_height))
+    }
+}
+
+fn read_tile(file: &str, bytes: &[u8], terrain: &Terrain, tiling: Tiling) -> Result<Vec<f32>, ReadError> {
+    let (across, down) = (u128::from(terrain.squares.0) + 1, u128::from(terrain.squares.1) + 1);
+    if bytes.len() as u128 != across * down * 4 {
+        let (present, expected) = (bytes.len(), across * down * 4);
+        let cause = format!(
+            "cut short, or not of the size that gs.conf gives: it has {present} bytes, \
+             and {across} x {down} heights take {expected}"
+        );
+        return Err(ReadError::new(file, cause));
+    }
+    let size = UVec2::from(terrain.squares).as_dvec2() * f64::from(terrain.step);
+    if !size.abs_diff_eq(tiling.size, tiling.size.min_element() * 1e-5) {
+        let (own, tile) = (size.as_vec2(), tiling.size.as_vec2());
+        let cause = format!("by gs.conf it covers {} x {} m, but a tile is {} x {} m", own.x, own.y, tile.x, tile.y);
+        return Err(ReadError::new(file, cause));
+    }
+    let shares: Vec<_> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+    match shares.iter().position(|share| !(-MAX_SHARE..=MAX_SHARE).contains(share)) {
+        Some(index) => Err(ReadError::new(file, format_args!("damaged: height {index} is {:?}", shares[index]))),
+        None => Ok(shares),
+    }
+}
