@@ -85,7 +85,9 @@ impl Collector {
         let map = map.map(|map| self.settings.installed(map).unwrap_or(map));
         self.store.open(path, map.or_else(|| self.settings.map_of_file(stem)));
         let text = decode(bytes);
-        if extension == "sql" {
+        if text.trim().is_empty() {
+            self.store.report(None, "the file is empty");
+        } else if extension == "sql" {
             sql::run(&text, &mut self.declared, &mut self.store);
         } else {
             export::read(&text, Table::mentioned_in(stem), &mut self.store);

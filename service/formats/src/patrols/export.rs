@@ -64,9 +64,6 @@ impl<'a> Records<'a> {
 
 /// Reads an export. Its columns tell which table it is, with the help of `named`, from the name of the file.
 pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
-    if text.trim().is_empty() {
-        return;
-    }
     let Some((layout, header, mut records)) = find_header(text, named).or_else(|| without_header(text, named?)) else {
         store.report(None, "no row names the columns of a patrol table, and the file is not named after one");
         return;
@@ -75,19 +72,27 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
     let mut record = StringRecord::new();
     while records.advance(&mut record) {
         let cells = |index: usize, field| cell_value(record.get(index).unwrap_or_default(), field, delimiter);
-        let filled = filled_width(&record);
         if record[0].starts_with('#') || record[0].starts_with("--") || record == header {
             continue;
         } else if records.rewind_open_quote(&record) {
             store.reject(&layout, records.line, record.len(), &cells, "a quote is not closed");
-        } else if filled == 1 && record[0].contains(char::is_alphabetic) && !record[0].contains([',', ';', '\t']) {
-            store.report(Some(records.line), format!("{} is not a row of the table", excerpt(&record[0])));
+        } else if is_note(&record, &layout) {
+            store.report(Some(records.line), "the line is not a row of the table");
         } else {
             // Spreadsheets pad rows with empty cells.
-            let width = record.len().min(layout.width).max(filled);
+            let width = record.len().min(layout.width).max(filled_width(&record));
             store.insert(&layout, records.line, width, &cells, Conflict::Refuse);
         }
     }
+}
+
+/// A line of units, a total or a footer, which no route is the shorter for.
+fn is_note(record: &StringRecord, layout: &Layout) -> bool {
+    let has_digit = |cell: &str| cell.contains(|letter: char| letter.is_ascii_digit());
+    let has_number = |field| layout.column(field).and_then(|column| record.get(column.index)).is_some_and(has_digit);
+    let is_labelled = record[0].trim_start().starts_with(char::is_alphabetic);
+    let has_key = filled_width(record) > 1 && [Field::Id, Field::Zone, Field::Number].into_iter().any(has_number);
+    (is_labelled && !has_key) || !record.iter().any(has_digit)
 }
 
 fn filled_width(record: &StringRecord) -> usize {

@@ -205,6 +205,23 @@ fn a_bad_row_breaks_its_own_route_alone() {
 }
 
 #[test]
+fn a_dump_on_one_line_is_read_on_after_an_open_row() {
+    for bad in ["(2,1,1,0,0,'open)", "(2,1,1,0,0,'shut'"] {
+        let patrols =
+            load(&format!("INSERT INTO waypoints VALUES (1,1,1,0,0,'a'),{bad},(3,1,1,0,0,'b'),(4,1,1,0,0,'c');"));
+        assert_eq!(summary(&patrols), ["waypoints/1 1", "waypoints/2 broken at 1", "waypoints/3 1", "waypoints/4 1"]);
+    }
+}
+
+#[test]
+fn notes_and_empty_files_are_reported_and_break_nothing() {
+    let patrols = load_all(&[("a.csv", &format!("{EXPORT}Total,,,7,4,6,,7\nExported in 2024\n```")), ("b.sql", " ")]);
+    assert_eq!(summary(&patrols), ["runnyeye:grid/4 1.5 -1200.25"]);
+    let lines: Vec<_> = patrols.problems().iter().map(|problem| problem.line).collect();
+    assert_eq!(lines, [Some(4), Some(5), Some(6), None]);
+}
+
+#[test]
 fn a_bad_statement_never_leaves_a_route_short() {
     let first = format!("{NODES} (1,1,1,0,0,0,0),(2,1,1,0,0,0,0)");
     let last = format!("\n{NODES} (3,1,1,0,0,0,0);");

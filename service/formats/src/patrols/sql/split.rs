@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// What a line starts with when it begins a statement, whatever was left open before it.
-const OPENERS: [&str; 4] = ["insert into ", "insert ignore into ", "replace into ", "delete from "];
+const OPENERS: [&str; 5] = ["insert into ", "insert ignore into ", "replace into ", "delete from ", "set @"];
 
 fn starts_with(bytes: &[u8], prefix: &str) -> bool {
     bytes.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
@@ -18,6 +18,12 @@ fn opens_row(line: &[u8]) -> bool {
     matches!(line[indent..], [b'(', b'0'..=b'9' | b'@' | b'-', ..])
 }
 
+/// Whether the bracket at `at` opens the next row of a dump that has them all on one line.
+fn opens_inline_row(bytes: &[u8], at: usize) -> bool {
+    let numbers = bytes[at + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b','));
+    bytes[..at].ends_with(b",") && numbers.filter(|&&byte| byte == b',').count() >= 2
+}
+
 fn count_lines(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte == b'\n').count()
 }
@@ -26,7 +32,7 @@ fn line_end(bytes: &[u8], from: usize) -> usize {
     bytes[from..].iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |length| from + length)
 }
 
-/// The offset after the quoted text that starts at `open`, or as an error, the end of the line that left it open.
+/// The offset after the quoted text that starts at `open`, or as an error, where it should have been closed by.
 fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
     let mut at = open + 1;
     while let Some(&byte) = bytes.get(at) {
@@ -35,6 +41,7 @@ fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
             b'\\' if bytes[open] != b'`' => at += 1,
             b'\n' if opens_statement(&bytes[at + 1..]) => return Err(at),
             b'\n' if bytes[..at].trim_ascii_end().ends_with(b"),") && opens_row(&bytes[at + 1..]) => return Err(at),
+            b'(' if bytes[..at].ends_with(b"),") && opens_inline_row(bytes, at) => return Err(at),
             _ => {}
         }
         at += 1;
@@ -271,10 +278,7 @@ impl<'a> Cursor<'a> {
                 },
                 Some(b')') if depth == 0 => break None,
                 Some(b')') => depth -= 1,
-                // No value is a list of numbers, so this is the next row of a dump that has them all on one line.
-                Some(b'(') if width > 3 && bytes[at - 1] == b',' && starts_list(&bytes[at + 1..]) => {
-                    break Some("the row is not closed");
-                }
+                Some(b'(') if width > 3 && opens_inline_row(bytes, at) => break Some("the row is not closed"),
                 Some(b'(') => depth += 1,
                 Some(b',') if depth == 0 => width += 1,
                 Some(_) => {}
@@ -308,9 +312,4 @@ impl<'a> Cursor<'a> {
             expects_row = false;
         }
     }
-}
-
-fn starts_list(bytes: &[u8]) -> bool {
-    let digits = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    digits > 0 && bytes.get(digits) == Some(&b',')
 }
