@@ -8,14 +8,20 @@ use super::course::{FLOOR_GAP, Place};
 use super::{Course, Order, Route, Site};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::frame::GameVec;
+use crate::geometry::plan_distance;
 use crate::query::PathOutcome;
 use crate::space::{Location, TravelMode};
+
+/// A snap that moves a point further than this did more than keep it off an edge.
+const EDGE_MARGIN: f64 = 0.01;
 
 /// What was found at a point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointStatus {
     /// Nothing is wrong with it.
     Fine,
+    /// It is off the map, but near enough to be moved onto it. The route can still be walked.
+    BesideMap,
     /// Nothing usable is near it, at any height.
     OffMap,
     /// Its height misses every floor, or picks one that its neighbours are not on.
@@ -61,9 +67,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Whether nothing is wrong.
+    /// Whether the route can be walked as it was meant.
     pub fn is_ok(&self) -> bool {
-        self.points.iter().all(|point| point.status == PointStatus::Fine)
+        self.points.iter().all(|point| matches!(point.status, PointStatus::Fine | PointStatus::BesideMap))
             && self.legs.iter().all(|leg| leg.outcome == PathOutcome::Complete)
     }
 }
@@ -125,19 +131,23 @@ fn judge(
 ) -> Result<PointStatus, Stop> {
     let on_ground = site.mode() == TravelMode::Ground;
     let wrong_floor = |likely| PointStatus::WrongFloor { likely: site.frame.to_game(likely) };
+    let position = site.frame.to_engine(course.route.points()[index].position);
+    let sound = |here: Location| {
+        let moved = if on_ground { plan_distance(here.point, position) } else { here.point.distance(position) };
+        if moved > EDGE_MARGIN { PointStatus::BesideMap } else { PointStatus::Fine }
+    };
     Ok(match course.places[index] {
         Place::Unknown => PointStatus::Unchecked,
         Place::OffMap if on_ground => {
-            let position = site.frame.to_engine(course.route.points()[index].position);
             site.any_floor(position, None, budget)?.map_or(PointStatus::OffMap, |floor| wrong_floor(floor.point))
         }
         Place::OffMap => PointStatus::OffMap,
         Place::On(here) if on_ground && site.space.heights(here.point).len() > 1 => {
             let neighbours = neighbours(course, index);
             let likely = floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)?;
-            likely.map_or(PointStatus::Fine, wrong_floor)
+            likely.map_or(sound(here), wrong_floor)
         }
-        Place::On(_) => PointStatus::Fine,
+        Place::On(here) => sound(here),
     })
 }
 
