@@ -1,1 +1,20 @@
-fn main() {}
+//! Patrols: the cost of a warm sample, and of loading a large dump. It needs no data folder.
+//!
+//! The parts are `sample` and `dump`.
+
+mod dump;
+mod sample;
+
+use waypost_bench::wanted;
+
+fn main() {
+    if dump::run_as_child() {
+        return;
+    }
+    if wanted("sample") {
+        sample::run();
+    }
+    if wanted("dump") {
+        dump::run();
+    }
+}
