@@ -3,6 +3,8 @@
 //! A cell is a whole box, numbered as in the tree, or a piece, numbered after the boxes. Pieces are cut only when
 //! something looks at them.
 
+use std::iter::successors;
+
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
@@ -14,13 +16,15 @@ use crate::geometry::Bounds;
 use crate::space::{Filter, Shape};
 
 /// Pieces at the surface of a sphere are at most this share of its radius,
-const SPHERE_DETAIL: f64 = 1.0 / 6.0;
-/// this share of the thickness of their box, so that tight places stay open,
-const BOX_DETAIL: f64 = 1.0 / 4.0;
+const SPHERE_DETAIL: f64 = 1.0 / 4.0;
+/// this share of the thickness of their box, so that tight places beside an obstacle stay open,
+const BOX_DETAIL: f64 = 1.0 / 2.0;
 /// and this share of their distance from a point of interest, so that it is not buried.
 const FOCUS_DETAIL: f64 = 1.0 / 2.0;
 /// Pieces are not cut finer for a sphere once there are this many, which bounds memory.
 const MAX_PIECES: usize = 2_000_000;
+/// Costs above this are not told apart, which keeps lengths visible beside them in single precision.
+const MAX_COST: f64 = 1e4;
 /// How many margins a point must keep from a shape to be sure of lying in a passable piece.
 pub(super) const SHAPE_CLEARANCE: f64 = 12.0;
 
@@ -37,9 +41,26 @@ pub(super) enum Kind {
     Cut(u32),
 }
 
+/// What the last stretch to a target must cost beyond its length. A search that did not expect it would try every
+/// other place on the map before paying.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Toll {
+    extra: f32,
+    depth: f32,
+}
+
+impl Toll {
+    /// From a point at `distance` from the target.
+    pub(super) fn over(self, distance: f32) -> f32 {
+        self.extra * distance.min(self.depth)
+    }
+}
+
 struct Piece {
     bounds: Bounds,
     free_box: u32,
+    /// The cell that it is a half of.
+    parent: u32,
     kind: Option<Kind>,
 }
 
@@ -48,6 +69,10 @@ pub(super) struct Cells<'a> {
     /// With the cost of each, which is infinite for an obstacle.
     shapes: Vec<(Shape, f64)>,
     focus: [DVec3; 2],
+    /// Multiplies the size of the pieces at the surface of a sphere.
+    scale: f64,
+    /// What a piece that is partly inside an obstacle counts as.
+    grazed: Kind,
     boxes: FxHashMap<u32, Kind>,
     pieces: Vec<Piece>,
 }
@@ -57,13 +82,31 @@ impl<'a> Cells<'a> {
     pub(super) fn new(voxels: &'a Voxels, filter: &Filter, focus: [DVec3; 2]) -> Self {
         let padded = |shape| voxels.margin.pad(shape, 1.0);
         let shapes = filter.avoid.iter().map(|avoid| (padded(&avoid.shape), avoid.cost.unwrap_or(f64::INFINITY)));
-        Self { voxels, shapes: shapes.collect(), focus, boxes: FxHashMap::default(), pieces: Vec::new() }
+        Self {
+            voxels,
+            shapes: shapes.collect(),
+            focus,
+            scale: 1.0,
+            grazed: Kind::Grazed,
+            boxes: FxHashMap::default(),
+            pieces: Vec::new(),
+        }
     }
 
-    /// Cells that ignore costs, and keep `share` margins from obstacles.
+    /// Cells for choosing points: they ignore costs, are finer, and keep `share` margins from obstacles.
     pub(super) fn around_obstacles(voxels: &'a Voxels, filter: &Filter, share: f64, focus: [DVec3; 2]) -> Self {
         let shapes = filter.obstacles().map(|shape| (voxels.margin.pad(shape, share), f64::INFINITY)).collect();
-        Self { shapes, ..Self::new(voxels, &Filter::default(), focus) }
+        Self { shapes, ..Self::new(voxels, &Filter::default(), focus) }.scaled(0.5)
+    }
+
+    /// Follows spheres with pieces `scale` times the usual size.
+    pub(super) fn scaled(self, scale: f64) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Opens the pieces that are only partly inside an obstacle. What cannot be reached then cannot be at any scale.
+    pub(super) fn hopeful(self) -> Self {
+        Self { grazed: Kind::Passable(1.0), ..self }
     }
 
     pub(super) fn bounds(&self, cell: u32) -> Bounds {
@@ -98,8 +141,8 @@ impl<'a> Cells<'a> {
     }
 
     /// The multiplier on length in a passable cell.
-    pub(super) fn cost(&mut self, cell: u32) -> f64 {
-        if let Kind::Passable(cost) = self.kind(cell) { cost } else { 1.0 }
+    pub(super) fn cost(&mut self, cell: u32) -> f32 {
+        if let Kind::Passable(cost) = self.kind(cell) { cost.min(MAX_COST) as f32 } else { 1.0 }
     }
 
     /// The uncut cell that holds `point`, which is in the cell `within`.
@@ -128,10 +171,15 @@ impl<'a> Cells<'a> {
         }
         buffer.clear();
         let bounds = self.bounds(cell);
-        let shares_face = |other: &Bounds| voxels.margin.portal(&bounds, other).is_some();
-        for &other in beside.iter().chain([&free_box]) {
-            self.uncut(other, &|part| part.touches(&bounds), budget, &mut |cell, part, kind| {
-                if matches!(kind, Kind::Passable(_)) && shares_face(part) {
+        let surrounds = |other: Bounds| other.min.cmplt(bounds.min).all() && other.max.cmpgt(bounds.max).all();
+        let mut ancestors = successors(Some(cell), |&cell| Some(self.piece(cell)?.parent));
+        let (around, beside) = match ancestors.find(|&ancestor| surrounds(self.bounds(ancestor))) {
+            Some(ancestor) => (ancestor, &[][..]),
+            None => (free_box, beside),
+        };
+        for &other in beside.iter().chain([&around]) {
+            self.uncut(other, &|part| meet_over_an_area(part, &bounds), budget, &mut |cell, part, kind| {
+                if matches!(kind, Kind::Passable(_)) && voxels.margin.portal(&bounds, part).is_some() {
                     buffer.push(cell);
                 }
             })?;
@@ -158,6 +206,19 @@ impl<'a> Cells<'a> {
         Ok(())
     }
 
+    /// The costed shape that adds most to any way of reaching `target`, which is inside it.
+    pub(super) fn toll(&self, target: DVec3) -> Toll {
+        let tolls = self.shapes.iter().filter(|(shape, cost)| cost.is_finite() && shape.contains(target));
+        let tolls = tolls.map(|(shape, cost)| {
+            let depth = match shape {
+                Shape::Sphere(sphere) => sphere.radius - sphere.center.distance(target),
+                Shape::Bounds(bounds) => (target - bounds.min).min(bounds.max - target).min_element(),
+            };
+            Toll { extra: cost.min(MAX_COST) as f32 - 1.0, depth: depth as f32 }
+        });
+        tolls.max_by(|a, b| a.over(f32::MAX).total_cmp(&b.over(f32::MAX))).unwrap_or_default()
+    }
+
     /// About the least length of a path from `cell` to the target of `guide`.
     pub(super) fn estimate(&self, guide: &Guide, cell: u32) -> f32 {
         self.voxels.landmarks.estimate(guide, &self.voxels.tree, self.free_box(cell))
@@ -178,20 +239,25 @@ impl<'a> Cells<'a> {
         let highest = |cost: f64, &(_, other): &(Shape, f64)| cost.max(other);
         let throughout = touching().filter(|(shape, _)| covers(shape, &bounds)).fold(1.0, highest);
         let mut dearer = touching().filter(|&&(_, cost)| cost > throughout);
-        let Some((axis, plane)) = dearer.find_map(|(shape, _)| self.cut_for(shape, &bounds, free_box)) else {
+        let Some((axis, plane)) = dearer.find_map(|(shape, cost)| self.cut_for(shape, *cost, &bounds, free_box)) else {
             return match touching().fold(1.0, highest) {
                 cost if cost.is_finite() => Kind::Passable(cost),
-                _ if throughout.is_finite() => Kind::Grazed,
+                _ if throughout.is_finite() => self.grazed,
                 _ => Kind::Blocked,
             };
         };
         let low = self.voxels.tree.box_count() + self.pieces.len() as u32;
-        self.pieces.extend(halves(&bounds, axis, plane).map(|bounds| Piece { bounds, free_box, kind: None }));
+        self.pieces.extend(halves(&bounds, axis, plane).map(|bounds| Piece {
+            bounds,
+            free_box,
+            parent: cell,
+            kind: None,
+        }));
         Kind::Cut(low)
     }
 
     /// A plane that helps to part `bounds` from `shape`, unless `bounds` is small enough already.
-    fn cut_for(&self, shape: &Shape, bounds: &Bounds, free_box: u32) -> Option<(usize, f64)> {
+    fn cut_for(&self, shape: &Shape, cost: f64, bounds: &Bounds, free_box: u32) -> Option<(usize, f64)> {
         let (size, thinnest) = (bounds.max - bounds.min, self.voxels.margin.thinnest());
         match shape {
             Shape::Bounds(shape) => {
@@ -205,15 +271,24 @@ impl<'a> Cells<'a> {
             }
             Shape::Sphere(sphere) => {
                 let whole = self.voxels.tree.bounds(free_box);
-                let detail = (sphere.radius * SPHERE_DETAIL)
-                    .min((whole.max - whole.min).min_element() * BOX_DETAIL)
-                    .min(distance(bounds, self.focus[0]).min(distance(bounds, self.focus[1])) * FOCUS_DETAIL);
-                let detail = if self.pieces.len() < MAX_PIECES { detail } else { sphere.radius * SPHERE_DETAIL };
+                let mut detail = sphere.radius * SPHERE_DETAIL;
+                if self.pieces.len() < MAX_PIECES {
+                    let thickness = (whole.max - whole.min).min_element();
+                    let from_focus = distance(bounds, self.focus[0]).min(distance(bounds, self.focus[1]));
+                    detail = detail.min(if cost.is_finite() { 2.0 * thickness } else { thickness * BOX_DETAIL });
+                    detail = (detail * self.scale).min(from_focus * FOCUS_DETAIL);
+                }
                 let axis = size.max_position();
                 (size[axis] > detail.max(2.0 * thinnest)).then(|| (axis, bounds.min[axis] + size[axis] / 2.0))
             }
         }
     }
+}
+
+/// Whether the boxes overlap or share part of a face.
+fn meet_over_an_area(a: &Bounds, b: &Bounds) -> bool {
+    let Bounds { min, max } = overlap(a, b);
+    min.cmple(max).all() && min.cmplt(max).bitmask().count_ones() >= 2
 }
 
 fn reaches_into(shape: &Shape, bounds: &Bounds) -> bool {

@@ -8,15 +8,13 @@ use std::mem::{replace, take};
 use glam::{DVec3, Vec3A};
 
 use super::boxes::Corners;
-use super::cells::Cells;
+use super::cells::{Cells, Toll};
 use super::landmarks::Guide;
 use super::margin::Margin;
 use crate::budget::{Budget, Stop};
 
 /// How much the way left counts for against the way so far. More is quicker, but takes the wrong way round more often.
 const WEIGHT: f32 = 1.2;
-/// Costs above this are not told apart, which keeps sums finite.
-const MAX_RATE: f64 = 1e12;
 
 thread_local! {
     static FRONT: RefCell<Front> = RefCell::default();
@@ -48,6 +46,7 @@ pub(super) struct Front {
     target: Vec3A,
     leash: Option<f32>,
     guide: Option<Guide>,
+    toll: Toll,
     /// Whether the leash kept it out of any cell.
     pub held_back: bool,
     visits: Vec<Visit>,
@@ -63,7 +62,7 @@ impl Front {
     /// Forgets the last search, and starts another at `origin`, which is in `cell`.
     pub(super) fn begin(&mut self, cell: u32, origin: DVec3, target: DVec3) {
         (self.origin, self.target) = (origin, target.as_vec3a());
-        (self.leash, self.guide, self.held_back) = (None, None, false);
+        (self.leash, self.guide, self.toll, self.held_back) = (None, None, Toll::default(), false);
         self.visits.clear();
         self.open.clear();
         let first = Visit { cell, parent: 0, entry: origin.as_vec3a(), cost: 0.0, estimate: 0.0, closed: false };
@@ -76,9 +75,9 @@ impl Front {
         self.leash = leash.map(|leash| (leash * (1.0 + 1e-5) + rounding) as f32);
     }
 
-    /// Estimates the way left with landmarks, as well as by the straight line.
-    pub(super) fn follow(&mut self, guide: Option<Guide>) {
-        self.guide = guide;
+    /// Improves on the straight line as an estimate of the way left.
+    pub(super) fn inform(&mut self, guide: Option<Guide>, toll: Toll) {
+        (self.guide, self.toll) = (guide, toll);
     }
 
     /// Whether `goal` can be reached, or `None` if `limit` expansions do not tell.
@@ -103,7 +102,7 @@ impl Front {
         let Some(place) = self.pop() else { return Ok(None) };
         budget.expand()?;
         let here = self.visits[place as usize];
-        let (bounds, rate) = (cells.corners(here.cell), cells.cost(here.cell).min(MAX_RATE) as f32);
+        let (bounds, rate) = (cells.corners(here.cell), cells.cost(here.cell));
         let (mut buffer, mut steps) = (take(&mut self.buffer), take(&mut self.steps));
         let neighbours = cells.neighbours(here.cell, &mut buffer, budget)?;
         // Measuring all the steps before judging any lets the processor overlap the square roots.
@@ -122,9 +121,9 @@ impl Front {
                 self.held_back = true;
                 continue;
             }
-            let rest = step.estimate - step.cost;
-            let rest = self.guide.as_ref().map_or(rest, |guide| rest.max(cells.estimate(guide, step.cell)));
-            self.record(known, *step, step.cost + rest * WEIGHT);
+            let straight = step.entry.distance(self.target);
+            let rest = self.guide.as_ref().map_or(straight, |guide| straight.max(cells.estimate(guide, step.cell)));
+            self.record(known, *step, step.cost + (rest + self.toll.over(straight)) * WEIGHT);
         }
         (self.buffer, self.steps) = (buffer, steps);
         Ok(Some(here.cell))

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::Voxels;
 use super::boxes::{distance, halves, nearest_point, overlap};
-use super::cells::{Cells, Kind, SHAPE_CLEARANCE};
+use super::cells::{Cells, Kind, SHAPE_CLEARANCE, Toll};
 use super::front::with_front;
 use super::margin::{self, Margin};
 use super::sight::{Sight, outward};
@@ -40,7 +40,7 @@ pub(super) fn snap(
     let [first, last] = [from, found].map(|location| cells.locate(location.node as u32, location.point));
     with_front(|front| {
         front.begin(first, from.point, found.point);
-        front.follow(voxels.guide(from, found));
+        front.inform(voxels.guide(from, found), Toll::default());
         if front.run_to(last, usize::MAX, &mut cells, budget)? == Some(true) {
             return Ok(Some(found));
         }

@@ -2,15 +2,15 @@
 
 use glam::Vec3;
 
-use super::boxes::halves;
+use super::boxes::{halves, overlap};
 use super::grid::{Block, Survey};
 use super::margin::Margin;
 use super::tree::{Node, ROOT, Tree, WORLD};
 use super::{PlacedGrid, VoxelError};
 use crate::geometry::Bounds;
 
-/// The most free boxes in a map, which take about 90 bytes each.
-const MAX_BOXES: usize = 8_000_000;
+/// The most nodes in a tree. Half are boxes, and a free box takes about 100 bytes in all.
+const MAX_NODES: usize = 24_000_000;
 /// A slab of one kind is cut off if it is at least this share of its box's longest side. Thinner ones would have
 /// too many neighbours, and would say little about the length of a path through them.
 const LEAST_SLAB: f64 = 0.15;
@@ -38,9 +38,13 @@ impl Builder<'_> {
         let core = self.core(bounds);
         let grids: Vec<_> = grids.iter().copied().filter(|grid| grid.bounds().touches(&core)).collect();
         let extents = self.extents.unwrap_or_default().iter().copied().filter(|extent| extent.touches(&core));
-        let mut faces = (grids.iter().map(|grid| grid.bounds()).chain(extents.clone()))
-            .flat_map(|Bounds { min, max }| (0..3).flat_map(move |axis| [(axis, min[axis]), (axis, max[axis])]));
-        match faces.find(|&cut| self.leaves_room(bounds, cut)) {
+        let boxes = grids.iter().map(|grid| grid.bounds()).chain(extents.clone());
+        let hull = overlap(bounds, &boxes.clone().fold(Bounds::EMPTY, Bounds::union));
+        // The most central face keeps the tree shallow.
+        let depth = |&(axis, plane): &Cut| (plane - hull.min[axis]).min(hull.max[axis] - plane);
+        let faces =
+            boxes.flat_map(|Bounds { min, max }| (0..3).flat_map(move |axis| [(axis, min[axis]), (axis, max[axis])]));
+        match faces.filter(|&cut| self.leaves_room(bounds, cut)).max_by(|a, b| depth(a).total_cmp(&depth(b))) {
             Some(cut) => self.split(bounds, cut, |builder, half| builder.divide_between_grids(half, &grids)),
             None if self.extents.is_some() && extents.clone().next().is_none() => Ok(Node::Solid),
             None => self.divide(bounds, &grids),
@@ -49,7 +53,7 @@ impl Builder<'_> {
 
     /// Cuts a box that lies inside all of `grids`.
     fn divide(&mut self, bounds: &Bounds, grids: &[&PlacedGrid]) -> Result<Node, VoxelError> {
-        let Some((grid, others)) = grids.split_first() else { return self.add_box(bounds) };
+        let Some((grid, others)) = grids.split_first() else { return Ok(self.add_box(bounds)) };
         let block = grid.block(&self.core(bounds));
         let survey = grid.grid().survey(block);
         if survey.solid.is_empty() {
@@ -97,6 +101,9 @@ impl Builder<'_> {
         mut divide: impl FnMut(&mut Self, &Bounds) -> Result<Node, VoxelError>,
     ) -> Result<Node, VoxelError> {
         let (plane, low) = (plane as f32, self.nodes.len());
+        if low >= MAX_NODES {
+            return Err(VoxelError::TooIntricate("the free space"));
+        }
         self.nodes.extend([Node::Solid; 2]);
         for (index, half) in halves(bounds, axis, plane.into()).iter().enumerate() {
             self.nodes[low + index] = divide(self, half)?;
@@ -104,12 +111,9 @@ impl Builder<'_> {
         Ok(Node::Split { axis: axis as u8, plane, low: low as u32 })
     }
 
-    fn add_box(&mut self, bounds: &Bounds) -> Result<Node, VoxelError> {
-        if self.boxes.len() == MAX_BOXES {
-            return Err(VoxelError::TooIntricate("the free space"));
-        }
+    fn add_box(&mut self, bounds: &Bounds) -> Node {
         self.boxes.push([bounds.min.as_vec3(), bounds.max.as_vec3()]);
-        Ok(Node::Free(self.boxes.len() as u32 - 1))
+        Node::Free(self.boxes.len() as u32 - 1)
     }
 
     /// `bounds` without the rim that rounding its planes may have added.

@@ -7,10 +7,12 @@ use super::front::{Front, with_front};
 use super::sight::Sight;
 use super::{Voxels, margin, nearest, tighten};
 use crate::budget::{Budget, Stop};
-use crate::space::{Filter, Found, Location, Route, Search};
+use crate::space::{Filter, Found, Location, Route, Search, Shape};
 
 /// Expansions allowed for finding that obstacles shut the goal in, before all that the start can reach is searched.
 const POCKET_EXPANSIONS: usize = 4096;
+/// Ever smaller pieces to follow spheres with, each tried only if the size before may have closed a gap.
+const FINER_SCALES: [f64; 2] = [0.25, 0.0625];
 
 /// How a search through the cells ended. Lines are clear, but not yet tight.
 enum Trail {
@@ -35,7 +37,7 @@ pub(super) fn search(voxels: &Voxels, search: &Search, filter: &Filter, budget: 
     let trail = if sight.cost(start.point, end.point) <= direct && sight.is_clear(start.point, end.point, budget)? {
         Trail::Complete(vec![start.point, end.point])
     } else {
-        with_front(|front| explore(voxels, search, end, filter, front, budget))?
+        with_front(|front| Explorer { voxels, search, end, filter, front }.explore(budget))?
     };
     let (complete, points) = match trail {
         Trail::Complete(points) => (connected, points),
@@ -48,45 +50,67 @@ pub(super) fn search(voxels: &Voxels, search: &Search, filter: &Filter, budget: 
     Ok(if complete { Found::Complete(route) } else { Found::Partial(route) })
 }
 
-/// Searches the cells from the start to `end`, which is in the same component.
-fn explore(
-    voxels: &Voxels,
-    search: &Search,
+/// A search through the cells from the start to `end`, which is in the same component.
+struct Explorer<'a> {
+    voxels: &'a Voxels,
+    search: &'a Search,
     end: Location,
-    filter: &Filter,
-    front: &mut Front,
-    budget: &mut Budget,
-) -> Result<Trail, Stop> {
-    let (start, has_obstacles) = (search.start, filter.obstacles().next().is_some());
-    let mut cells = Cells::new(voxels, filter, [start.point, end.point]);
-    let [first, last] = [start, end].map(|location| cells.locate(location.node as u32, location.point));
-    // A partial route may end anywhere, so its leash says nothing about where it can go.
-    let leash = search.max_length.filter(|_| !(search.allow_partial && has_obstacles));
-    let search_forward = |front: &mut Front, cells: &mut Cells, limit, budget: &mut Budget| {
-        front.begin(first, start.point, end.point);
-        front.keep_within(leash);
-        front.follow(voxels.guide(start, end));
-        front.run_to(last, limit, cells, budget)
-    };
+    filter: &'a Filter,
+    front: &'a mut Front,
+}
 
-    let mut arrived =
-        search_forward(front, &mut cells, if has_obstacles { POCKET_EXPANSIONS } else { usize::MAX }, budget)?;
-    if arrived.is_none() {
-        front.begin(last, end.point, start.point);
-        if !search.allow_partial && front.run_to(first, POCKET_EXPANSIONS, &mut cells, budget)? == Some(false) {
-            return Ok(Trail::Unreachable);
+impl Explorer<'_> {
+    fn explore(&mut self, budget: &mut Budget) -> Result<Trail, Stop> {
+        let Self { voxels, search, end, filter, .. } = *self;
+        let cells = |scale| Cells::new(voxels, filter, [search.start.point, end.point]).scaled(scale);
+        let has_spheres = filter.obstacles().any(|shape| matches!(shape, Shape::Sphere(_)));
+        let (mut scale, mut trail) = (1.0, self.attempt(cells(1.0), search.allow_partial, budget)?);
+        for finer in FINER_SCALES {
+            if !has_spheres
+                || matches!(trail, Trail::Complete(_))
+                || !matches!(self.attempt(cells(scale).hopeful(), false, budget)?, Trail::Complete(_))
+            {
+                break;
+            }
+            (scale, trail) = (finer, self.attempt(cells(finer), search.allow_partial, budget)?);
         }
-        arrived = search_forward(front, &mut cells, usize::MAX, budget)?;
+        Ok(trail)
     }
 
-    Ok(if arrived == Some(true) {
-        Trail::Complete(front.trace(last, end.point, &cells, voxels.margin))
-    } else if front.held_back {
-        Trail::TooLong
-    } else if search.allow_partial {
-        let nearest = nearest::among(front.reached(), &cells, voxels.margin, search.goal.point, |_| true);
-        nearest.map_or(Trail::Unreachable, |(cell, end)| Trail::Partial(front.trace(cell, end, &cells, voxels.margin)))
-    } else {
-        Trail::Unreachable
-    })
+    fn attempt(&mut self, mut cells: Cells, allow_partial: bool, budget: &mut Budget) -> Result<Trail, Stop> {
+        let Self { voxels, search, end, .. } = *self;
+        let (start, front) = (search.start, &mut *self.front);
+        let has_obstacles = self.filter.obstacles().next().is_some();
+        let [first, last] = [start, end].map(|location| cells.locate(location.node as u32, location.point));
+        // A partial route may end anywhere, so its leash says nothing about where it can go.
+        let leash = search.max_length.filter(|_| !(allow_partial && has_obstacles));
+        let search_forward = |front: &mut Front, cells: &mut Cells, limit, budget: &mut Budget| {
+            front.begin(first, start.point, end.point);
+            front.keep_within(leash);
+            front.inform(voxels.guide(start, end), cells.toll(end.point));
+            front.run_to(last, limit, cells, budget)
+        };
+
+        let patience = if has_obstacles && !allow_partial { POCKET_EXPANSIONS } else { usize::MAX };
+        let mut arrived = search_forward(front, &mut cells, patience, budget)?;
+        if arrived.is_none() {
+            front.begin(last, end.point, start.point);
+            if front.run_to(first, POCKET_EXPANSIONS, &mut cells, budget)? == Some(false) {
+                return Ok(Trail::Unreachable);
+            }
+            arrived = search_forward(front, &mut cells, usize::MAX, budget)?;
+        }
+
+        let trace = |(cell, end)| front.trace(cell, end, &cells, voxels.margin);
+        Ok(if arrived == Some(true) {
+            Trail::Complete(trace((last, end.point)))
+        } else if front.held_back {
+            Trail::TooLong
+        } else if allow_partial {
+            let nearest = nearest::among(front.reached(), &cells, voxels.margin, search.goal.point, |_| true);
+            nearest.map(trace).map_or(Trail::Unreachable, Trail::Partial)
+        } else {
+            Trail::Unreachable
+        })
+    }
 }

@@ -48,7 +48,7 @@ impl Tightener<'_> {
         while from + 1 < points.len() {
             let (mut seen, mut hidden, mut next) = (from + 1, points.len(), points.len() - 1);
             if from == 0 {
-                // The search would not have run if the ends could see each other.
+                // The ends were tried before the search.
                 next = seen.midpoint(hidden);
             }
             while seen + 1 < hidden {

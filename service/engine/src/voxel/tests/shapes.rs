@@ -23,7 +23,7 @@ fn a_sphere_closes_a_tunnel_only_if_it_fills_it() {
     let world = hall(uvec3(30, 2, 2));
     let query = PathQuery { allow_partial: true, ..world.query(dvec3(1.0, 1.0, 1.0), dvec3(29.0, 1.0, 1.0)) };
     let find = |center, radius| world.find(&query, &avoiding(None, [ball(center, radius)]));
-    assert_eq!(find(dvec3(15.0, 1.0, 1.0), 1.0).outcome, PathOutcome::Complete);
+    assert_eq!(find(dvec3(15.0, 1.0, 1.0), 1.35).outcome, PathOutcome::Complete);
     assert_eq!(find(dvec3(15.0, -99.0, 1.0), 100.2).outcome, PathOutcome::Complete);
     let closed = find(dvec3(15.0, 1.0, 1.0), 3.0);
     assert_eq!(closed.outcome, PathOutcome::Partial);
@@ -104,4 +104,15 @@ fn a_box_blocks_exactly_what_the_same_voxels_would() {
         }
     }
     assert!(cut_off > 10);
+}
+
+#[test]
+fn a_goal_deep_in_a_costed_shape_does_not_flood_the_map() {
+    let mut rng = seeded(6);
+    let debris = grid(UVec3::splat(48), |_| rng.random_bool(0.05));
+    let world = World::new(vec![debris.place(DVec3::ZERO, 1.0).unwrap()], CLOSED);
+    let (query, mut budget) = (world.query(DVec3::splat(2.0), DVec3::splat(24.0)), Budget::unlimited());
+    let filter = avoiding(Some(100.0), [Shape::Bounds(ball(query.goal, 4.0).bounds())]);
+    assert_eq!(find_path(&world.space, &query, &filter, &mut budget).unwrap().outcome, PathOutcome::Complete);
+    assert!(budget.spent() < u64::from(world.space.tree.box_count()) / 4, "{}", budget.spent());
 }
