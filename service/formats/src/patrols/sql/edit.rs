@@ -115,8 +115,14 @@ impl Edit<'_> {
                 let broken = store.faults.range(routes.clone()).map(|(&route, _)| route);
                 let whole = broken.filter(|&route| holds(Known { route: Some(route), ..in_scope }) == Ok(true));
                 selection.whole_routes.extend(whole);
+                // Most conditions are settled by a route's key, and then one answer serves all of its rows.
+                let mut settled = (None, None);
                 for (&(route, number), row) in store.rows_of(routes) {
-                    match holds(Known { scope, route: Some(route), row: Some((number, row)) }) {
+                    let in_route = Known { route: Some(route), ..in_scope };
+                    if settled.0 != Some(route) {
+                        settled = (Some(route), holds(in_route).ok());
+                    }
+                    match settled.1.map_or_else(|| holds(Known { row: Some((number, row)), ..in_route }), Ok) {
                         Ok(true) => selection.rows.push((route, number)),
                         Ok(false) => {}
                         Err(cause) => {

@@ -167,7 +167,9 @@ impl Variables {
                 within.map(|within| within != *negated)
             }
             Expr::In { expr, target: InTarget::List(list), negated, .. } => {
-                join(true, list.iter().map(|item| is(expr, item, Ordering::is_eq)))?.map(|found| found != *negated)
+                let sought = value(expr)?;
+                let matches = list.iter().map(|item| Ok(compare(&sought, &value(item)?)?.map(Ordering::is_eq)));
+                join(true, matches)?.map(|found| found != *negated)
             }
             Expr::BinaryOp { left, op, right } => match op {
                 BinaryOperator::And => join(false, [truth(left), truth(right)])?,
