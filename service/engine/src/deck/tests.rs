@@ -109,6 +109,11 @@ fn distant_points_and_separate_floors_have_no_path() {
 }
 
 #[test]
+fn a_mesh_without_ground_is_no_deck() {
+    assert_eq!(Deck::new(Mesh::new(Settings::DECK.agent(), &[]).unwrap()).err(), Some(NoGround));
+}
+
+#[test]
 fn passengers_do_not_jump() {
     let mut tiles = Sketch::drawn(&["......  ........"; 6]).tiles(&Settings::DECK).unwrap();
     for surface in [Surface::Jump, Surface::Ground] {

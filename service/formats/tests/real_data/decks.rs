@@ -2,7 +2,7 @@
 
 use glam::{DVec3, dvec3};
 use rand::RngExt;
-use waypost_engine::bake::{Settings, Triangles, bake};
+use waypost_engine::bake::{Settings, Triangles, bake, bake_tiles};
 use waypost_engine::budget::Budget;
 use waypost_engine::deck::{Course, Deck, Inspection, Leaver, Pause, ReturnPlan, Tuning, WalkPlan, Walker};
 use waypost_engine::frame::{Frame, GameVec};
@@ -10,7 +10,7 @@ use waypost_engine::geometry::plan_distance;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Filter, Region, Space};
-use waypost_formats::{obj, vmo};
+use waypost_formats::{navmesh, obj, vmo};
 
 use crate::read;
 
@@ -164,6 +164,19 @@ fn paths_all_over_the_ship_touch_nothing() {
         let [start, goal] = [(); 2].map(|()| sampler.draw(&mut rng, &mut budget).unwrap().unwrap());
         ship.assert_walk(&ship.path(start, goal).unwrap(), start, goal);
     }
+}
+
+#[test]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn a_prebuilt_tile_of_the_ship_is_a_deck_too() {
+    let baked = Transport::load(SHIP);
+    let tiles = bake_tiles(&baked.model, &Settings::DECK).unwrap();
+    let bytes = navmesh::write::mmtile(&tiles[0], Settings::DECK.agent(), navmesh::Family::Cmangos);
+    let mesh = navmesh::read_transport_tile("go3015.mmtile", &bytes, None).unwrap().mesh;
+    let prebuilt = Transport { deck: Deck::new(mesh).unwrap(), model: baked.model.clone() };
+    assert_eq!(prebuilt.inspect(), baked.inspect());
+    let (main_deck, cabin) = (at(12.0, 5.0, 6.1), at(-7.0, -2.0, 6.1));
+    prebuilt.assert_walk(&prebuilt.path(main_deck, cabin).unwrap(), main_deck, cabin);
 }
 
 #[test]

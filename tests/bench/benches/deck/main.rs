@@ -9,6 +9,7 @@ use waypost_engine::bake::{Settings, Triangles, bake, bake_tiles};
 use waypost_engine::budget::Budget;
 use waypost_engine::deck::{Deck, Pause, Tuning, WalkPlan, Walker};
 use waypost_engine::frame::{Frame, GameVec};
+use waypost_engine::geometry::length;
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Filter, Region, Space};
 use waypost_formats::vmo;
@@ -76,9 +77,16 @@ fn compare_paths(ship: &Triangles, deck: &Deck) -> f64 {
     let our_path = |&[start, goal]: &[DVec3; 2]| {
         deck.find_path(start, goal, &tuning, &mut Budget::unlimited()).expect("no limit").expect("we find a path")
     };
-    let mut their_path = |[start, goal]: &[DVec3; 2]| {
-        detour.path(start.as_vec3(), goal.as_vec3(), reach).expect("Detour finds a path").len()
-    };
+    let (mut our_length, mut their_length) = (0.0, 0.0);
+    for trip @ [start, goal] in &trips {
+        let points = detour.path(start.as_vec3(), goal.as_vec3(), reach).expect("Detour finds a path");
+        their_length += length(points.iter().map(|point| point.as_dvec3().with_y(0.0)));
+        our_length += length(our_path(trip).points.iter().map(|point| point.with_y(0.0)));
+    }
+    at_most("path length in plan view over Detour's", our_length / their_length, 1.0);
+
+    let mut their_path =
+        |[start, goal]: &[DVec3; 2]| detour.path(start.as_vec3(), goal.as_vec3(), reach).map(<[_]>::len);
     let (mut ours, mut theirs) = (f64::MAX, f64::MAX);
     for _ in 0..PASSES {
         ours = ours.min(mean_micros(&trips, 1, our_path));
