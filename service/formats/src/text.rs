@@ -22,12 +22,10 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Digits and spaces leave a zero in every other byte of UTF-16, and 8-bit text has none.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let pairs = &bytes.as_chunks::<2>().0[..(bytes.len() / 2).min(256)];
+    let pairs = &bytes.as_chunks::<2>().0[..(bytes.len() / 2).min(4096)];
     let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0 && pair[1 - side] != 0).count();
-    [(UTF_16LE, 1), (UTF_16BE, 0)]
-        .into_iter()
-        .find(|&(_, side)| zeros(side) * 4 > pairs.len())
-        .map(|(encoding, _)| encoding)
+    let (encoding, zeros) = [(UTF_16LE, zeros(1)), (UTF_16BE, zeros(0))].into_iter().max_by_key(|&(_, zeros)| zeros)?;
+    (zeros * 8 > pairs.len()).then_some(encoding)
 }
 
 /// Each line with its number, counted from 1. Lines end with LF, CRLF or CR.
@@ -42,7 +40,7 @@ mod tests {
 
     #[test]
     fn every_encoding_gives_the_same_text() {
-        let text = "1 祖龙城 2.5\n";
+        let text = "1\u{3000}\u{3000}\u{3000}\u{3000}祖龙城 2.5\n";
         let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for bytes in [
