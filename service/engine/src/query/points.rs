@@ -13,9 +13,9 @@ use crate::space::{Filter, Region, Ring, Snap, Space, TravelMode};
 pub struct RandomQuery {
     /// Without one, anywhere on the map.
     pub ring: Option<Ring>,
-    /// Keeps only points that can be reached from this one, once it is snapped.
-    pub reachable_from: Option<DVec3>,
-    /// How far `reachable_from` may be moved.
+    /// Keeps only points that can be reached from the ring's centre, once it is snapped.
+    pub reachable: bool,
+    /// How far the centre may be moved.
     pub snap: Snap,
     /// How many are wanted.
     pub count: usize,
@@ -30,7 +30,7 @@ pub struct RandomQuery {
 pub enum RandomPoints {
     /// As many as the attempts and the budget gave, up to the count.
     Drawn(Vec<DVec3>),
-    /// [`RandomQuery::reachable_from`] did not snap.
+    /// There are none, and the centre does not snap.
     OffMap,
 }
 
@@ -44,13 +44,12 @@ pub fn random_points(
 ) -> Result<RandomPoints, Interrupted> {
     let mut points = Vec::new();
     let mut fill = || -> Result<bool, Stop> {
-        let mut region = Region { ring: query.ring, reachable_from: None };
-        if let Some(from) = query.reachable_from {
-            region.reachable_from = space.snap(from, &query.snap, filter, None, budget)?;
-            if region.reachable_from.is_none() {
-                return Ok(false);
-            }
+        let center = query.ring.map(|ring| space.snap(ring.center, &query.snap, filter, None, budget)).transpose()?;
+        let on_map = center.is_none_or(|center| center.is_some());
+        if (query.reachable && !on_map) || query.ring.is_some_and(|ring| ring.min_radius >= ring.radius) {
+            return Ok(on_map);
         }
+        let region = Region { ring: query.ring, reachable_from: center.flatten().filter(|_| query.reachable) };
         let mut sampler = space.sampler(&region, filter, budget)?;
         let mut taken = Spacing::new(query.spacing);
         let mode = space.abilities().mode;
@@ -67,7 +66,7 @@ pub fn random_points(
                 points.push(point);
             }
         }
-        Ok(true)
+        Ok(on_map || !points.is_empty())
     };
     match fill() {
         Ok(false) => Ok(RandomPoints::OffMap),
