@@ -1,0 +1,49 @@
+//! Which call each request message belongs to.
+
+use crate::api::*;
+
+/// A message of [`api`](crate::api) that [`Client::call`](crate::Client::call) can send.
+pub trait Request: sealed::Route + prost::Message + Clone + 'static {
+    /// Its reply.
+    type Response: prost::Message + Default + 'static;
+}
+
+pub(crate) mod sealed {
+    pub trait Route {
+        const PATH: &'static str;
+
+        /// The map or transport that it is about, for proxies to hash on.
+        fn affinity(&self) -> Option<&str>;
+    }
+}
+
+macro_rules! requests {
+    ($($service:ident.$method:ident($request:ty) -> $response:ty, |$own:pat_param| $affinity:expr;)*) => {$(
+        impl Request for $request {
+            type Response = $response;
+        }
+
+        impl sealed::Route for $request {
+            const PATH: &'static str = concat!("/waypost.v1.", stringify!($service), "/", stringify!($method));
+
+            fn affinity(&self) -> Option<&str> {
+                let $own = self;
+                $affinity
+            }
+        }
+    )*};
+}
+
+requests! {
+    MapService.ListMaps(ListMapsRequest) -> ListMapsResponse, |_| None;
+    MapService.GetMap(GetMapRequest) -> GetMapResponse, |own| Some(&own.map);
+    MapService.ReloadMaps(ReloadMapsRequest) -> ReloadMapsResponse, |_| None;
+    NavigationService.FindPath(FindPathRequest) -> FindPathResponse, |own| Some(&own.map);
+    NavigationService.FindPaths(FindPathsRequest) -> FindPathsResponse, |own| Some(&own.queries.first()?.map);
+    NavigationService.ComputeDistances(ComputeDistancesRequest) -> ComputeDistancesResponse, |own| Some(&own.map);
+    NavigationService.FindNearestPoint(FindNearestPointRequest) -> FindNearestPointResponse, |own| Some(&own.map);
+    NavigationService.FindRandomPoints(FindRandomPointsRequest) -> FindRandomPointsResponse, |own| Some(&own.map);
+    NavigationService.Raycast(RaycastRequest) -> RaycastResponse, |own| Some(&own.map);
+    NavigationService.MoveAlongSurface(MoveAlongSurfaceRequest) -> MoveAlongSurfaceResponse, |own| Some(&own.map);
+    NavigationService.GetHeights(GetHeightsRequest) -> GetHeightsResponse, |own| Some(&own.map);
+}

@@ -1,0 +1,10 @@
+version: v2
+lint:
+  use:
+    - STANDARD
+    - COMMENT_FIELD
+    - COMMENT_RPC
+    - COMMENT_SERVICE
+breaking:
+  use:
+    - FILE

@@ -1,0 +1,39 @@
+//! The `waypost.v1` schema, compiled.
+//!
+//! **Internal:** programs should use `waypost-client`, which offers these messages as `waypost_client::api`.
+
+/// The messages and enums.
+#[allow(missing_docs, clippy::large_enum_variant)]
+pub mod v1 {
+    include!(concat!(env!("OUT_DIR"), "/messages/waypost.v1.rs"));
+}
+
+/// The traits that the server implements.
+pub mod servers {
+    include!(concat!(env!("OUT_DIR"), "/servers/waypost.v1.rs"));
+}
+
+/// The schema as an encoded `FileDescriptorSet`, comments included.
+pub const SCHEMA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
+
+/// The metadata key under which clients name the map or transport of a call, for proxies to hash on.
+pub const MAP_HEADER: &str = "x-waypost-map";
+
+impl From<glam::Vec3> for v1::Vec3 {
+    fn from(glam::Vec3 { x, y, z }: glam::Vec3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<v1::Vec3> for glam::Vec3 {
+    fn from(v1::Vec3 { x, y, z }: v1::Vec3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl v1::FindPathRequest {
+    /// A query with every option at its default.
+    pub fn new(map: impl Into<String>, start: glam::Vec3, goal: glam::Vec3) -> Self {
+        Self { map: map.into(), start: Some(start.into()), goal: Some(goal.into()), ..Self::default() }
+    }
+}

@@ -1,0 +1,69 @@
+//! What can be asked about, and its loaded data.
+
+mod cache;
+mod generation;
+mod load;
+mod map;
+mod reload;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use cache::Cache;
+pub(crate) use cache::{Asset, Lazy};
+pub(crate) use generation::{Generation, MapEntry, Sources};
+pub(crate) use map::Map;
+use metrics::gauge;
+use parking_lot::RwLock;
+pub(crate) use reload::Changes;
+
+use crate::data::Problem;
+use crate::settings::Content;
+
+/// The current [`Generation`], and the cache behind it.
+pub(crate) struct Catalog {
+    sources: Sources,
+    current: RwLock<Arc<Generation>>,
+    pub(crate) cache: Cache,
+    scans_started: AtomicU64,
+    /// Held during a reload: the number of the last scan, and what it changed.
+    last_scan: tokio::sync::Mutex<(u64, Arc<Changes>)>,
+}
+
+impl Catalog {
+    /// Scans the sources, and loads nothing.
+    pub(crate) fn open(sources: Sources, content: Content, cache_bytes: u64) -> Self {
+        let generation = Generation::scan(&sources, content);
+        for Problem { path, message } in &generation.scan_problems {
+            tracing::warn!(path, "{message}");
+        }
+        Self {
+            sources,
+            current: RwLock::new(Arc::new(generation)),
+            cache: Cache::new(cache_bytes),
+            scans_started: AtomicU64::new(0),
+            last_scan: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// A call keeps one of these from start to end.
+    pub(crate) fn current(&self) -> Arc<Generation> {
+        self.current.read().clone()
+    }
+
+    /// Loads the maps that the settings name. One that fails is a listed problem, and does not hold up the rest.
+    pub(crate) async fn preload(&self) {
+        let generation = self.current();
+        for entry in generation.preloaded(&self.sources.preload) {
+            let _ = self.cache.load(&entry.data).await;
+        }
+    }
+
+    /// Sets the gauges.
+    pub(crate) async fn measure(&self) {
+        let generation = self.current();
+        gauge!("waypost_maps").set(generation.maps.len() as f64);
+        gauge!("waypost_problems").set(generation.problems().len() as f64);
+        self.cache.measure().await;
+    }
+}

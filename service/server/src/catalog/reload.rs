@@ -1,0 +1,156 @@
+//! Replacing one generation by the next, without losing a map to a broken file.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use metrics::counter;
+
+use super::{Asset, Catalog, Generation, Lazy, MapEntry};
+use crate::data::Problem;
+use crate::error::Result;
+use crate::settings::Settings;
+use crate::work::internal;
+
+/// What a reload did, by the names of maps.
+#[derive(Debug, Default)]
+pub(crate) struct Changes {
+    pub(crate) added: Vec<String>,
+    pub(crate) updated: Vec<String>,
+    pub(crate) removed: Vec<String>,
+    /// Still served from their old files.
+    pub(crate) kept: Vec<String>,
+}
+
+enum Change {
+    None,
+    Updated,
+    Kept,
+}
+
+/// A reload in progress.
+struct Reload<'a> {
+    catalog: &'a Catalog,
+    changes: Changes,
+    problems: Vec<Problem>,
+    /// Run once the new generation is in place.
+    retirements: Vec<BoxFuture<'a, ()>>,
+}
+
+impl Catalog {
+    /// Scans again. It finishes even if the caller gives up.
+    pub(crate) async fn reload(self: &Arc<Self>) -> Result<Arc<Changes>> {
+        let (catalog, started_before) = (self.clone(), self.scans_started.load(Ordering::Acquire));
+        let task = tokio::spawn(async move {
+            let mut last = catalog.last_scan.lock().await;
+            // A scan that was already running may have missed the caller's new files; any later one has not.
+            if last.0 <= started_before {
+                let number = catalog.scans_started.fetch_add(1, Ordering::AcqRel) + 1;
+                *last = (number, Arc::new(catalog.replace_generation().await?));
+            }
+            Ok(last.1.clone())
+        });
+        task.await.unwrap_or_else(|_| Err(internal()))
+    }
+
+    async fn replace_generation(&self) -> Result<Changes> {
+        let (old, sources) = (self.current(), self.sources.clone());
+        let old_content = old.content.clone();
+        let scan = move || match sources.settings.as_deref().map(Settings::read) {
+            Some(Ok(mut settings)) => Generation::scan(&sources, settings.take_content()),
+            Some(Err(error)) => {
+                let problem =
+                    Problem::new(&old_content.file, format_args!("the old settings stay: {}", error.root_cause()));
+                let mut generation = Generation::scan(&sources, old_content);
+                generation.scan_problems.push(problem);
+                generation
+            }
+            None => Generation::scan(&sources, old_content),
+        };
+        let mut new = tokio::task::spawn_blocking(scan).await.map_err(|_| internal())?;
+
+        let mut reload =
+            Reload { catalog: self, changes: Changes::default(), problems: Vec::new(), retirements: Vec::new() };
+        reload.carry_maps(&old, &mut new).await;
+        let Reload { changes, problems, retirements, .. } = reload;
+        new.scan_problems.extend(problems);
+        for Problem { path, message } in new.scan_problems.iter().filter(|new| !old.scan_problems.contains(new)) {
+            tracing::warn!(path, "{message}");
+        }
+        *self.current.write() = Arc::new(new);
+        for retirement in retirements {
+            retirement.await;
+        }
+        self.preload().await;
+
+        counter!("waypost_reloads_total").increment(1);
+        let Changes { added, updated, removed, kept } = &changes;
+        tracing::info!(?added, ?updated, ?removed, ?kept, "reloaded");
+        Ok(changes)
+    }
+}
+
+impl<'a> Reload<'a> {
+    async fn carry_maps(&mut self, old: &Generation, new: &mut Generation) {
+        for (name, entry) in &mut new.maps {
+            let Some(before) = old.maps.get(name) else {
+                self.changes.added.push(name.clone());
+                continue;
+            };
+            match self.carry(&before.data, &mut entry.data).await {
+                Change::None => {}
+                Change::Updated => self.changes.updated.push(name.clone()),
+                Change::Kept => {
+                    entry.format = before.format;
+                    self.changes.kept.push(name.clone());
+                }
+            }
+        }
+        let missing: Vec<&MapEntry> = old.maps.values().filter(|entry| new.map(&entry.name).is_err()).collect();
+        for entry in missing {
+            // A file that is being copied can be too short to recognise.
+            let path = entry.data.path();
+            let is_unrecognised = path.is_file() && new.maps.values().all(|other| other.data.path() != path);
+            if is_unrecognised && entry.data.pin().is_some() {
+                self.problems.push(Problem::new(path, "it is no longer a map file; the loaded data stays"));
+                new.aliases.extend(entry.aliases.iter().map(|alias| (alias.clone(), entry.name.clone())));
+                new.maps.insert(entry.name.clone(), entry.clone());
+                self.changes.kept.push(entry.name.clone());
+            } else {
+                self.retire(&entry.data);
+                self.changes.removed.push(entry.name.clone());
+            }
+        }
+    }
+
+    /// Leaves in `new` whichever of the two should be served.
+    async fn carry<T: Asset>(&mut self, old: &Arc<Lazy<T>>, new: &mut Arc<Lazy<T>>) -> Change {
+        if old.is_same_as(new) {
+            *new = old.clone();
+            return Change::None;
+        }
+        // What is in use is replaced only by something that loads, with no file broken that was whole before.
+        if let Some(serving) = old.pin() {
+            let known = serving.problems();
+            let fault = match self.catalog.cache.load(new).await {
+                Ok(loaded) => {
+                    loaded.problems().into_iter().find(|found| known.iter().all(|old| old.path != found.path))
+                }
+                Err(problem) => Some(problem),
+            };
+            if let Some(Problem { path, message }) = fault {
+                self.problems.push(Problem { path, message: format!("{message}; the loaded data stays") });
+                self.retire(&std::mem::replace(new, old.clone()));
+                return Change::Kept;
+            }
+        }
+        self.retire(old);
+        Change::Updated
+    }
+
+    fn retire<T: Asset>(&mut self, lazy: &Arc<Lazy<T>>) {
+        let (cache, lazy) = (&self.catalog.cache, lazy.clone());
+        self.retirements.push(async move { cache.retire(&lazy).await }.boxed());
+    }
+}

@@ -1,0 +1,42 @@
+//! What is in the data folders. Nothing here writes to them, or reads more than the head of a file.
+
+mod file;
+mod recognise;
+mod walk;
+
+use std::fmt;
+use std::path::Path;
+
+pub(crate) use file::{DataFile, FileSet, Reading};
+pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, recognise};
+pub(crate) use walk::Tree;
+use waypost_formats::ReadError;
+
+/// Something that was recognised but cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Problem {
+    pub(crate) path: String,
+    pub(crate) message: String,
+}
+
+impl Problem {
+    pub(crate) fn new(path: &Path, message: impl fmt::Display) -> Self {
+        Self { path: path.display().to_string(), message: message.to_string() }
+    }
+}
+
+impl From<ReadError> for Problem {
+    fn from(ReadError { file, line, cause }: ReadError) -> Self {
+        let message = match line {
+            Some(line) => format!("line {line}: {cause}"),
+            None => cause,
+        };
+        Self { path: file, message }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.path, self.message)
+    }
+}

@@ -1,0 +1,177 @@
+//! One file, on disk or built in, and the hash of what is read from files.
+
+use std::collections::BTreeMap;
+use std::fs::{File, Metadata};
+use std::hash::Hasher;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use waypost_formats::ReadError;
+use waypost_formats::folder::Folder;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Files are read whole, and a failed allocation would end the process.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+const HEAD_BYTES: u64 = 256;
+
+/// A file as the scan saw it. Its hash changes when the file does.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct DataFile {
+    path: PathBuf,
+    content: Content,
+}
+
+#[derive(Clone, Debug, Hash)]
+enum Content {
+    Disk { size: u64, modified: Option<SystemTime>, inode: (u64, i64, i64) },
+    BuiltIn(Arc<[u8]>),
+}
+
+impl DataFile {
+    pub(crate) fn on_disk(path: PathBuf, metadata: &Metadata) -> Self {
+        // Copying tools keep sizes and modification times, but cannot keep the inode's change time.
+        #[cfg(unix)]
+        let inode = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let inode = (0, 0, 0);
+        Self { path, content: Content::Disk { size: metadata.len(), modified: metadata.modified().ok(), inode } }
+    }
+
+    pub(crate) fn built_in(path: PathBuf, bytes: Vec<u8>) -> Self {
+        Self { path, content: Content::BuiltIn(bytes.into()) }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The path, for errors to name.
+    pub(crate) fn label(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// The last part of the path, as it is spelled.
+    pub(crate) fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Enough of the start to recognise a format by.
+    pub(super) fn head(&self) -> io::Result<Vec<u8>> {
+        self.first(HEAD_BYTES)
+    }
+
+    fn first(&self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match &self.content {
+            Content::Disk { size, .. } => {
+                bytes.try_reserve_exact((*size).min(limit) as usize)?;
+                File::open(&self.path)?.take(limit).read_to_end(&mut bytes)?
+            }
+            Content::BuiltIn(all) => all.take(limit).read_to_end(&mut bytes)?,
+        };
+        Ok(bytes)
+    }
+
+    /// The whole file.
+    pub(crate) fn bytes(&self) -> io::Result<Vec<u8>> {
+        let too_large = || io::Error::other(format!("the file is over the limit of {} MiB", MAX_FILE_BYTES >> 20));
+        if matches!(self.content, Content::Disk { size, .. } if size > MAX_FILE_BYTES) {
+            return Err(too_large());
+        }
+        let bytes = self.first(MAX_FILE_BYTES + 1)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    }
+}
+
+/// The files of one map, under one folder.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct FileSet {
+    folder: PathBuf,
+    /// By relative name, in lower case.
+    files: BTreeMap<String, DataFile>,
+}
+
+impl FileSet {
+    pub(super) fn new<'a>(folder: &Path, files: impl IntoIterator<Item = &'a DataFile>) -> Self {
+        let files = files.into_iter().map(|file| (relative(folder, file).to_lowercase(), file.clone())).collect();
+        Self { folder: folder.to_owned(), files }
+    }
+
+    /// `name` is in lower case.
+    pub(crate) fn get(&self, name: &str) -> Option<&DataFile> {
+        self.files.get(name)
+    }
+}
+
+fn relative(folder: &Path, file: &DataFile) -> String {
+    file.path.strip_prefix(folder).unwrap_or(&file.path).to_string_lossy().replace('\\', "/")
+}
+
+/// One load. It hashes what it reads, and no path, so that replicas agree on the version.
+#[derive(Default)]
+pub(crate) struct Reading(Xxh3);
+
+impl Reading {
+    /// Notes something besides bytes that changes answers.
+    pub(crate) fn note(&mut self, setting: &str) {
+        self.add(setting.as_bytes());
+    }
+
+    fn add(&mut self, bytes: &[u8]) {
+        self.0.update(&(bytes.len() as u64).to_le_bytes());
+        self.0.update(bytes);
+    }
+
+    /// Gives `parse` the label and the bytes of `file`.
+    pub(crate) fn file<T>(
+        &mut self,
+        file: &DataFile,
+        parse: impl FnOnce(&str, &[u8]) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        let label = file.label();
+        let bytes = file.bytes().map_err(|error| ReadError::new(&label, error))?;
+        self.add(&bytes);
+        parse(&label, &bytes)
+    }
+
+    /// Lets `parse` read from `set`. Its error comes back with the file's whole path.
+    pub(crate) fn folder<T>(
+        &mut self,
+        set: &FileSet,
+        parse: impl FnOnce(&mut dyn Folder) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        parse(&mut HashingFolder { set, reading: self }).map_err(|error| {
+            let known = set.get(&error.file.to_lowercase()).map(DataFile::label);
+            ReadError { file: known.unwrap_or_else(|| set.folder.join(&error.file).display().to_string()), ..error }
+        })
+    }
+
+    pub(crate) fn version(&self) -> String {
+        format!("{:016x}", self.0.finish())
+    }
+}
+
+struct HashingFolder<'a> {
+    set: &'a FileSet,
+    reading: &'a mut Reading,
+}
+
+impl Folder for HashingFolder<'_> {
+    fn names(&self) -> Vec<String> {
+        self.set.files.values().map(|file| relative(&self.set.folder, file)).collect()
+    }
+
+    fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
+        let key = name.to_lowercase();
+        let Some(file) = self.set.get(&key) else { return Ok(None) };
+        let bytes = file.bytes().map_err(|error| ReadError::new(name, error))?;
+        self.reading.note(&key);
+        self.reading.add(&bytes);
+        Ok(Some(bytes))
+    }
+}

@@ -1,0 +1,53 @@
+//! Listing a data folder.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{DataFile, Problem};
+
+/// Ends a walk that was pointed at a whole disk, or that links have multiplied.
+const MAX_ENTRIES: usize = 1_000_000;
+
+/// The files under one data folder, in a fixed order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tree {
+    pub(crate) root: PathBuf,
+    pub(crate) files: Vec<DataFile>,
+    /// What could not be listed.
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl Tree {
+    /// Follows links, and leaves out hidden names and anything that is not a plain file.
+    pub(crate) fn walk(root: &Path) -> Self {
+        let mut tree = Self { root: root.to_owned(), ..Self::default() };
+        let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        let visible =
+            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        for (count, entry) in visible.enumerate() {
+            if count == MAX_ENTRIES {
+                tree.problems.push(Problem::new(root, format_args!("only the first {MAX_ENTRIES} entries were read")));
+                break;
+            }
+            match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
+                Ok((metadata, entry)) if metadata.is_file() => {
+                    tree.files.push(DataFile::on_disk(entry.into_path(), &metadata));
+                }
+                Ok(_) => {}
+                // A link back to a parent has no I/O error, and holds nothing new.
+                Err(error) => {
+                    tree.problems
+                        .extend(error.io_error().map(|cause| Problem::new(error.path().unwrap_or(root), cause)));
+                }
+            }
+        }
+        tree
+    }
+
+    pub(crate) fn built_in(root: &str, mut files: Vec<(String, Vec<u8>)>) -> Self {
+        files.sort();
+        let files = files.into_iter().map(|(name, bytes)| DataFile::built_in(Path::new(root).join(name), bytes));
+        Self { root: root.into(), files: files.collect(), problems: Vec::new() }
+    }
+}

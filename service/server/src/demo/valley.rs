@@ -1,0 +1,3 @@
+pub(super) fn files() -> Vec<super::File> {
+    vec![]
+}

@@ -1,0 +1,138 @@
+//! Why a call cannot be answered, and how that is put on the wire.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+use waypost_engine::budget::Interrupted;
+use waypost_proto::v1::ItemError;
+
+/// The `domain` of every `ErrorInfo`.
+const DOMAIN: &str = "waypost";
+/// Status messages travel in headers, which peers limit to a few kilobytes.
+const MESSAGE_CHARS: usize = 600;
+
+/// The fixed key of an error, for programs and metric labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    InvalidField,
+    OverLimit,
+    ReplyTooLarge,
+    MapNotFound,
+    DataBroken,
+    ModeUnavailable,
+    OptionUnsupported,
+    Overloaded,
+    DeadlineExceeded,
+    ShuttingDown,
+    Unauthenticated,
+    AdminOnly,
+    Internal,
+}
+
+impl Reason {
+    fn code_and_key(self) -> (Code, &'static str) {
+        match self {
+            Self::InvalidField => (Code::InvalidArgument, "INVALID_FIELD"),
+            Self::OverLimit => (Code::InvalidArgument, "OVER_LIMIT"),
+            Self::ReplyTooLarge => (Code::InvalidArgument, "REPLY_TOO_LARGE"),
+            Self::MapNotFound => (Code::NotFound, "MAP_NOT_FOUND"),
+            Self::DataBroken => (Code::FailedPrecondition, "DATA_BROKEN"),
+            Self::ModeUnavailable => (Code::FailedPrecondition, "MODE_UNAVAILABLE"),
+            Self::OptionUnsupported => (Code::FailedPrecondition, "OPTION_UNSUPPORTED"),
+            Self::Overloaded => (Code::ResourceExhausted, "OVERLOADED"),
+            Self::DeadlineExceeded => (Code::DeadlineExceeded, "DEADLINE_EXCEEDED"),
+            Self::ShuttingDown => (Code::Unavailable, "SHUTTING_DOWN"),
+            Self::Unauthenticated => (Code::Unauthenticated, "UNAUTHENTICATED"),
+            Self::AdminOnly => (Code::PermissionDenied, "ADMIN_ONLY"),
+            Self::Internal => (Code::Internal, "INTERNAL"),
+        }
+    }
+
+    pub(crate) fn key(self) -> &'static str {
+        self.code_and_key().1
+    }
+}
+
+/// A call, or one item of it, that cannot be answered.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Error {
+    pub(crate) reason: Reason,
+    message: String,
+    /// The request's field that is at fault, if one is.
+    field: Option<String>,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(reason: Reason, message: impl Display) -> Self {
+        let mut message = message.to_string();
+        if let Some((cut, _)) = message.char_indices().nth(MESSAGE_CHARS) {
+            message.replace_range(cut.., "...");
+        }
+        Self { reason, message, field: None }
+    }
+
+    /// An error about one field. `fault` continues the sentence that the field's name starts.
+    pub(crate) fn in_field(reason: Reason, field: impl Display, fault: impl Display) -> Self {
+        Self { field: Some(field.to_string()), ..Self::new(reason, format_args!("{field} {fault}")) }
+    }
+
+    pub(crate) fn invalid(field: impl Display, fault: impl Display) -> Self {
+        Self::in_field(Reason::InvalidField, field, fault)
+    }
+
+    /// An unknown name, with the known ones that it resembles.
+    pub(crate) fn not_found<'a>(reason: Reason, noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let name: String = name.chars().take(64).collect();
+        let lower = name.to_lowercase();
+        let mut near: Vec<_> = known
+            .map(|known| (strsim::jaro_winkler(&lower, &known.to_lowercase()), known))
+            .filter(|&(likeness, _)| likeness > 0.75)
+            .collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+        let near: Vec<_> = near.iter().take(3).map(|(_, known)| format!("{known:?}")).collect();
+        let hint = if near.is_empty() { String::new() } else { format!("; did you mean {}?", near.join(" or ")) };
+        Self::new(reason, format_args!("there is no {noun} {name:?}{hint}"))
+    }
+}
+
+impl From<Interrupted> for Error {
+    fn from(_: Interrupted) -> Self {
+        Self::new(Reason::DeadlineExceeded, "the deadline passed before the answer was ready")
+    }
+}
+
+impl From<Error> for Status {
+    fn from(Error { reason, message, field }: Error) -> Self {
+        let (code, key) = reason.code_and_key();
+        let metadata: HashMap<_, _> = field.iter().map(|field| ("field".to_owned(), field.clone())).collect();
+        let mut details = ErrorDetails::with_error_info(key, DOMAIN, metadata);
+        if let (Code::InvalidArgument, Some(field)) = (code, field) {
+            details.add_bad_request_violation(field, &message);
+        }
+        Self::with_error_details(code, message, details)
+    }
+}
+
+impl From<Error> for ItemError {
+    fn from(Error { reason, message, .. }: Error) -> Self {
+        let (code, key) = reason.code_and_key();
+        Self { code: code as i32, reason: key.to_owned(), message }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_name_suggests_only_near_ones() {
+        let message = |name| Error::not_found(Reason::MapNotFound, "map", name, ["world", "a02"].into_iter()).message;
+        assert_eq!(message("Wrold"), r#"there is no map "Wrold"; did you mean "world"?"#);
+        assert_eq!(message("zzz"), r#"there is no map "zzz""#);
+        assert!(message(&"é".repeat(1_000_000)).len() < 200);
+    }
+}

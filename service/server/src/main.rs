@@ -1,0 +1,29 @@
+//! Waypost: a stateless gRPC navigation service for game servers and bots.
+//!
+//! A request goes [`serve`] (admit, authenticate, count) -> [`rpc`] (validate, convert) -> [`catalog`] (get the
+//! loaded map) -> [`work`] (run the engine) -> [`rpc`] (encode), and never back.
+
+mod catalog;
+mod cli;
+mod data;
+mod demo;
+mod error;
+mod rpc;
+mod serve;
+mod settings;
+mod telemetry;
+mod work;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match cli::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("waypost: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The gRPC services. Every handler has the same steps: find the map, validate, load, run the engine, encode.
+
+mod call;
+mod distances;
+mod input;
+mod many_paths;
+mod maps;
+mod output;
+mod path;
+mod points;
+mod travel;
+
+use std::sync::Arc;
+
+use call::Call;
+pub(crate) use call::CallInfo;
+use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status, Streaming};
+use waypost_proto::servers::map_service_server::{self, MapService, MapServiceServer};
+use waypost_proto::servers::navigation_service_server::{self, NavigationService, NavigationServiceServer};
+use waypost_proto::v1::*;
+
+use crate::catalog::Catalog;
+use crate::settings;
+use crate::work::Workers;
+
+/// What all calls share.
+pub(crate) struct App {
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) workers: Workers,
+    pub(crate) limits: settings::Limits,
+    /// Set when the server stops taking calls.
+    pub(crate) draining: CancellationToken,
+}
+
+pub(crate) const SERVICES: [&str; 2] = [map_service_server::SERVICE_NAME, navigation_service_server::SERVICE_NAME];
+
+/// Every `waypost.v1` service.
+pub(crate) fn routes(app: &Arc<App>) -> Routes {
+    let limit = app.limits.message_bytes as usize;
+    Routes::new(MapServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
+        .add_service(NavigationServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
+}
+
+struct Handlers(Arc<App>);
+
+/// Implements a service's trait from a table of its unary calls, followed by any items written out.
+macro_rules! service {
+    ($service:ident { $($method:ident($request:ty) -> $reply:ty = $handler:path;)* } $($rest:tt)*) => {
+        #[tonic::async_trait]
+        impl $service for Handlers {
+            $(async fn $method(&self, request: Request<$request>) -> Result<Response<$reply>, Status> {
+                let (call, request) = Call::begin(&self.0, request);
+                let reply = $handler(&call, request).await?;
+                output::check_size(&reply, &self.0.limits)?;
+                Ok(Response::new(reply))
+            })*
+            $($rest)*
+        }
+    };
+}
+
+service! {
+    MapService {
+        list_maps(ListMapsRequest) -> ListMapsResponse = maps::list;
+        get_map(GetMapRequest) -> GetMapResponse = maps::get;
+        reload_maps(ReloadMapsRequest) -> ReloadMapsResponse = maps::reload;
+    }
+}
+
+service! {
+    NavigationService {
+        find_path(FindPathRequest) -> FindPathResponse = path::find;
+        find_paths(FindPathsRequest) -> FindPathsResponse = many_paths::batch;
+        compute_distances(ComputeDistancesRequest) -> ComputeDistancesResponse = distances::compute;
+        find_nearest_point(FindNearestPointRequest) -> FindNearestPointResponse = points::nearest;
+        find_random_points(FindRandomPointsRequest) -> FindRandomPointsResponse = points::random;
+        raycast(RaycastRequest) -> RaycastResponse = points::raycast;
+        move_along_surface(MoveAlongSurfaceRequest) -> MoveAlongSurfaceResponse = points::slide;
+        get_heights(GetHeightsRequest) -> GetHeightsResponse = points::heights;
+    }
+
+    type StreamPathsStream = many_paths::Replies;
+
+    async fn stream_paths(
+        &self,
+        request: Request<Streaming<StreamPathsRequest>>,
+    ) -> Result<Response<many_paths::Replies>, Status> {
+        let (call, queries) = Call::begin(&self.0, request);
+        Ok(Response::new(many_paths::stream(self.0.clone(), call.info, queries)))
+    }
+}

@@ -1,0 +1,56 @@
+//! From the engine's types and frame to a reply's.
+
+use glam::DVec3;
+use prost::Message;
+use waypost_engine::frame::Frame;
+use waypost_engine::geometry::Bounds;
+use waypost_engine::query::PathOutcome;
+use waypost_proto::v1;
+
+use crate::error::{Error, Reason, Result};
+use crate::settings::Limits;
+
+pub(super) fn point(frame: Frame, point: DVec3) -> v1::Vec3 {
+    frame.to_game(point).0.as_vec3().into()
+}
+
+pub(super) fn points(frame: Frame, points: &[DVec3]) -> Vec<v1::Vec3> {
+    points.iter().map(|&each| point(frame, each)).collect()
+}
+
+pub(super) fn bounds(frame: Frame, Bounds { min, max }: Bounds) -> v1::Bounds {
+    v1::Bounds { min: Some(point(frame, min)), max: Some(point(frame, max)) }
+}
+
+pub(super) fn snapped(frame: Frame, given: DVec3, moved: DVec3) -> v1::Snapped {
+    v1::Snapped { point: Some(point(frame, moved)), distance: given.distance(moved) as f32 }
+}
+
+pub(super) fn path_outcome(outcome: PathOutcome) -> i32 {
+    i32::from(match outcome {
+        PathOutcome::Complete => v1::PathOutcome::Complete,
+        PathOutcome::Partial => v1::PathOutcome::Partial,
+        PathOutcome::Unreachable => v1::PathOutcome::Unreachable,
+        PathOutcome::StartOffMap => v1::PathOutcome::StartOffMap,
+        PathOutcome::GoalOffMap => v1::PathOutcome::GoalOffMap,
+        PathOutcome::TooLong => v1::PathOutcome::TooLong,
+        PathOutcome::BudgetExceeded => v1::PathOutcome::BudgetExceeded,
+    })
+}
+
+/// The wire's value for an enum, from the table that [`choice`](super::input::choice) reads the other way.
+pub(super) fn choice<Wire: Into<i32> + Copy, T: PartialEq>(value: T, table: &[(Wire, T)]) -> i32 {
+    table.iter().find(|(_, own)| *own == value).map_or(0, |&(wire, _)| wire.into())
+}
+
+/// Refuses a reply that a client with the usual limit could not read.
+pub(super) fn check_size(reply: &impl Message, limits: &Limits) -> Result<()> {
+    if reply.encoded_len() <= limits.message_bytes as usize { Ok(()) } else { Err(too_large(limits)) }
+}
+
+pub(super) fn too_large(limits: &Limits) -> Error {
+    Error::new(
+        Reason::ReplyTooLarge,
+        format_args!("the reply would be over {} bytes; ask for less", limits.message_bytes),
+    )
+}

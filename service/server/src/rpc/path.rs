@@ -1,0 +1,106 @@
+//! `FindPath`, in steps that its batch and stream forms share.
+
+use std::sync::Arc;
+
+use waypost_engine::budget::Budget;
+use waypost_engine::query::{self, Path, PathQuery, PathShape};
+use waypost_engine::space::{Snap, TravelMode};
+use waypost_proto::v1;
+
+use super::call::Call;
+use super::input::{self, Input};
+use super::output;
+use super::travel::{self, Travel, TravelOptions};
+use crate::catalog::Map;
+use crate::error::Result;
+
+const SHAPES: &[(v1::PathShape, PathShape)] = &[
+    (v1::PathShape::Unspecified, PathShape::Straight),
+    (v1::PathShape::Straight, PathShape::Straight),
+    (v1::PathShape::Grid, PathShape::Grid),
+    (v1::PathShape::Surface, PathShape::Surface),
+    (v1::PathShape::Smooth, PathShape::Smooth),
+    (v1::PathShape::Direct, PathShape::Direct),
+];
+
+/// Stands in until the map's default is known.
+const NO_SNAP: Snap = Snap { radius: 0.0, height: 0.0, ignore_height: false };
+
+pub(super) async fn find(call: &Call<'_>, request: v1::FindPathRequest) -> Result<v1::FindPathResponse> {
+    let (entry, input) = call.find_map(&request.map)?;
+    let checked = CheckedPath::read(input, request)?;
+    let job = checked.on(call.load(&entry.data).await?)?;
+    call.run(move |budget| job.answer(budget)).await
+}
+
+/// A valid query, waiting for its map.
+pub(super) struct CheckedPath {
+    query: PathQuery,
+    options: TravelOptions,
+}
+
+impl CheckedPath {
+    pub(super) fn read(input: Input<'_>, request: v1::FindPathRequest) -> Result<Self> {
+        let (start, goal) = (input.point("start", request.start)?, input.point("goal", request.goal)?);
+        let query = PathQuery {
+            shape: input::choice("shape", request.shape, SHAPES)?,
+            allow_partial: request.allow_partial,
+            stop_distance: input::not_negative("stop_distance", request.stop_distance)?,
+            stop_needs_sight: request.stop_needs_sight,
+            max_length: request.max_length.map(|leash| input::not_negative("max_length", leash)).transpose()?,
+            ..PathQuery::new(start, goal, NO_SNAP)
+        };
+        Ok(Self { query, options: TravelOptions::read(input, request.mode, request.snap, request.filter)? })
+    }
+
+    pub(super) fn on(self, map: Arc<Map>) -> Result<PathJob> {
+        if self.query.shape == PathShape::Direct {
+            return Ok(PathJob::Direct(map, self.query));
+        }
+        let travel = self.options.on(map)?;
+        let abilities = travel.space()?.abilities();
+        match self.query.shape {
+            PathShape::Grid if !abilities.grid_lines => {
+                Err(travel::unsupported(&travel.map, "shape", "GRID needs a ground grid"))
+            }
+            PathShape::Surface if abilities.mode != TravelMode::Ground => {
+                Err(travel::unsupported(&travel.map, "shape", "SURFACE needs ground"))
+            }
+            _ => Ok(PathJob::Search(PathQuery { snap: travel.snap, ..self.query }, travel)),
+        }
+    }
+}
+
+/// A query that is ready to run.
+#[allow(clippy::large_enum_variant, reason = "the large variant is the usual one")]
+pub(super) enum PathJob {
+    Direct(Arc<Map>, PathQuery),
+    Search(PathQuery, Travel),
+}
+
+impl PathJob {
+    pub(super) fn answer(&self, budget: &mut Budget) -> Result<v1::FindPathResponse> {
+        let (map, query, path) = match self {
+            Self::Direct(map, query) => (map, query, Path::direct(query)),
+            Self::Search(query, travel) => {
+                (&travel.map, query, query::find_path(travel.space()?, query, &travel.filter, budget)?)
+            }
+        };
+        // Nothing below can be interrupted, so a query that is started twice is counted once.
+        map.count(path.outcome);
+        let link = |link: &waypost_engine::space::Link| v1::Link {
+            segment: link.segment as u32,
+            surface: output::choice(link.surface, travel::SURFACES),
+        };
+        Ok(v1::FindPathResponse {
+            outcome: output::path_outcome(path.outcome),
+            points: output::points(map.frame, &path.points),
+            length: path.length as f32,
+            start: path.start.map(|moved| output::snapped(map.frame, query.start, moved)),
+            goal: path.goal.map(|moved| output::snapped(map.frame, query.goal, moved)),
+            links: path.links.iter().map(link).collect(),
+            relative_heights: map.relative_heights(),
+            map_version: map.version.clone(),
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! The options that path and point calls share: mode, snap and filter.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use waypost_engine::geometry::Sphere;
+use waypost_engine::space::{Avoid, Filter, Shape, Snap, Space, Surface, TravelMode};
+use waypost_proto::v1;
+
+use super::input::{self, Input};
+use crate::catalog::Map;
+use crate::error::{Error, Reason, Result};
+
+const MIN_COST: f32 = 0.001;
+const MAX_COST: f32 = 1e6;
+
+pub(super) const MODES: &[(v1::TravelMode, Option<TravelMode>)] = &[
+    (v1::TravelMode::Unspecified, None),
+    (v1::TravelMode::Ground, Some(TravelMode::Ground)),
+    (v1::TravelMode::Flight, Some(TravelMode::Flight)),
+];
+
+pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
+    (v1::Surface::Ground, Surface::Ground),
+    (v1::Surface::Steep, Surface::Steep),
+    (v1::Surface::Water, Surface::Water),
+    (v1::Surface::Lava, Surface::Lava),
+    (v1::Surface::Slime, Surface::Slime),
+    (v1::Surface::Road, Surface::Road),
+    (v1::Surface::Door, Surface::Door),
+    (v1::Surface::Jump, Surface::Jump),
+    (v1::Surface::Teleport, Surface::Teleport),
+    (v1::Surface::Other, Surface::Other),
+];
+
+/// The options, checked as far as they can be without the map.
+#[derive(Clone, Debug)]
+pub(super) struct TravelOptions {
+    mode: Option<TravelMode>,
+    snap: SnapOptions,
+    filter: Filter,
+    /// The field that names surfaces, if one does.
+    surfaces: Option<&'static str>,
+}
+
+/// A snap whose gaps are still to be filled from a default.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SnapOptions {
+    radius: Option<f64>,
+    height: Option<f64>,
+    ignore_height: bool,
+}
+
+/// A map, with options that it can honour.
+#[derive(Clone)]
+pub(super) struct Travel {
+    pub(super) map: Arc<Map>,
+    mode: Option<TravelMode>,
+    pub(super) snap: Snap,
+    pub(super) filter: Filter,
+}
+
+impl SnapOptions {
+    pub(super) fn read(input: Input<'_>, field: &str, snap: Option<v1::Snap>) -> Result<Self> {
+        let v1::Snap { radius, height, ignore_height } = snap.unwrap_or_default();
+        Ok(Self {
+            radius: radius.map(|radius| input.reach(format_args!("{field}.radius"), radius)).transpose()?,
+            height: height.map(|height| input.reach(format_args!("{field}.height"), height)).transpose()?,
+            ignore_height,
+        })
+    }
+
+    pub(super) fn or(self, default: Snap) -> Snap {
+        Snap {
+            radius: self.radius.unwrap_or(default.radius),
+            height: self.height.unwrap_or(default.height),
+            ignore_height: self.ignore_height,
+        }
+    }
+}
+
+impl TravelOptions {
+    pub(super) fn read(
+        input: Input<'_>,
+        mode: i32,
+        snap: Option<v1::Snap>,
+        filter: Option<v1::Filter>,
+    ) -> Result<Self> {
+        let filter = filter.unwrap_or_default();
+        let named = [("filter.exclude", filter.exclude.len()), ("filter.costs", filter.costs.len())];
+        Ok(Self {
+            mode: input::choice("mode", mode, MODES)?,
+            snap: SnapOptions::read(input, "snap", snap)?,
+            surfaces: named.into_iter().find_map(|(field, count)| (count > 0).then_some(field)),
+            filter: read_filter(input, filter)?,
+        })
+    }
+
+    /// Refuses what `map` cannot honour.
+    pub(super) fn on(self, map: Arc<Map>) -> Result<Travel> {
+        let space = map.space(self.mode)?;
+        let abilities = space.abilities();
+        if let (Some(field), false) = (self.surfaces, abilities.surfaces) {
+            return Err(unsupported(&map, field, "only meshes mark surfaces"));
+        }
+        if self.snap.ignore_height && abilities.mode == TravelMode::Flight {
+            return Err(unsupported(&map, "snap.ignore_height", "flight has no floors"));
+        }
+        Ok(Travel { mode: self.mode, snap: self.snap.or(space.default_snap()), filter: self.filter, map })
+    }
+}
+
+impl Travel {
+    pub(super) fn space(&self) -> Result<&dyn Space> {
+        self.map.space(self.mode)
+    }
+}
+
+pub(super) fn unsupported(map: &Map, field: &str, cause: &str) -> Error {
+    Error::in_field(Reason::OptionUnsupported, field, format_args!("cannot be honoured on {:?}: {cause}", map.name))
+}
+
+fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid }: v1::Filter) -> Result<Filter> {
+    let mut filter = Filter::default();
+    for (index, surface) in exclude.into_iter().enumerate() {
+        filter.exclude(input::choice(format_args!("filter.exclude[{index}]"), surface, SURFACES)?);
+    }
+    for (index, v1::SurfaceCost { surface, cost }) in costs.into_iter().enumerate() {
+        let surface = input::choice(format_args!("filter.costs[{index}].surface"), surface, SURFACES)?;
+        if let Some(cost) = cost {
+            filter.set_cost(
+                surface,
+                input::within(format_args!("filter.costs[{index}].cost"), cost, MIN_COST, MAX_COST)?,
+            );
+        }
+    }
+    input::at_most("filter.avoid", avoid.len(), input.limits.avoid_shapes)?;
+    for (index, avoid) in avoid.into_iter().enumerate() {
+        filter.avoid.push(read_avoid(input, format_args!("filter.avoid[{index}]"), avoid)?);
+    }
+    Ok(filter)
+}
+
+fn read_avoid(input: Input<'_>, field: impl Display, v1::Avoid { shape, cost }: v1::Avoid) -> Result<Avoid> {
+    let shape = match shape {
+        Some(v1::avoid::Shape::Sphere(v1::Sphere { center, radius })) => Shape::Sphere(Sphere {
+            center: input.point(format_args!("{field}.sphere.center"), center)?,
+            radius: input.reach(format_args!("{field}.sphere.radius"), radius)?,
+        }),
+        Some(v1::avoid::Shape::Bounds(bounds)) => Shape::Bounds(input.bounds(format_args!("{field}.bounds"), bounds)?),
+        _ => return Err(Error::invalid(field, "needs a sphere or bounds")),
+    };
+    let cost = cost.map(|cost| input::within(format_args!("{field}.cost"), cost, 1.0, MAX_COST)).transpose()?;
+    Ok(Avoid { shape, cost })
+}

@@ -1,0 +1,175 @@
+//! The life of the process: listen, become ready, reload on request, drain.
+
+mod admin;
+mod auth;
+mod call_metrics;
+mod gate;
+mod health;
+mod signals;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use auth::Guard;
+use gate::Gate;
+use health::Health;
+use signals::{Signal, Signals};
+use tokio::net::TcpListener;
+use tokio::time::{sleep, timeout};
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
+
+use crate::catalog::{Catalog, Sources};
+use crate::rpc::{self, App};
+use crate::settings::{Connections, Settings, Tls};
+use crate::work::Workers;
+use crate::{demo, telemetry};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.
+const GOAWAY_GRACE: Duration = Duration::from_millis(500);
+
+/// Serves until SIGTERM or SIGINT.
+pub(crate) fn run(settings: Settings) -> anyhow::Result<()> {
+    raise_open_file_limit();
+    let runtime = tokio::runtime::Runtime::new().context("starting threads")?;
+    let served = runtime.block_on(serve(settings));
+    // Loads that are still running have no caller left.
+    runtime.shutdown_background();
+    served
+}
+
+async fn serve(mut settings: Settings) -> anyhow::Result<()> {
+    let mut signals = Signals::listen().context("listening for signals")?;
+    let metrics = telemetry::start_metrics()?;
+    let (listener, address) = bind(settings.listen, "--listen").await?;
+    let (admin_listener, admin_address) = bind(settings.admin_listen, "--admin-listen").await?;
+    let server = transport(&settings)?;
+
+    let sources =
+        Sources { folders: settings.data.clone(), settings: settings.file.clone(), preload: settings.preload.clone() };
+    let app = Arc::new(App {
+        catalog: Arc::new(Catalog::open(sources, settings.take_content(), u64::from(settings.cache_mib.get()) << 20)),
+        workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
+        limits: settings.limits,
+        draining: Default::default(),
+    });
+    let guard = Arc::new(Guard::new(&settings));
+    guard.warn_if_open(&settings);
+    let (health, health_service) = Health::starting().await;
+
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(waypost_proto::SCHEMA)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let routes = rpc::routes(&app)
+        .add_service(health_service)
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?);
+    let gate = Gate::new(routes.prepare(), app.clone(), guard.clone())?;
+    // The server's own TCP options do not apply to a listener that it is handed, and Nagle's delay is 40 ms.
+    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let drained = app.draining.clone().cancelled_owned();
+    let mut grpc = tokio::spawn(async move { server.serve_with_incoming_shutdown(gate, incoming, drained).await });
+    tokio::spawn(admin::serve(
+        admin_listener,
+        admin::Admin { app: app.clone(), health: health.clone(), guard, metrics },
+    ));
+
+    let (maps, config) =
+        (app.catalog.current().maps.len(), settings.file.as_ref().map(|file| file.display().to_string()));
+    tracing::info!(grpc = %address, admin = %admin_address, maps, config, "listening");
+    if settings.data.is_empty() {
+        demo::print_welcome(address, admin_address);
+    }
+    let (catalog, starting) = (app.catalog.clone(), health.clone());
+    tokio::spawn(async move {
+        catalog.preload().await;
+        starting.set_ready().await;
+    });
+
+    loop {
+        tokio::select! {
+            ended = &mut grpc => return ended?.context("the gRPC server stopped"),
+            signal = signals.next() => match signal {
+                Signal::Stop => break,
+                Signal::Reload => {
+                    let catalog = app.catalog.clone();
+                    tokio::spawn(async move { catalog.reload().await });
+                }
+            },
+        }
+    }
+    tokio::select! {
+        () = drain(&app, &health, settings.connections, grpc) => tracing::info!("stopped"),
+        () = signals.stop() => tracing::warn!("stopped at once, on a second signal"),
+    }
+    Ok(())
+}
+
+async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
+    let bound = TcpListener::bind(address).await;
+    let listener = bound.with_context(|| format!("cannot listen on {address} (choose another with {flag})"))?;
+    let address = listener.local_addr()?;
+    Ok((listener, address))
+}
+
+fn transport(settings: &Settings) -> anyhow::Result<Server> {
+    let timer = |ms: u32| (ms > 0).then(|| Duration::from_millis(ms.into()));
+    let mut server = Server::builder().http2_keepalive_interval(timer(settings.connections.keepalive_ms));
+    // The age alone: given a grace period as well, tonic drops the connection without a GOAWAY.
+    if let Some(age) = timer(settings.connections.max_age_ms) {
+        server = server.max_connection_age(age);
+    }
+    match &settings.tls {
+        Some(tls) => server.tls_config(tls_config(tls)?).with_context(|| {
+            format!("the TLS certificate {} or its key {}", tls.certificate.display(), tls.key.display())
+        }),
+        None => Ok(server),
+    }
+}
+
+fn tls_config(tls: &Tls) -> anyhow::Result<ServerTlsConfig> {
+    let read = |path: &std::path::Path| std::fs::read(path).with_context(|| format!("the TLS file {}", path.display()));
+    let identity = Identity::from_pem(read(&tls.certificate)?, read(&tls.key)?);
+    let config = ServerTlsConfig::new().identity(identity).timeout(HANDSHAKE_TIMEOUT);
+    Ok(match &tls.client_ca {
+        // Optional in the handshake so that health needs no certificate. The guard asks for one on all else.
+        Some(authority) => config.client_ca_root(Certificate::from_pem(read(authority)?)).client_auth_optional(true),
+        None => config,
+    })
+}
+
+/// Says "not serving", waits for balancers to notice, then lets the calls in flight finish, for a bounded time.
+async fn drain(app: &App, health: &Health, connections: Connections, closed: impl Future) {
+    tracing::info!("draining");
+    health.set_stopping().await;
+    sleep(Duration::from_millis(connections.shutdown_delay_ms.into())).await;
+    app.draining.cancel();
+    let idle = async {
+        sleep(GOAWAY_GRACE).await;
+        while !app.workers.admission.is_idle() {
+            sleep(Duration::from_millis(20)).await;
+        }
+        // The last reply may still be on its way out.
+        sleep(GOAWAY_GRACE).await;
+    };
+    let finished = futures_util::future::select(Box::pin(closed), Box::pin(idle));
+    if timeout(Duration::from_millis(connections.drain_ms.into()), finished).await.is_err() {
+        tracing::warn!("some calls had not finished after connections.drain_ms");
+    }
+}
+
+/// The usual soft limit of 1,024 is too few for a thousand bots.
+fn raise_open_file_limit() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    }
+}

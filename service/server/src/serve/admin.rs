@@ -1,0 +1,72 @@
+//! The admin port: plain HTTP for probes and Prometheus.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use http::{HeaderMap, StatusCode, header};
+use metrics_exporter_prometheus::PrometheusHandle;
+use tokio::net::TcpListener;
+
+use super::auth::Guard;
+use super::health::Health;
+use crate::rpc::App;
+use crate::telemetry;
+
+/// Histogram samples are kept one by one until upkeep or a scrape folds them into buckets.
+const UPKEEP: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub(super) struct Admin {
+    pub(super) app: Arc<App>,
+    pub(super) health: Health,
+    pub(super) guard: Arc<Guard>,
+    pub(super) metrics: PrometheusHandle,
+}
+
+pub(super) async fn serve(listener: TcpListener, admin: Admin) {
+    let registry = admin.metrics.clone();
+    tokio::spawn(async move {
+        loop {
+            tokio::time::sleep(UPKEEP).await;
+            let registry = registry.clone();
+            let _ = tokio::task::spawn_blocking(move || registry.run_upkeep()).await;
+        }
+    });
+    let routes = Router::new()
+        .route("/", get(async || "Waypost's admin port has /metrics, /healthz and /readyz.\n"))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics));
+    if let Err(error) = axum::serve(listener, routes.with_state(admin)).await {
+        tracing::error!(%error, "the admin port stopped");
+    }
+}
+
+async fn ready(State(admin): State<Admin>) -> (StatusCode, &'static str) {
+    if admin.health.is_ready().await {
+        (StatusCode::OK, "ready\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
+    }
+}
+
+async fn metrics(State(admin): State<Admin>, headers: HeaderMap) -> Response {
+    if !admin.guard.allows_metrics(&headers) {
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], "a bearer token is needed\n")
+            .into_response();
+    }
+    admin.app.catalog.measure().await;
+    admin.app.workers.admission.measure();
+    let render = move || {
+        telemetry::measure_process();
+        admin.metrics.render()
+    };
+    match tokio::task::spawn_blocking(render).await {
+        Ok(text) => ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}

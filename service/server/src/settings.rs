@@ -1,0 +1,225 @@
+//! Settings: flags override `WAYPOST_*` variables, which override `waypost.toml`.
+
+mod content;
+mod limits;
+mod security;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::{fs, mem};
+
+use anyhow::{Context, ensure};
+use clap::{Args, ValueEnum};
+pub(crate) use content::{Content, MapSettings};
+pub(crate) use limits::Limits;
+pub(crate) use security::{Auth, Secret, Tls};
+use serde::Deserialize;
+
+const FILE_NAME: &str = "waypost.toml";
+
+/// The settings that can also be given on the command line.
+#[derive(Args, Clone, Debug, Default)]
+pub(crate) struct Flags {
+    /// A folder of map files; repeat it for several [default: the built-in demo world]
+    #[arg(long, value_name = "DIR")]
+    data: Vec<PathBuf>,
+    /// The settings file [default: waypost.toml in the working folder or a data folder, if there is one]
+    #[arg(long, value_name = "FILE", env = "WAYPOST_CONFIG")]
+    config: Option<PathBuf>,
+    /// The address for gRPC [default: 127.0.0.1:50051]
+    #[arg(long, value_name = "ADDRESS", env = "WAYPOST_LISTEN")]
+    listen: Option<SocketAddr>,
+    /// The address for /metrics, /healthz and /readyz [default: 127.0.0.1:9464]
+    #[arg(long, value_name = "ADDRESS", env = "WAYPOST_ADMIN_LISTEN")]
+    admin_listen: Option<SocketAddr>,
+    /// Maps to load before reporting ready, or * for all
+    #[arg(long, value_name = "MAP,...", env = "WAYPOST_PRELOAD", value_delimiter = ',')]
+    preload: Vec<String>,
+    /// The most memory for loaded maps, in MiB [default: 2048]
+    #[arg(long, value_name = "MIB", env = "WAYPOST_CACHE_MIB")]
+    cache_mib: Option<NonZeroU32>,
+    /// Threads for searching [default: one a core]
+    #[arg(long, value_name = "COUNT", env = "WAYPOST_WORKERS")]
+    workers: Option<NonZeroUsize>,
+    /// How logs are written to standard error [default: text]
+    #[arg(long, value_name = "FORMAT", env = "WAYPOST_LOG_FORMAT")]
+    log_format: Option<LogFormat>,
+    /// The least that is logged; debug logs every call [default: info]
+    #[arg(long, value_name = "LEVEL", env = "WAYPOST_LOG_LEVEL")]
+    log_level: Option<LogLevel>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+/// Everything that can be set, in the shape of `waypost.toml`.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub(crate) data: Vec<PathBuf>,
+    pub(crate) listen: SocketAddr,
+    pub(crate) admin_listen: SocketAddr,
+    pub(crate) preload: Vec<String>,
+    pub(crate) cache_mib: NonZeroU32,
+    pub(crate) workers: NonZeroUsize,
+    pub(crate) log_format: LogFormat,
+    pub(crate) log_level: LogLevel,
+    pub(crate) limits: Limits,
+    pub(crate) connections: Connections,
+    pub(crate) tls: Option<Tls>,
+    pub(crate) auth: Auth,
+    maps: content::Maps,
+    /// The file that these came from.
+    #[serde(skip)]
+    pub(crate) file: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            data: Vec::new(),
+            listen: (Ipv4Addr::LOCALHOST, 50051).into(),
+            admin_listen: (Ipv4Addr::LOCALHOST, 9464).into(),
+            preload: Vec::new(),
+            cache_mib: const { NonZeroU32::new(2048).expect("not zero") },
+            workers: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            log_format: LogFormat::Text,
+            log_level: LogLevel::Info,
+            limits: Limits::default(),
+            connections: Connections::default(),
+            tls: None,
+            auth: Auth::default(),
+            maps: content::Maps::default(),
+            file: None,
+        }
+    }
+}
+
+/// How connections are kept and ended. Zero turns a timer off.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Connections {
+    /// Between pings that find dead peers.
+    pub(crate) keepalive_ms: u32,
+    /// After this a client is asked to reconnect, which lets a TCP balancer spread the load again.
+    pub(crate) max_age_ms: u32,
+    /// Between reporting "not serving" and refusing calls, for balancers to notice.
+    pub(crate) shutdown_delay_ms: u32,
+    /// The longest wait for calls to finish on the way out.
+    pub(crate) drain_ms: u32,
+}
+
+impl Default for Connections {
+    fn default() -> Self {
+        Self { keepalive_ms: 60_000, max_age_ms: 0, shutdown_delay_ms: 0, drain_ms: 10_000 }
+    }
+}
+
+impl Settings {
+    /// Combines the flags, the environment and the file.
+    pub(crate) fn load(mut flags: Flags) -> anyhow::Result<Self> {
+        if let (true, Some(folders)) = (flags.data.is_empty(), std::env::var_os("WAYPOST_DATA")) {
+            flags.data = std::env::split_paths(&folders).filter(|folder| !folder.as_os_str().is_empty()).collect();
+        }
+        let file = flags.config.or_else(|| {
+            let folders = [Path::new("")].into_iter().chain(flags.data.iter().map(PathBuf::as_path));
+            folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
+        });
+        let base = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
+        let mut settings = Self {
+            data: if flags.data.is_empty() { base.data } else { flags.data },
+            listen: flags.listen.unwrap_or(base.listen),
+            admin_listen: flags.admin_listen.unwrap_or(base.admin_listen),
+            preload: if flags.preload.is_empty() { base.preload } else { flags.preload },
+            cache_mib: flags.cache_mib.unwrap_or(base.cache_mib),
+            workers: flags.workers.unwrap_or(base.workers),
+            log_format: flags.log_format.unwrap_or(base.log_format),
+            log_level: flags.log_level.unwrap_or(base.log_level),
+            ..base
+        };
+        settings.auth.override_from_environment()?;
+        for folder in &settings.data {
+            let found = fs::metadata(folder).with_context(|| format!("the data folder {}", folder.display()))?;
+            ensure!(found.is_dir(), "{} is a file; --data takes the folder that holds it", folder.display());
+        }
+        Ok(settings)
+    }
+
+    /// Reads the file alone. Its relative paths start from its own folder.
+    pub(crate) fn read(file: &Path) -> anyhow::Result<Self> {
+        let read = || -> anyhow::Result<Self> {
+            let mut settings = Self::parse(&waypost_formats::text::decode(&fs::read(file)?))?;
+            let folder = file.parent().unwrap_or(Path::new(""));
+            let tls = settings.tls.iter_mut().flat_map(Tls::paths);
+            for path in settings.data.iter_mut().chain(tls).chain(content::paths(&mut settings.maps)) {
+                *path = folder.join(&*path);
+            }
+            Ok(Self { file: Some(file.to_owned()), ..settings })
+        };
+        read().with_context(|| file.display().to_string())
+    }
+
+    pub(crate) fn parse(text: &str) -> anyhow::Result<Self> {
+        // The error's own `Display` quotes the line, which may hold a secret.
+        let settings: Self = toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            anyhow::anyhow!("line {}: {}", 1 + before.matches('\n').count(), error.message())
+        })?;
+        settings.limits.check()?;
+        Ok(settings)
+    }
+
+    /// Takes out the part that a reload reads again.
+    pub(crate) fn take_content(&mut self) -> Content {
+        Content { file: self.file.clone().unwrap_or_else(|| FILE_NAME.into()), maps: mem::take(&mut self.maps) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        Settings::parse(text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_misspelt_key_is_named_with_its_line() {
+        assert!(error("workers = 2\ncache_mb = 5").starts_with("line 2: unknown field `cache_mb`"));
+    }
+
+    #[test]
+    fn a_mistake_beside_a_secret_does_not_quote_it() {
+        for text in
+            ["[auth]\ntokens = 'hunter2hunter2'", "[auth]\ntokens = ['hunter2 hunter2']", "[auth]\ntokens = [hunter2]"]
+        {
+            assert!(!error(text).contains("hunter2"), "{}", error(text));
+        }
+    }
+
+    #[test]
+    fn flags_override_the_file_and_its_paths_start_beside_it() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("maps")).unwrap();
+        let file = folder.path().join(FILE_NAME);
+        fs::write(&file, "\u{feff}data = ['maps']\r\nworkers = 3\r\ncache_mib = 7\r\n").unwrap();
+        let flags = Flags { config: Some(file), workers: NonZeroUsize::new(5), ..Flags::default() };
+        let settings = Settings::load(flags).unwrap();
+        assert_eq!((settings.workers.get(), settings.cache_mib.get()), (5, 7));
+        assert_eq!(settings.data, [folder.path().join("maps")]);
+    }
+}

@@ -1,0 +1,164 @@
+//! Where engine work runs, and how much of it is let in.
+
+mod admission;
+mod pool;
+
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+pub(crate) use admission::{Admission, Permit};
+use pool::Pool;
+pub(crate) use pool::lower_priority;
+use waypost_engine::budget::{Budget, Cancel};
+
+use crate::error::{Error, Reason, Result};
+use crate::settings::Limits;
+
+/// How long a query may hold an async thread. Most finish sooner, and a hop to a worker would double their cost.
+const TRIAL: Duration = Duration::from_micros(60);
+
+/// The threads that run the engine.
+pub(crate) struct Workers {
+    pub(crate) admission: Admission,
+    /// Single queries have threads of their own, so that they never queue behind a batch.
+    single: Pool,
+    bulk: Pool,
+    budget: Budget,
+}
+
+impl Workers {
+    pub(crate) fn start(threads: NonZeroUsize, limits: &Limits) -> std::io::Result<Self> {
+        Ok(Self {
+            admission: Admission::new(limits.calls as usize),
+            single: Pool::start("single", threads)?,
+            bulk: Pool::start("bulk", threads)?,
+            budget: Budget::new(limits.query_expansions, limits.call_expansions),
+        })
+    }
+
+    /// Runs one query: on this thread if it proves quick, and otherwise from the start on a worker.
+    pub(crate) async fn run_single<T: Send + 'static>(
+        &self,
+        deadline: Instant,
+        work: impl Fn(&mut Budget) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match guarded(|| work(&mut self.budget.clone().until(Instant::now() + TRIAL))) {
+            Err(error) if error.reason == Reason::DeadlineExceeded => self.run_on(&self.single, deadline, work).await,
+            result => result,
+        }
+    }
+
+    /// Runs many queries on a worker.
+    pub(crate) async fn run_bulk<T: Send + 'static>(
+        &self,
+        deadline: Instant,
+        work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.run_on(&self.bulk, deadline, work).await
+    }
+
+    async fn run_on<T: Send + 'static>(
+        &self,
+        pool: &Pool,
+        deadline: Instant,
+        work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        // Refusing now, while the caller can still try elsewhere, keeps workers on calls that will be answered in time.
+        if pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
+            return Err(admission::shed("the queue is too long for this call's deadline"));
+        }
+        let permit = self.admission.wait()?;
+        let cancel = CancelOnDrop(Cancel::default());
+        let mut budget = self.budget.clone().until(deadline).cancelled_by(cancel.0.clone());
+        let (reply, answer) = tokio::sync::oneshot::channel();
+        pool.push(move || {
+            let wanted = budget.poll().map_err(Error::from);
+            let ran = wanted.is_ok();
+            let result = wanted.and_then(|()| guarded(|| work(&mut budget)));
+            drop(permit);
+            // The caller may have gone.
+            let _ = reply.send(result);
+            ran
+        });
+        answer.await.unwrap_or_else(|_| Err(internal()))
+    }
+}
+
+/// Stops the work of a call whose future is dropped.
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// Turns a panic into an error for this call alone. The panic hook has logged and counted it.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(internal()))
+}
+
+pub(crate) fn internal() -> Error {
+    Error::new(Reason::Internal, "the server hit a bug, which is in its log")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn one_worker(calls: u32) -> Workers {
+        Workers::start(NonZeroUsize::MIN, &Limits { calls, ..Limits::default() }).unwrap()
+    }
+
+    fn in_an_hour() -> Instant {
+        Instant::now() + Duration::from_secs(3600)
+    }
+
+    fn endless(budget: &mut Budget) -> Result<()> {
+        loop {
+            budget.tick(1)?;
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_one_call_and_the_worker_lives() {
+        let workers = one_worker(8);
+        assert_eq!(workers.run_single::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(internal()));
+        assert_eq!(workers.run_bulk::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(internal()));
+        assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(7)).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn endless_work_stops_at_its_deadline() {
+        let error = one_worker(8).run_single(Instant::now() + Duration::from_millis(5), endless).await.unwrap_err();
+        assert_eq!(error.reason, Reason::DeadlineExceeded);
+    }
+
+    #[tokio::test]
+    async fn dropping_a_call_frees_its_worker() {
+        let workers = one_worker(8);
+        let (started, is_running) = mpsc::channel();
+        let mut call = Box::pin(workers.run_bulk(in_an_hour(), move |budget| {
+            started.send(()).unwrap();
+            endless(budget)
+        }));
+        assert!((&mut call).now_or_never().is_none());
+        is_running.recv().unwrap();
+        drop(call);
+        assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(7)).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn a_full_queue_sheds_expensive_calls_and_answers_cheap_ones() {
+        let workers = one_worker(4);
+        let mut stuck: Vec<_> = (0..2).map(|_| Box::pin(workers.run_bulk(in_an_hour(), endless))).collect();
+        assert!(stuck.iter_mut().all(|call| call.now_or_never().is_none()));
+        assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(())).await.unwrap_err().reason, Reason::Overloaded);
+        assert_eq!(workers.run_single(in_an_hour(), |_| Ok(7)).await, Ok(7));
+    }
+}

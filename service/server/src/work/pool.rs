@@ -1,0 +1,55 @@
+//! A fixed set of threads behind one queue.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+/// Returns whether it did its work, as opposed to finding that its caller had gone.
+type Job = Box<dyn FnOnce() -> bool + Send>;
+
+/// The threads end when this is dropped. Admission bounds the queue.
+pub(super) struct Pool {
+    queue: crossbeam_channel::Sender<Job>,
+    threads: u64,
+    /// A moving average over about 32 jobs. Lost updates do no harm.
+    job_nanos: Arc<AtomicU64>,
+}
+
+impl Pool {
+    pub(super) fn start(name: &str, threads: NonZeroUsize) -> std::io::Result<Self> {
+        let (queue, jobs) = crossbeam_channel::unbounded::<Job>();
+        let job_nanos = Arc::<AtomicU64>::default();
+        for number in 0..threads.get() {
+            let (jobs, job_nanos) = (jobs.clone(), job_nanos.clone());
+            std::thread::Builder::new().name(format!("{name}-{number}")).spawn(move || {
+                for job in jobs {
+                    let began = Instant::now();
+                    if job() {
+                        let (mean, took) = (job_nanos.load(Ordering::Relaxed), began.elapsed().as_nanos() as u64);
+                        job_nanos.store(if mean == 0 { took } else { mean - mean / 32 + took / 32 }, Ordering::Relaxed);
+                    }
+                }
+            })?;
+        }
+        Ok(Self { queue, threads: threads.get() as u64, job_nanos })
+    }
+
+    pub(super) fn push(&self, job: impl FnOnce() -> bool + Send + 'static) {
+        // If every thread has gone, dropping the job tells its caller.
+        let _ = self.queue.send(Box::new(job));
+    }
+
+    /// How long a job pushed now would wait for a thread.
+    pub(super) fn expected_wait(&self) -> Duration {
+        Duration::from_nanos(
+            self.job_nanos.load(Ordering::Relaxed).saturating_mul(self.queue.len() as u64) / self.threads,
+        )
+    }
+}
+
+/// Lets calls run before the current thread. Only Linux sets this for a single thread.
+pub(crate) fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
+}

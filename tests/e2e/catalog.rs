@@ -1,0 +1,106 @@
+//! Finding data, naming it and loading it.
+
+use waypost_client::Code;
+use waypost_client::api::*;
+
+use crate::harness::*;
+
+fn names(list: &ListMapsResponse) -> Vec<&str> {
+    list.maps.iter().map(|map| map.name.as_str()).collect()
+}
+
+#[tokio::test]
+async fn files_are_known_by_content_in_any_case_and_loaded_on_first_use() {
+    let server = Folder::new([
+        ("deep/er/Rooms.MAP", grid(ROOMS)),
+        ("maps/0004832.map", b"MAPSv1.9\0\0\0".to_vec()),
+        ("notes.txt", b"type octile".to_vec()),
+        (".hidden/copy.map", grid(ROOMS)),
+    ])
+    .serve();
+    let client = server.client();
+    let list = list_maps(&client).await;
+    assert_eq!((names(&list), list.problems.len()), (vec!["Rooms"], 0));
+    assert_eq!((list.maps[0].loaded, list.maps[0].bounds, list.maps[0].up_axis()), (false, None, UpAxis::Y));
+
+    let info = get_map(&client, "Rooms").await.unwrap();
+    assert!(info.loaded && info.memory_bytes > 0 && info.default_snap.is_some());
+    assert_eq!(info.bounds.unwrap().max.unwrap().x, 11.0);
+    server.logged("indexed");
+    assert!(list_maps(&client).await.maps[0].indexed);
+    assert_eq!(server.metric("waypost_loads_total", &[r#"kind="map""#]), 1.0);
+}
+
+#[tokio::test]
+async fn a_half_copied_file_fails_its_own_map_and_is_read_once() {
+    let whole = grid(ROOMS);
+    let server = Folder::new([("good.map", &whole[..]), ("cut.map", &whole[..whole.len() - 20])]).serve();
+    let client = server.client();
+    for _ in 0..3 {
+        assert_refused(get_map(&client, "cut").await, Code::FailedPrecondition, "DATA_BROKEN", "cut.map");
+    }
+    assert!(get_map(&client, "good").await.is_ok());
+    assert!(list_maps(&client).await.problems[0].path.ends_with("cut.map"));
+    assert_eq!(server.metric("waypost_loads_total", &[r#"result="failed""#]), 1.0);
+}
+
+#[tokio::test]
+async fn a_second_map_with_one_name_is_a_problem_until_it_is_renamed() {
+    let files = || [("a/rooms.map", grid(ROOMS)), ("b/rooms.map", grid("..."))];
+    let list = list_maps(&Folder::new(files()).serve().client()).await;
+    assert_eq!(names(&list), ["rooms"]);
+    assert!(list.problems[0].path.ends_with("b/rooms.map") && list.problems[0].message.contains("a/rooms.map"));
+
+    let server = Folder::new(files()).with_settings("[maps.hall]\npath = 'b/rooms.map'\naliases = ['7']").serve();
+    let list = list_maps(&server.client()).await;
+    assert_eq!((names(&list), list.problems.len()), (vec!["hall", "rooms"], 0));
+    let hall = get_map(&server.client(), "7").await.unwrap();
+    assert_eq!((hall.name.as_str(), hall.bounds.unwrap().max.unwrap().x), ("hall", 3.0));
+}
+
+#[tokio::test]
+async fn settings_that_match_nothing_are_problems() {
+    let settings = "preload = ['gone']\n[maps.romos]\n[maps.rooms]\nopen_missing_tiles = true\naliases = ['rooms']";
+    let problems = list_maps(&Folder::rooms().with_settings(settings).serve().client()).await.problems;
+    for words in ["\"gone\"", "[maps.romos]", "maps.rooms.open_missing_tiles", "alias \"rooms\""] {
+        assert!(problems.iter().any(|problem| problem.message.contains(words)), "{words} is not in {problems:?}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_walk_survives_cycles_and_dangling_links() {
+    let folder = Folder::rooms();
+    std::os::unix::fs::symlink(folder.path(), folder.path().join("again")).unwrap();
+    std::os::unix::fs::symlink("nothing", folder.path().join("dangling.map")).unwrap();
+    let list = list_maps(&folder.serve().client()).await;
+    assert_eq!(names(&list), ["rooms"]);
+    assert!(matches!(&list.problems[..], [problem] if problem.path.ends_with("dangling.map")));
+}
+
+#[tokio::test]
+async fn a_version_follows_the_bytes_and_not_the_place() {
+    let version = async |name, drawing| {
+        get_map(&Folder::new([(name, grid(drawing))]).serve().client(), "m").await.unwrap().version
+    };
+    assert_eq!(version("m.map", "..@").await, version("elsewhere/m.map", "..@").await);
+    assert_ne!(version("m.map", "..@").await, version("m.map", ".@.").await);
+}
+
+#[tokio::test]
+async fn maps_are_listed_in_pages() {
+    let server = Folder::new((0..5).map(|number| (format!("{number}.map"), grid(".")))).serve();
+    let (mut pages, mut page_token) = (Vec::new(), String::new());
+    while pages.is_empty() || !page_token.is_empty() {
+        let page = server.client().call(ListMapsRequest { page_size: 2, page_token }).await.unwrap();
+        pages.push(names(&page).concat());
+        page_token = page.next_page_token;
+    }
+    assert_eq!(pages, ["01", "23", "4"]);
+}
+
+#[tokio::test]
+async fn a_map_larger_than_the_cache_is_refused_by_name() {
+    let server = Folder::new([("thicket.map", thicket(2048))]).with_settings("cache_mib = 1").serve();
+    assert_refused(get_map(&server.client(), "thicket").await, Code::FailedPrecondition, "DATA_BROKEN", "cache_mib");
+}

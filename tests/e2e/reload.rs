@@ -1,0 +1,115 @@
+//! Reloading: atomic, and never worse than before.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::future::{join, join_all};
+use waypost_client::api::*;
+use waypost_client::{Client, Code};
+
+use crate::harness::*;
+
+const OPEN: &str = "... ... ...";
+const WALLED: &str = ".@. .@. ...";
+
+async fn reload(client: &Client) -> ReloadMapsResponse {
+    client.call(ReloadMapsRequest::default()).await.unwrap()
+}
+
+/// The length across the top row, and the version that said so.
+async fn across(client: &Client) -> (f32, String) {
+    let query =
+        FindPathRequest { shape: PathShape::Grid.into(), ..FindPathRequest::new("yard", cell(0, 0), cell(2, 0)) };
+    let path = client.find_path(query).await.unwrap();
+    (path.length, path.map_version)
+}
+
+#[tokio::test]
+async fn a_reload_says_what_changed() {
+    let server = Folder::new([("yard.map", grid(OPEN)), ("old.map", grid(OPEN)), ("same.map", grid(OPEN))]).serve();
+    let client = server.client();
+    let before = across(&client).await;
+    server.folder().write("yard.map", grid(WALLED));
+    server.folder().write("new.map", grid(OPEN));
+    std::fs::remove_file(server.folder().path().join("old.map")).unwrap();
+    assert_eq!(across(&client).await, before);
+
+    let changes = reload(&client).await;
+    assert_eq!([changes.added, changes.updated, changes.removed], [["new"], ["yard"], ["old"]]);
+    let after = across(&client).await;
+    assert_eq!((before.0, after.0), (2.0, 6.0));
+    assert_ne!(before.1, after.1);
+    assert_refused(get_map(&client, "old").await, Code::NotFound, "MAP_NOT_FOUND", "old");
+    assert_eq!(reload(&client).await, ReloadMapsResponse::default());
+}
+
+#[tokio::test]
+async fn a_broken_file_keeps_the_map_until_a_whole_one_arrives() {
+    let server = Folder::new([("yard.map", grid(OPEN))]).serve();
+    let client = server.client();
+    let before = across(&client).await;
+    let walled = grid(WALLED);
+    for copied in [0, walled.len() - 6] {
+        server.folder().write("yard.map", &walled[..copied]);
+        let changes = reload(&client).await;
+        assert_eq!(changes.kept, ["yard"]);
+        assert!(changes.problems[0].path.ends_with("yard.map"));
+        assert_eq!(across(&client).await, before);
+    }
+    server.folder().write("yard.map", walled);
+    let changes = reload(&client).await;
+    assert_eq!((changes.updated, changes.problems), (vec!["yard".to_owned()], vec![]));
+    assert_eq!(across(&client).await.0, 6.0);
+}
+
+#[tokio::test]
+async fn a_reload_reads_the_settings_again_and_keeps_them_if_they_are_broken() {
+    let server = Folder::rooms().with_settings("").serve();
+    let client = server.client();
+    server.folder().write("waypost.toml", "maps.rooms.aliases = ['home']");
+    reload(&client).await;
+    server.folder().write("waypost.toml", "maps.rooms.aliases = [");
+    assert!(reload(&client).await.problems[0].path.ends_with("waypost.toml"));
+    assert_eq!(get_map(&client, "home").await.unwrap().name, "rooms");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sighup_reloads() {
+    let server = Folder::rooms().serve();
+    server.folder().write("yard.map", grid(OPEN));
+    server.signal(rustix::process::Signal::HUP);
+    server.logged("reloaded");
+    assert_eq!(across(&server.client()).await.0, 2.0);
+}
+
+#[tokio::test]
+async fn a_hundred_reloads_under_load_lose_no_call_and_mix_no_versions() {
+    let server = Folder::new([("yard.map", grid(OPEN))]).with_settings("preload = ['yard']").serve();
+    let (client, done) = (server.client(), AtomicBool::new(false));
+    let caller = async || {
+        let mut lengths = BTreeMap::new();
+        while !done.load(Ordering::Relaxed) {
+            let (length, version) = across(&client).await;
+            assert_eq!(*lengths.entry(version).or_insert(length), length);
+            let batch =
+                client.find_paths(vec![FindPathRequest::new("yard", cell(0, 0), cell(2, 0)); 10]).await.unwrap();
+            assert!(
+                batch[0].is_ok()
+                    && batch
+                        .iter()
+                        .all(|path| path.as_ref().unwrap().map_version == batch[0].as_ref().unwrap().map_version)
+            );
+        }
+        lengths
+    };
+    let reloads = async {
+        for drawing in [WALLED, OPEN].repeat(50) {
+            server.folder().write("yard.map", grid(drawing));
+            assert_eq!(reload(&client).await.updated, ["yard"]);
+        }
+        done.store(true, Ordering::Relaxed);
+    };
+    let (seen, ()) = join(join_all((0..4).map(|_| caller())), reloads).await;
+    assert_eq!(seen.into_iter().flatten().collect::<BTreeMap<_, _>>().len(), 2);
+}
