@@ -20,6 +20,9 @@ const REST: Duration = Duration::from_secs(2);
 /// Keeps a deadline of "for ever" within what a clock and a header can hold.
 const LONGEST_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 
+/// Servers end a connection whose headers are too large.
+const LONGEST_AFFINITY: usize = 256;
+
 /// A handle on one or more replicas. Clones share connections, and can be used from many tasks at once.
 #[derive(Clone)]
 pub struct Client {
@@ -136,7 +139,9 @@ impl Client {
         let mut call = self.shared.envelope(request.clone());
         call.set_timeout(deadline.saturating_duration_since(Instant::now()));
         // A name that a header cannot hold only loses its affinity.
-        if let Some(map) = request.affinity().and_then(|map| map.parse().ok()) {
+        if let Some(map) =
+            request.affinity().filter(|map| map.len() <= LONGEST_AFFINITY).and_then(|map| map.parse().ok())
+        {
             call.metadata_mut().insert(waypost_proto::MAP_HEADER, map);
         }
         let reply = server.ready().await?.unary(call, PathAndQuery::from_static(R::PATH), ProstCodec::default()).await;
@@ -155,7 +160,9 @@ impl Client {
         Items: Stream<Item = Sent> + Send + 'static,
     {
         let (shared, picked) = (self.shared.clone(), self.shared.pick());
-        let call = shared.envelope(items);
+        // The transport keeps a stream open for as long as it has something to send, so dropping the replies ends it.
+        let (in_use, dropped) = tokio::sync::oneshot::channel::<()>();
+        let call = shared.envelope(items.take_until(dropped));
         let mut grpc = shared.servers[picked].ready().await?;
         let opening = grpc.streaming(call, PathAndQuery::from_static(path), ProstCodec::default());
         let opened = tokio::time::timeout(self.policy.deadline, opening).await;
@@ -168,7 +175,10 @@ impl Client {
         };
         let opened =
             opened.unwrap_or_else(|_| Err(tonic::Status::deadline_exceeded("the stream did not open in time")));
-        Ok(opened.map_err(&failed)?.into_inner().map(move |item| item.map_err(&failed)))
+        Ok(opened.map_err(&failed)?.into_inner().map(move |item| {
+            let _held = &in_use;
+            item.map_err(&failed)
+        }))
     }
 }
 

@@ -104,7 +104,7 @@ async fn a_full_server_sheds_calls_and_still_answers_health() {
     assert_eq!(health(plain(&server)).await, ServingStatus::Serving);
     assert_eq!(server.metric("waypost_shed_total", &[]), 1.0);
 
-    drop((streams, client));
+    drop(streams);
     server.metric_reaches("waypost_calls_in_flight", &[], 0.0).await;
     assert!(server.client().find_path(query()).await.is_ok());
 }
