@@ -46,4 +46,8 @@ requests! {
     NavigationService.Raycast(RaycastRequest) -> RaycastResponse, |own| Some(&own.map);
     NavigationService.MoveAlongSurface(MoveAlongSurfaceRequest) -> MoveAlongSurfaceResponse, |own| Some(&own.map);
     NavigationService.GetHeights(GetHeightsRequest) -> GetHeightsResponse, |own| Some(&own.map);
+    NavigationService.ResolveCoordinate(ResolveCoordinateRequest) -> ResolveCoordinateResponse, |own| Some(&own.map);
+    NavigationService.PlanNavigation(PlanNavigationRequest) -> PlanNavigationResponse, |own| Some(&own.map);
+    MotionService.SampleCurve(SampleCurveRequest) -> SampleCurveResponse, |own| Some(&own.map);
+    MotionService.StepFlight(StepFlightRequest) -> StepFlightResponse, |own| Some(&own.map);
 }

@@ -13,7 +13,8 @@ async fn every_map_loads_cleanly_and_its_example_is_complete() {
     assert!(maps.len() >= 2);
     for listed in maps {
         let info = get_map(&client, &listed.name).await.unwrap();
-        assert_eq!((&info.warnings, &info.modes), (&vec![], &listed.modes), "{}", info.name);
+        assert_eq!(info.modes, listed.modes, "{}", info.name);
+        assert_eq!(info.warnings.len(), usize::from(info.relative_heights), "{:?}", info.warnings);
         let query = FindPathRequest {
             map: info.name,
             start: info.example_start,

@@ -5,6 +5,7 @@ mod generation;
 mod load;
 mod map;
 mod reload;
+mod tables;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -16,6 +17,7 @@ pub(crate) use map::Map;
 use metrics::gauge;
 use parking_lot::RwLock;
 pub(crate) use reload::Changes;
+pub(crate) use tables::Tables;
 
 use crate::data::Problem;
 use crate::settings::Content;
@@ -51,9 +53,13 @@ impl Catalog {
         self.current.read().clone()
     }
 
-    /// Loads the maps that the settings name. One that fails is a listed problem, and does not hold up the rest.
+    /// Loads the tables, so that their bad lines are listed, and the maps that the settings name. Whatever fails is
+    /// a listed problem, and does not hold up the rest.
     pub(crate) async fn preload(&self) {
         let generation = self.current();
+        for tables in &generation.tables {
+            let _ = self.cache.load(tables).await;
+        }
         for entry in generation.preloaded(&self.sources.preload) {
             let _ = self.cache.load(&entry.data).await;
         }

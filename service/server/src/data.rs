@@ -8,12 +8,12 @@ use std::fmt;
 use std::path::Path;
 
 pub(crate) use file::{DataFile, FileSet, Reading};
-pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, recognise};
+pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, MoveMapKind, TableFiles, recognise};
 pub(crate) use walk::Tree;
 use waypost_formats::ReadError;
 
 /// Something that was recognised but cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Hash, PartialEq, Eq)]
 pub(crate) struct Problem {
     pub(crate) path: String,
     pub(crate) message: String,

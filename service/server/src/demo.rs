@@ -1,6 +1,11 @@
 //! The built-in world. It is made as files, so that it passes through the same readers as anyone's data.
 
+mod asteroids;
+mod blocks;
+mod house;
+mod keep;
 mod maze;
+mod quests;
 mod valley;
 
 use std::io::Write;
@@ -12,7 +17,12 @@ use crate::data::Tree;
 type File = (String, Vec<u8>);
 
 pub(crate) fn world() -> Tree {
-    Tree::built_in("demo", [valley::files(), vec![maze::file()]].concat())
+    let single_files = vec![asteroids::file(), house::file(), maze::file()];
+    Tree::built_in("demo", [valley::files(), keep::files(), quests::files(), single_files].concat())
+}
+
+fn in_folder(folder: &str, files: Vec<File>) -> Vec<File> {
+    files.into_iter().map(|(name, bytes)| (format!("{folder}/{name}"), bytes)).collect()
 }
 
 pub(crate) fn print_welcome(grpc: SocketAddr, admin: SocketAddr) {

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 use waypost_engine::budget::Interrupted;
+use waypost_engine::times::TooManySamples;
 use waypost_proto::v1::ItemError;
 
 /// The `domain` of every `ErrorInfo`.
@@ -20,6 +21,7 @@ pub(crate) enum Reason {
     OverLimit,
     ReplyTooLarge,
     MapNotFound,
+    CurveNotFound,
     DataBroken,
     ModeUnavailable,
     OptionUnsupported,
@@ -38,6 +40,7 @@ impl Reason {
             Self::OverLimit => (Code::InvalidArgument, "OVER_LIMIT"),
             Self::ReplyTooLarge => (Code::InvalidArgument, "REPLY_TOO_LARGE"),
             Self::MapNotFound => (Code::NotFound, "MAP_NOT_FOUND"),
+            Self::CurveNotFound => (Code::NotFound, "CURVE_NOT_FOUND"),
             Self::DataBroken => (Code::FailedPrecondition, "DATA_BROKEN"),
             Self::ModeUnavailable => (Code::FailedPrecondition, "MODE_UNAVAILABLE"),
             Self::OptionUnsupported => (Code::FailedPrecondition, "OPTION_UNSUPPORTED"),
@@ -102,6 +105,12 @@ impl Error {
 impl From<Interrupted> for Error {
     fn from(_: Interrupted) -> Self {
         Self::new(Reason::DeadlineExceeded, "the deadline passed before the answer was ready")
+    }
+}
+
+impl From<TooManySamples> for Error {
+    fn from(TooManySamples { wanted, limit }: TooManySamples) -> Self {
+        Self::in_field(Reason::OverLimit, "times", format_args!("comes to {wanted} samples, over the limit of {limit}"))
     }
 }
 

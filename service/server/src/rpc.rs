@@ -1,13 +1,17 @@
 //! The gRPC services. Every handler has the same steps: find the map, validate, load, run the engine, encode.
 
 mod call;
+mod curves;
 mod distances;
+mod flight;
 mod input;
 mod many_paths;
 mod maps;
 mod output;
 mod path;
+mod plan;
 mod points;
+mod resolve;
 mod travel;
 
 use std::sync::Arc;
@@ -18,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 use waypost_proto::servers::map_service_server::{self, MapService, MapServiceServer};
+use waypost_proto::servers::motion_service_server::{self, MotionService, MotionServiceServer};
 use waypost_proto::servers::navigation_service_server::{self, NavigationService, NavigationServiceServer};
 use waypost_proto::v1::*;
 
@@ -34,12 +39,14 @@ pub(crate) struct App {
     pub(crate) draining: CancellationToken,
 }
 
-pub(crate) const SERVICES: [&str; 2] = [map_service_server::SERVICE_NAME, navigation_service_server::SERVICE_NAME];
+pub(crate) const SERVICES: [&str; 3] =
+    [map_service_server::SERVICE_NAME, motion_service_server::SERVICE_NAME, navigation_service_server::SERVICE_NAME];
 
 /// Every `waypost.v1` service.
 pub(crate) fn routes(app: &Arc<App>) -> Routes {
     let limit = app.limits.message_bytes as usize;
     Routes::new(MapServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
+        .add_service(MotionServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
         .add_service(NavigationServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
 }
 
@@ -79,6 +86,8 @@ service! {
         raycast(RaycastRequest) -> RaycastResponse = points::raycast;
         move_along_surface(MoveAlongSurfaceRequest) -> MoveAlongSurfaceResponse = points::slide;
         get_heights(GetHeightsRequest) -> GetHeightsResponse = points::heights;
+        resolve_coordinate(ResolveCoordinateRequest) -> ResolveCoordinateResponse = resolve::resolve;
+        plan_navigation(PlanNavigationRequest) -> PlanNavigationResponse = plan::plan;
     }
 
     type StreamPathsStream = many_paths::Replies;
@@ -89,5 +98,12 @@ service! {
     ) -> Result<Response<many_paths::Replies>, Status> {
         let (call, queries) = Call::begin(&self.0, request);
         Ok(Response::new(many_paths::stream(self.0.clone(), call.info, queries)))
+    }
+}
+
+service! {
+    MotionService {
+        sample_curve(SampleCurveRequest) -> SampleCurveResponse = curves::sample;
+        step_flight(StepFlightRequest) -> StepFlightResponse = flight::step;
     }
 }

@@ -11,7 +11,7 @@ use std::{fs, mem};
 
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
-pub(crate) use content::{Content, MapSettings};
+pub(crate) use content::{Content, GridSettings, MapSettings};
 pub(crate) use limits::Limits;
 pub(crate) use security::{Auth, Secret, Tls};
 use serde::Deserialize;

@@ -36,17 +36,17 @@ pub struct Verdict {
 }
 
 /// A task that is ridden rather than walked, so that its target does not matter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ForcedRide<'a> {
+#[derive(Clone, Debug, PartialEq)]
+pub struct ForcedRide {
     task_id: i64,
     /// Its line of `force_navigate.txt`.
-    pub entry: Option<&'a ForcedTask>,
+    pub entry: Option<ForcedTask>,
 }
 
-impl<'a> ForcedRide<'a> {
+impl ForcedRide {
     /// `None` unless the caller says that the task is `forced` or a table lists it.
-    pub fn of(tables: &[&'a Tables], task_id: i64, forced: bool) -> Option<Self> {
-        let entry = tables.iter().find_map(|tables| tables.forced_tasks.get(task_id));
+    pub fn of(tables: &[&Tables], task_id: i64, forced: bool) -> Option<Self> {
+        let entry = tables.iter().find_map(|tables| tables.forced_tasks.get(task_id)).cloned();
         (forced || entry.is_some()).then_some(Self { task_id, entry })
     }
 
@@ -57,7 +57,7 @@ impl<'a> ForcedRide<'a> {
         budget: &mut Budget,
     ) -> Result<(Verdict, Option<Ride<'b>>), CurveError> {
         let verdict = |action, what: &str| Verdict { action, reason: format!("task {} {what}", self.task_id) };
-        let Some(entry) = self.entry else {
+        let Some(entry) = &self.entry else {
             return Ok((verdict(Action::GiveUpTask, "is forced, but force_navigate.txt does not list it"), None));
         };
         let id = CurveId::Global(entry.global_id);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::load::{self, Format};
-use super::{Lazy, Map};
-use crate::data::{self, FoundMap, Problem, Tree};
+use super::load::{Format, Recipe};
+use super::{Lazy, Map, Tables};
+use crate::data::{self, DataFile, FoundMap, MapFiles, Problem, Tree};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, MapSettings};
 
@@ -26,6 +26,10 @@ pub(crate) struct Sources {
 pub(crate) struct MapEntry {
     pub(crate) name: String,
     pub(crate) aliases: Vec<String>,
+    /// The name that its files give it, and that tables know it by.
+    pub(crate) found_name: String,
+    /// Which data folder it is in, counted from 0.
+    pub(crate) folder: usize,
     pub(crate) format: Format,
     pub(crate) data: Arc<Lazy<Map>>,
 }
@@ -36,6 +40,10 @@ pub(crate) struct Generation {
     pub(crate) maps: BTreeMap<String, MapEntry>,
     /// From an alias to a name.
     pub(super) aliases: BTreeMap<String, String>,
+    /// From a found name in lower case to the names of its maps, of which there can be several once they are renamed.
+    found_names: BTreeMap<String, Vec<String>>,
+    /// One for each data folder.
+    pub(crate) tables: Vec<Arc<Lazy<Tables>>>,
     pub(super) scan_problems: Vec<Problem>,
     /// The settings that it was made with.
     pub(super) content: Content,
@@ -48,27 +56,31 @@ impl Generation {
             folders => folders.iter().map(|folder| Tree::walk(folder)).collect(),
         };
         let mut generation = Self { content, ..Self::default() };
-        for tree in trees {
-            let found = data::recognise(&tree);
+        for (folder, tree) in trees.iter().enumerate() {
+            let found = data::recognise(tree);
             generation.scan_problems.extend(found.problems);
             let before = generation.maps.len();
             for map in found.maps {
-                generation.add_map(map);
+                generation.add_map(folder, map);
             }
+            let files = found.tables;
+            generation.tables.push(Lazy::new(&tree.root, files.clone(), move || Ok(Tables::load(&files))));
             if generation.maps.len() == before {
                 tracing::warn!(folder = %tree.root.display(), "no maps were found in this data folder");
             }
         }
+        generation.add_maps_of_grids();
         generation.add_aliases();
         for name in sources.preload.iter().filter(|name| *name != "*") {
-            if generation.map(name).is_err() {
+            if generation.get(name).is_none() {
                 generation.settings_problem(format_args!("preload names {name:?}, and there is no such map"));
             }
         }
         generation
     }
 
-    fn add_map(&mut self, FoundMap { name, path, files }: FoundMap) {
+    fn add_map(&mut self, folder: usize, FoundMap { name, path, files }: FoundMap) {
+        let found_name = name.clone();
         let mut configured = self.content.maps.iter();
         let renamed = configured.find(|(_, map)| map.path.as_deref().is_some_and(|own| is_same_file(own, &path)));
         let (name, settings) = match (renamed, self.content.maps.get(&name)) {
@@ -86,9 +98,21 @@ impl Generation {
         for (key, _) in given.iter().filter(|(key, _)| !format.settings.contains(key)) {
             self.settings_problem(format_args!("maps.{name}.{key} does not apply to a {} map", format.name));
         }
-        let own_name = name.clone();
-        let data = Lazy::new(&path, (files.clone(), given), move || load::map(&own_name, &files, &settings));
-        self.maps.insert(name.clone(), MapEntry { name, aliases: Vec::new(), format, data });
+        let grids: Vec<_> = settings.grids.iter().flatten().map(|grid| DataFile::at(&grid.path)).collect();
+        let inputs = (files.clone(), grids.clone(), given);
+        let recipe = Recipe { name: name.clone(), files, settings, grids };
+        let data = Lazy::new(&path, inputs, move || recipe.load());
+        self.found_names.entry(found_name.to_lowercase()).or_default().push(name.clone());
+        self.maps.insert(name.clone(), MapEntry { name, aliases: Vec::new(), found_name, folder, format, data });
+    }
+
+    /// A `grids` setting makes a map of its own, if none was found for it.
+    fn add_maps_of_grids(&mut self) {
+        for (name, settings) in self.content.maps.clone() {
+            if settings.grids.is_some() && settings.path.is_none() && !self.maps.contains_key(&name) {
+                self.add_map(0, FoundMap { name, path: self.content.file.clone(), files: MapFiles::Voxels(None) });
+            }
+        }
     }
 
     fn name_taken(&mut self, name: &str, path: &Path, holder: &Path) {
@@ -109,7 +133,7 @@ impl Generation {
                 continue;
             }
             for alias in settings.aliases {
-                if self.map(&alias).is_ok() {
+                if self.get(&alias).is_some() {
                     self.settings_problem(format_args!(
                         "the alias {alias:?} of {name} is already a map's name or alias"
                     ));
@@ -125,12 +149,23 @@ impl Generation {
         self.scan_problems.push(Problem::new(&self.content.file, message));
     }
 
-    /// Looks up a name or alias from a request.
+    /// The map with this name or alias.
+    pub(crate) fn get(&self, name: &str) -> Option<&MapEntry> {
+        self.maps.get(name).or_else(|| self.maps.get(self.aliases.get(name)?))
+    }
+
+    /// The map that a table means by `name`, preferring one in the table's own data folder.
+    pub(crate) fn found_as(&self, name: &str, folder: Option<usize>) -> Option<&MapEntry> {
+        let maps = self.found_names.get(&name.to_lowercase())?.iter().filter_map(|name| self.maps.get(name));
+        maps.min_by_key(|entry| Some(entry.folder) != folder)
+    }
+
+    /// Like [`Generation::get`], with an error for the request that named it.
     pub(crate) fn map(&self, name: &str) -> Result<&MapEntry> {
         if name.is_empty() {
             return Err(Error::invalid("map", "is required"));
         }
-        self.maps.get(name).or_else(|| self.maps.get(self.aliases.get(name)?)).ok_or_else(|| {
+        self.get(name).ok_or_else(|| {
             let known = self.maps.keys().chain(self.aliases.keys()).map(String::as_str);
             Error::not_found(Reason::MapNotFound, "map", name, known)
         })
@@ -146,6 +181,7 @@ impl Generation {
     pub(crate) fn problems(&self) -> Vec<Problem> {
         let mut problems = self.scan_problems.clone();
         problems.extend(self.maps.values().flat_map(|entry| entry.data.problems()));
+        problems.extend(self.tables.iter().flat_map(|tables| tables.problems()));
         // Stable, so that the lines of one file stay in order.
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems.dedup();

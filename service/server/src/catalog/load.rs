@@ -1,12 +1,17 @@
 //! From each kind of files to a loaded map.
 
+mod flight;
+mod move_map;
+
+use waypost_engine::bake;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::TravelMode::Ground;
+use waypost_engine::space::TravelMode::{Flight, Ground};
 use waypost_engine::space::{Space, TravelMode};
-use waypost_formats::{ReadError, movemap, movingai};
+use waypost_formats::navmesh::{self, NavMesh};
+use waypost_formats::{movingai, obj};
 
 use super::map::{Map, Parts};
-use crate::data::{MapFiles, MoveMapFiles, Problem, Reading};
+use crate::data::{DataFile, MapFiles, MoveMapKind, Problem, Reading};
 use crate::settings::MapSettings;
 
 /// What is known of a kind of map before it is loaded.
@@ -19,43 +24,90 @@ pub(crate) struct Format {
     pub(super) settings: &'static [&'static str],
 }
 
+const OBJ_SETTINGS: &[&str] = &[
+    "agent_height",
+    "agent_radius",
+    "agent_climb",
+    "max_slope_degrees",
+    "cell_size",
+    "cell_height",
+    "voxel_size",
+    "outside_is_free",
+    "grids",
+];
+
 impl Format {
     pub(super) fn of(files: &MapFiles) -> Self {
         let (name, frame, modes, settings): (_, _, &[_], &[_]) = match files {
-            MapFiles::MoveMap(_) => ("movemap-server", Frame::YUp, &[Ground], &["open_missing_tiles"]),
+            MapFiles::MoveMap(files) => match files.kind {
+                MoveMapKind::Server => ("movemap-server", Frame::YUp, &[Ground], &["open_missing_tiles"]),
+                MoveMapKind::Client => ("movemap-client", Frame::YUp, &[Ground], &["tiles"]),
+                MoveMapKind::CurvesOnly => ("curves", Frame::YUp, &[], &[]),
+            },
             MapFiles::BenchmarkGrid(_) => ("movingai", Frame::YUp, &[Ground], &[]),
+            MapFiles::Mmap { .. } => ("mmap", Frame::Warcraft, &[Ground], &["family"]),
+            MapFiles::Nav(_) => ("eqemu-nav", Frame::EqEmu, &[Ground], &[]),
+            MapFiles::Mset(_) => ("mset", Frame::YUp, &[Ground], &[]),
+            MapFiles::Obj(_) => ("obj", Frame::YUp, &[Ground, Flight], OBJ_SETTINGS),
+            MapFiles::Voxels(_) => {
+                ("voxels", Frame::YUp, &[Flight], &["agent_radius", "voxel_size", "outside_is_free", "grids"])
+            }
         };
         Self { name, frame, modes, settings }
     }
 }
 
-pub(super) fn map(name: &str, files: &MapFiles, settings: &MapSettings) -> Result<Map, Problem> {
-    let (format, mut reading) = (Format::of(files), Reading::default());
-    for (key, value) in settings.given().iter().filter(|(key, _)| format.settings.contains(key)) {
-        reading.note(&format!("{key}={value}"));
-    }
-    let parts = match files {
-        MapFiles::MoveMap(files) => move_map(files, settings, &mut reading)?,
-        MapFiles::BenchmarkGrid(file) => ground(reading.file(file, movingai::read)?, Vec::new()),
-    };
-    for warning in &parts.warnings {
-        tracing::warn!(map = name, "{warning}");
-    }
-    Ok(Map::new(name, format.frame, reading.version(), parts))
+/// Everything that a map is made from.
+pub(super) struct Recipe {
+    pub(super) name: String,
+    pub(super) files: MapFiles,
+    pub(super) settings: MapSettings,
+    /// The files of the `grids` setting, in its order.
+    pub(super) grids: Vec<Result<DataFile, Problem>>,
 }
 
-fn ground(space: Box<dyn Space>, warnings: Vec<String>) -> Parts {
-    Parts { ground: Some(Ok(space)), warnings, ..Parts::default() }
+impl Recipe {
+    pub(super) fn load(&self) -> Result<Map, Problem> {
+        let (format, reading) = (Format::of(&self.files), &mut Reading::default());
+        for (key, value) in self.settings.given().iter().filter(|(key, _)| format.settings.contains(key)) {
+            reading.note(&format!("{key}={value}"));
+        }
+        let mesh = |NavMesh { mesh, warnings }| ground(mesh, warnings);
+        let parts = match &self.files {
+            MapFiles::MoveMap(files) => move_map::load(files, &self.settings, reading)?,
+            MapFiles::BenchmarkGrid(file) => ground(reading.file(file, movingai::read)?, Vec::new()),
+            MapFiles::Mmap { name, set } => {
+                mesh(reading.folder(set, |folder| navmesh::read_mmap(folder, name, self.settings.family))?)
+            }
+            MapFiles::Nav(file) => mesh(reading.file(file, navmesh::read_nav)?),
+            MapFiles::Mset(file) => mesh(reading.file(file, navmesh::read_mset)?),
+            MapFiles::Obj(file) => self.model(file, reading)?,
+            MapFiles::Voxels(file) => {
+                Parts { flight: Some(Ok(flight::from_voxels(self, file.as_ref(), reading)?)), ..Parts::default() }
+            }
+        };
+        for warning in &parts.warnings {
+            tracing::warn!(map = self.name, "{warning}");
+        }
+        Ok(Map::new(&self.name, format.frame, reading.version(), parts))
+    }
+
+    /// A model is served as long as it can be either walked or flown.
+    fn model(&self, file: &DataFile, reading: &mut Reading) -> Result<Parts, Problem> {
+        let triangles = reading.file(file, obj::read)?;
+        let mesh = bake::bake(&triangles, &self.settings.agent().or(bake::Settings::default()));
+        let mesh = mesh.map_err(|error| Problem::new(file.path(), format_args!("it cannot be walked: {error}")));
+        match (mesh, flight::from_model(self, file, &triangles, reading)) {
+            (Err(problem), Err(_)) => Err(problem),
+            (mesh, flight) => Ok(Parts { ground: Some(mesh.map(boxed)), flight: Some(flight), ..Parts::default() }),
+        }
+    }
 }
 
-fn move_map(files: &MoveMapFiles, settings: &MapSettings, reading: &mut Reading) -> Result<Parts, ReadError> {
-    // Only this map's own section counts towards its version.
-    let terrain = |file| {
-        Reading::default().file(file, |name, bytes| movemap::read_gs_conf(name, bytes).terrain_for(&files.folder_name))
-    };
-    let terrain = files.gs_conf.as_ref().map(terrain).transpose()?.flatten().unwrap_or_default();
-    reading.note(&format!("{terrain:?}"));
-    let options = movemap::ServerSetOptions { terrain, open_missing_tiles: settings.open_missing_tiles == Some(true) };
-    let read = reading.folder(&files.set, |folder| movemap::read_server_set(folder, &options))?;
-    Ok(Parts { relative_heights: read.relative_heights, ..ground(read.grid, read.warnings) })
+fn ground(space: impl Space + 'static, warnings: Vec<String>) -> Parts {
+    Parts { ground: Some(Ok(boxed(space))), warnings, ..Parts::default() }
+}
+
+fn boxed(space: impl Space + 'static) -> Box<dyn Space> {
+    Box::new(space)
 }

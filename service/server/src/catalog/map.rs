@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glam::DVec3;
 use metrics::{Counter, counter};
 use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::curve::CurveBank;
 use waypost_engine::frame::Frame;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::space::{Space, TravelMode};
@@ -18,6 +19,9 @@ use crate::error::{Error, Reason, Result};
 pub(super) struct Parts {
     pub(super) ground: Option<std::result::Result<Box<dyn Space>, Problem>>,
     pub(super) flight: Option<std::result::Result<Box<dyn Space>, Problem>>,
+    pub(super) curves: CurveBank,
+    /// Curve files that could not be read.
+    pub(super) problems: Vec<Problem>,
     pub(super) relative_heights: bool,
     pub(super) warnings: Vec<String>,
 }
@@ -59,6 +63,7 @@ impl Map {
             Some(TravelMode::Flight) => {
                 (flight.as_ref(), "has no voxels for flight, which need OBJ geometry or a .3dmap")
             }
+            None if matches!((ground, flight), (None | Some(Err(_)), Some(Ok(_)))) => (flight.as_ref(), ""),
             None => (ground.as_ref().or(flight.as_ref()), "has nothing to travel on"),
         };
         match space {
@@ -66,6 +71,10 @@ impl Map {
             Some(Err(problem)) => Err(Error::new(Reason::DataBroken, problem)),
             None => Err(Error::new(Reason::ModeUnavailable, format_args!("the map {:?} {lack}", self.name))),
         }
+    }
+
+    pub(crate) fn curves(&self) -> &CurveBank {
+        &self.parts.curves
     }
 
     pub(crate) fn relative_heights(&self) -> bool {
@@ -85,7 +94,7 @@ impl Asset for Map {
     const KIND: &'static str = "map";
 
     fn memory_bytes(&self) -> usize {
-        size_of::<Self>() + self.spaces().map(Space::memory_bytes).sum::<usize>()
+        size_of::<Self>() + self.curves().memory_bytes() + self.spaces().map(Space::memory_bytes).sum::<usize>()
     }
 
     fn needs_index(&self) -> bool {
@@ -100,6 +109,6 @@ impl Asset for Map {
 
     fn problems(&self) -> Vec<Problem> {
         let spaces = [&self.parts.ground, &self.parts.flight].into_iter().flatten();
-        spaces.filter_map(|space| space.as_ref().err()).cloned().collect()
+        spaces.filter_map(|space| space.as_ref().err()).chain(&self.parts.problems).cloned().collect()
     }
 }

@@ -73,6 +73,9 @@ impl Catalog {
         let mut reload =
             Reload { catalog: self, changes: Changes::default(), problems: Vec::new(), retirements: Vec::new() };
         reload.carry_maps(&old, &mut new).await;
+        for (before, tables) in old.tables.iter().zip(&mut new.tables) {
+            reload.carry(before, tables).await;
+        }
         let Reload { changes, problems, retirements, .. } = reload;
         new.scan_problems.extend(problems);
         for Problem { path, message } in new.scan_problems.iter().filter(|new| !old.scan_problems.contains(new)) {
@@ -107,11 +110,12 @@ impl<'a> Reload<'a> {
                 }
             }
         }
-        let missing: Vec<&MapEntry> = old.maps.values().filter(|entry| new.map(&entry.name).is_err()).collect();
+        let missing: Vec<&MapEntry> = old.maps.values().filter(|entry| new.get(&entry.name).is_none()).collect();
         for entry in missing {
             // A file that is being copied can be too short to recognise.
             let path = entry.data.path();
-            let is_unrecognised = path.is_file() && new.maps.values().all(|other| other.data.path() != path);
+            let is_unrecognised =
+                path.is_file() && path != new.content.file && new.maps.values().all(|other| other.data.path() != path);
             if is_unrecognised && entry.data.pin().is_some() {
                 self.problems.push(Problem::new(path, "it is no longer a map file; the loaded data stays"));
                 new.aliases.extend(entry.aliases.iter().map(|alias| (alias.clone(), entry.name.clone())));

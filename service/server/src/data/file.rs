@@ -12,6 +12,8 @@ use waypost_formats::ReadError;
 use waypost_formats::folder::Folder;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::Problem;
+
 /// Files are read whole, and a failed allocation would end the process.
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const HEAD_BYTES: u64 = 256;
@@ -42,6 +44,15 @@ impl DataFile {
         Self { path, content: Content::Disk { size: metadata.len(), modified: metadata.modified().ok(), inode } }
     }
 
+    /// A file that the settings name.
+    pub(crate) fn at(path: &Path) -> Result<Self, Problem> {
+        match std::fs::metadata(path) {
+            Ok(metadata) if metadata.is_file() => Ok(Self::on_disk(path.to_owned(), &metadata)),
+            Ok(_) => Err(Problem::new(path, "it is not a file")),
+            Err(error) => Err(Problem::new(path, error)),
+        }
+    }
+
     pub(crate) fn built_in(path: PathBuf, bytes: Vec<u8>) -> Self {
         Self { path, content: Content::BuiltIn(bytes.into()) }
     }
@@ -58,6 +69,16 @@ impl DataFile {
     /// The last part of the path, as it is spelled.
     pub(crate) fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// In lower case.
+    pub(crate) fn extension(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// The name without its extension.
+    pub(super) fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Enough of the start to recognise a format by.

@@ -1,10 +1,12 @@
 //! Checking a request's fields, once, into the engine's types and frame.
 
 use std::fmt::Display;
+use std::num::NonZeroU32;
 
 use glam::DVec3;
 use waypost_engine::frame::{Frame, GameVec};
 use waypost_engine::geometry::Bounds;
+use waypost_engine::times::Times;
 use waypost_proto::v1;
 
 use crate::error::{Error, Reason, Result};
@@ -35,11 +37,7 @@ impl Input<'_> {
     }
 
     pub(super) fn points(&self, field: impl Display, points: &[v1::Vec3]) -> Result<Vec<DVec3>> {
-        points
-            .iter()
-            .enumerate()
-            .map(|(index, &point)| self.point(format_args!("{field}[{index}]"), Some(point)))
-            .collect()
+        each(points, |index, &point| self.point(format_args!("{field}[{index}]"), Some(point)))
     }
 
     pub(super) fn bounds(&self, field: impl Display, v1::Bounds { min, max }: v1::Bounds) -> Result<Bounds> {
@@ -48,6 +46,13 @@ impl Input<'_> {
             return Err(Error::invalid(format_args!("{field}.max"), "must be no lower than min on any axis"));
         }
         Ok(Bounds { min, max })
+    }
+
+    pub(super) fn times(&self, times: Option<v1::Times>) -> Result<Times> {
+        let v1::Times { at_ms, step_ms } = times.unwrap_or_default();
+        at_most("times.at_ms", at_ms.len(), self.limits.samples)?;
+        let step = span("times.step_ms", step_ms.unwrap_or(100))?;
+        Ok(if at_ms.is_empty() { Times::Every(step) } else { Times::At(at_ms) })
     }
 
     /// A radius or other reach. One that spans all allowed coordinates means the same as any larger, so it is capped.
@@ -62,6 +67,26 @@ impl Input<'_> {
 
 pub(super) fn required<T>(field: impl Display, value: Option<T>) -> Result<T> {
     value.ok_or_else(|| Error::invalid(field, "is required"))
+}
+
+/// Reads each item of a repeated field, given its index.
+pub(super) fn each<Item, T>(
+    items: impl IntoIterator<Item = Item>,
+    mut read: impl FnMut(usize, Item) -> Result<T>,
+) -> Result<Vec<T>> {
+    items.into_iter().enumerate().map(|(index, item)| read(index, item)).collect()
+}
+
+pub(super) fn span(field: impl Display, ms: u32) -> Result<NonZeroU32> {
+    NonZeroU32::new(ms).ok_or_else(|| Error::invalid(field, "must be 1 or more"))
+}
+
+pub(super) fn positive(field: impl Display, value: f32) -> Result<f64> {
+    if value.is_finite() && value > 0.0 {
+        Ok(value.into())
+    } else {
+        Err(Error::invalid(field, format_args!("must be finite and above 0, but is {value}")))
+    }
 }
 
 pub(super) fn not_negative(field: impl Display, value: f32) -> Result<f64> {

@@ -13,6 +13,7 @@ use waypost_proto::v1;
 use waypost_proto::v1::{path_result, stream_paths_response};
 
 use super::call::{Call, CallInfo};
+use super::output::item_error;
 use super::path::{self, CheckedPath, PathJob};
 use super::{App, input, output};
 use crate::catalog::Map;
@@ -57,9 +58,8 @@ fn answer_all(jobs: Vec<Result<PathJob>>, limits: &Limits, budget: &mut Budget) 
     let mut results = Vec::with_capacity(jobs.len());
     for job in jobs {
         budget.tick(8)?;
-        let mut result = match job.and_then(|job| work::guarded(|| job.answer(budget))) {
+        let mut result = match output::alone(job.and_then(|job| work::guarded(|| job.answer(budget))))? {
             Ok(path) => path_result::Result::Path(path),
-            Err(error) if error.reason == Reason::DeadlineExceeded => return Err(error),
             Err(error) => path_result::Result::Error(item_error(error)),
         };
         match (room + ERROR_BYTES).checked_sub(result.encoded_len() + FRAMING_BYTES) {
@@ -69,11 +69,6 @@ fn answer_all(jobs: Vec<Result<PathJob>>, limits: &Limits, budget: &mut Budget) 
         results.push(v1::PathResult { result: Some(result) });
     }
     Ok(v1::FindPathsResponse { results })
-}
-
-fn item_error(error: Error) -> v1::ItemError {
-    counter!("waypost_item_errors_total", "reason" => error.reason.key()).increment(1);
-    error.into()
 }
 
 pub(super) type Replies = BoxStream<'static, std::result::Result<v1::StreamPathsResponse, Status>>;

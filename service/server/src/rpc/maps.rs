@@ -94,6 +94,9 @@ fn describe(entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
         example_start: map.example.map(|(start, _)| output::point(frame, start)),
         example_goal: map.example.map(|(_, goal)| output::point(frame, goal)),
         memory_bytes: map.memory_bytes() as u64,
+        curves: (map.curves().curves().flatten())
+            .map(|curve| v1::CurveInfo { object_id: curve.object_id, global_id: curve.global_id })
+            .collect(),
         warnings: map.warnings(),
         ..listed
     }

@@ -1,6 +1,7 @@
 //! From the engine's types and frame to a reply's.
 
 use glam::DVec3;
+use metrics::counter;
 use prost::Message;
 use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
@@ -9,6 +10,16 @@ use waypost_proto::v1;
 
 use crate::error::{Error, Reason, Result};
 use crate::settings::Limits;
+
+pub(super) const PATH_OUTCOMES: &[(v1::PathOutcome, PathOutcome)] = &[
+    (v1::PathOutcome::Complete, PathOutcome::Complete),
+    (v1::PathOutcome::Partial, PathOutcome::Partial),
+    (v1::PathOutcome::Unreachable, PathOutcome::Unreachable),
+    (v1::PathOutcome::StartOffMap, PathOutcome::StartOffMap),
+    (v1::PathOutcome::GoalOffMap, PathOutcome::GoalOffMap),
+    (v1::PathOutcome::TooLong, PathOutcome::TooLong),
+    (v1::PathOutcome::BudgetExceeded, PathOutcome::BudgetExceeded),
+];
 
 pub(super) fn point(frame: Frame, point: DVec3) -> v1::Vec3 {
     frame.to_game(point).0.as_vec3().into()
@@ -27,15 +38,20 @@ pub(super) fn snapped(frame: Frame, given: DVec3, moved: DVec3) -> v1::Snapped {
 }
 
 pub(super) fn path_outcome(outcome: PathOutcome) -> i32 {
-    i32::from(match outcome {
-        PathOutcome::Complete => v1::PathOutcome::Complete,
-        PathOutcome::Partial => v1::PathOutcome::Partial,
-        PathOutcome::Unreachable => v1::PathOutcome::Unreachable,
-        PathOutcome::StartOffMap => v1::PathOutcome::StartOffMap,
-        PathOutcome::GoalOffMap => v1::PathOutcome::GoalOffMap,
-        PathOutcome::TooLong => v1::PathOutcome::TooLong,
-        PathOutcome::BudgetExceeded => v1::PathOutcome::BudgetExceeded,
-    })
+    choice(outcome, PATH_OUTCOMES)
+}
+
+/// Lets an item's error fail that item alone, unless the whole call is out of time.
+pub(super) fn alone<T>(item: Result<T>) -> Result<Result<T>> {
+    match item {
+        Err(error) if error.reason == Reason::DeadlineExceeded => Err(error),
+        item => Ok(item),
+    }
+}
+
+pub(super) fn item_error(error: Error) -> v1::ItemError {
+    counter!("waypost_item_errors_total", "reason" => error.reason.key()).increment(1);
+    error.into()
 }
 
 /// The wire's value for an enum, from the table that [`choice`](super::input::choice) reads the other way.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use waypost_engine::budget::Budget;
-use waypost_engine::query::{self, Path, PathQuery, PathShape};
+use waypost_engine::query::{self, Path, PathOutcome, PathQuery, PathShape};
 use waypost_engine::space::{Snap, TravelMode};
 use waypost_proto::v1;
 
@@ -35,7 +35,8 @@ pub(super) async fn find(call: &Call<'_>, request: v1::FindPathRequest) -> Resul
 
 /// A valid query, waiting for its map.
 pub(super) struct CheckedPath {
-    query: PathQuery,
+    /// Its snap is not yet the real one, except that it may ask for heights to be ignored.
+    pub(super) query: PathQuery,
     options: TravelOptions,
 }
 
@@ -59,6 +60,7 @@ impl CheckedPath {
         }
         let travel = self.options.on(map)?;
         let abilities = travel.space()?.abilities();
+        let snap = Snap { ignore_height: travel.snap.ignore_height || self.query.snap.ignore_height, ..travel.snap };
         match self.query.shape {
             PathShape::Grid if !abilities.grid_lines => {
                 Err(travel::unsupported(&travel.map, "shape", "GRID needs a ground grid"))
@@ -66,7 +68,7 @@ impl CheckedPath {
             PathShape::Surface if abilities.mode != TravelMode::Ground => {
                 Err(travel::unsupported(&travel.map, "shape", "SURFACE needs ground"))
             }
-            _ => Ok(PathJob::Search(PathQuery { snap: travel.snap, ..self.query }, travel)),
+            _ => Ok(PathJob::Search(PathQuery { snap, ..self.query }, travel)),
         }
     }
 }
@@ -80,6 +82,10 @@ pub(super) enum PathJob {
 
 impl PathJob {
     pub(super) fn answer(&self, budget: &mut Budget) -> Result<v1::FindPathResponse> {
+        Ok(self.answer_with_outcome(budget)?.0)
+    }
+
+    pub(super) fn answer_with_outcome(&self, budget: &mut Budget) -> Result<(v1::FindPathResponse, PathOutcome)> {
         let (map, query, path) = match self {
             Self::Direct(map, query) => (map, query, Path::direct(query)),
             Self::Search(query, travel) => {
@@ -92,7 +98,7 @@ impl PathJob {
             segment: link.segment as u32,
             surface: output::choice(link.surface, travel::SURFACES),
         };
-        Ok(v1::FindPathResponse {
+        let reply = v1::FindPathResponse {
             outcome: output::path_outcome(path.outcome),
             points: output::points(map.frame, &path.points),
             length: path.length as f32,
@@ -101,6 +107,7 @@ impl PathJob {
             links: path.links.iter().map(link).collect(),
             relative_heights: map.relative_heights(),
             map_version: map.version.clone(),
-        })
+        };
+        Ok((reply, path.outcome))
     }
 }

@@ -1,9 +1,13 @@
 //! The settings that say what files cannot. A reload reads them again.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use waypost_engine::bake;
+use waypost_formats::navmesh::Family;
 
 pub(super) type Maps = BTreeMap<String, MapSettings>;
 
@@ -16,7 +20,8 @@ pub(crate) struct Content {
 }
 
 pub(super) fn paths(maps: &mut Maps) -> impl Iterator<Item = &mut PathBuf> {
-    maps.values_mut().filter_map(|map| map.path.as_mut())
+    maps.values_mut()
+        .flat_map(|map| map.path.iter_mut().chain(map.grids.iter_mut().flatten().map(|grid| &mut grid.path)))
 }
 
 /// One `[maps.NAME]` table.
@@ -27,16 +32,76 @@ pub(crate) struct MapSettings {
     pub(crate) path: Option<PathBuf>,
     pub(crate) aliases: Vec<String>,
     pub(crate) open_missing_tiles: Option<bool>,
+    /// Rows and columns.
+    pub(crate) tiles: Option<(u32, u32)>,
+    #[serde(deserialize_with = "family")]
+    pub(crate) family: Option<Family>,
+    agent_height: Option<f64>,
+    pub(crate) agent_radius: Option<f64>,
+    agent_climb: Option<f64>,
+    max_slope_degrees: Option<f64>,
+    cell_size: Option<f64>,
+    cell_height: Option<f64>,
+    pub(crate) voxel_size: Option<f64>,
+    pub(crate) outside_is_free: Option<bool>,
+    pub(crate) grids: Option<Vec<GridSettings>>,
+}
+
+/// One of the voxel grids of a map that has several.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GridSettings {
+    pub(crate) path: PathBuf,
+    pub(crate) origin: Option<[f64; 3]>,
+    pub(crate) voxel_size: Option<f64>,
+}
+
+/// Without the path, since this text goes into a map's version and replicas may keep their files in different places.
+impl fmt::Debug for GridSettings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.origin, self.voxel_size).fmt(formatter)
+    }
+}
+
+/// Changes to how a mesh is baked.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AgentSettings([Option<f64>; 6]);
+
+impl AgentSettings {
+    pub(crate) fn or(self, default: bake::Settings) -> bake::Settings {
+        let [height, radius, climb, slope, cell_size, cell_height] = self.0;
+        bake::Settings {
+            agent_height: height.unwrap_or(default.agent_height),
+            agent_radius: radius.unwrap_or(default.agent_radius),
+            agent_climb: climb.unwrap_or(default.agent_climb),
+            max_slope_degrees: slope.unwrap_or(default.max_slope_degrees),
+            cell_size: cell_size.unwrap_or(default.cell_size),
+            cell_height: cell_height.unwrap_or(default.cell_height),
+        }
+    }
 }
 
 impl MapSettings {
+    pub(crate) fn agent(&self) -> AgentSettings {
+        let Self { agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height, .. } = *self;
+        AgentSettings([agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height])
+    }
+
     /// The keys that are set and change answers, each with its value.
     pub(crate) fn given(&self) -> Vec<(&'static str, String)> {
         macro_rules! given {
-            ($($key:ident),*) => {
+            ($($key:ident)*) => {
                 [$(self.$key.as_ref().map(|value| (stringify!($key), format!("{value:?}")))),*]
             };
         }
-        given!(open_missing_tiles).into_iter().flatten().collect()
+        let keys = given! {
+            open_missing_tiles tiles family agent_height agent_radius agent_climb max_slope_degrees cell_size
+            cell_height voxel_size outside_is_free grids
+        };
+        keys.into_iter().flatten().collect()
     }
+}
+
+fn family<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Family>, D::Error> {
+    String::deserialize(deserializer)?.parse().map(Some).map_err(D::Error::custom)
 }

@@ -1,0 +1,110 @@
+//! `PlanNavigation`: from a clicked name to a walk or a ride.
+
+use waypost_engine::budget::Budget;
+use waypost_engine::frame::Frame;
+use waypost_engine::resolve::{Action, ForcedRide, Trip, Verdict};
+use waypost_engine::times::Times;
+use waypost_proto::v1;
+
+use super::call::Call;
+use super::path::CheckedPath;
+use super::resolve::{Atlas, Question};
+use super::{curves, input, output};
+use crate::catalog::MapEntry;
+use crate::error::Result;
+
+pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) -> Result<v1::PlanNavigationResponse> {
+    let (entry, input) = call.find_map(&request.map)?;
+    let v1::PlanNavigationRequest { start, shape, snap, filter, allow_partial, stop_distance, .. } = request;
+    // The start stands in for the goal until the target is found.
+    let walk = v1::FindPathRequest {
+        start,
+        goal: start,
+        shape,
+        snap,
+        filter,
+        allow_partial,
+        stop_distance,
+        ..Default::default()
+    };
+    let walk = CheckedPath::read(input, walk)?;
+    let times = input.times(request.times)?;
+
+    let atlas = Atlas::open(call, Some(entry)).await?;
+    match ForcedRide::of(&atlas.tables(), request.task_id, request.forced) {
+        Some(forced) => ride(call, entry, &atlas, forced, times).await,
+        None => {
+            let target = input::required("target", request.target.as_ref())?;
+            walk_to(call, entry, &atlas, &Question::read(call, "target.", target)?, walk).await
+        }
+    }
+}
+
+async fn ride(
+    call: &Call<'_>,
+    entry: &MapEntry,
+    atlas: &Atlas<'_>,
+    forced: ForcedRide,
+    times: Times,
+) -> Result<v1::PlanNavigationResponse> {
+    let map = call.load(&entry.data).await?;
+    let (version, limit) = (atlas.version([map.version.as_str()]), call.limits().samples.into());
+    call.run(move |budget| {
+        let (verdict, ride) = forced.begin(map.curves(), budget)?;
+        let mut reply = reply(verdict, version.clone());
+        if let (Some(task), Some(ride)) = (&forced.entry, ride) {
+            reply.curve = Some(v1::ForcedCurve {
+                global_id: task.global_id,
+                speed: task.speed as f32,
+                camera_pitch_radians: task.camera_pitch_radians as f32,
+                face_along_curve: task.face_along_curve,
+                model_path: task.model_path.clone(),
+                duration_ms: ride.duration_ms(),
+                samples: curves::samples(&ride.samples(&times, limit, budget)?),
+            });
+        }
+        Ok(reply)
+    })
+    .await
+}
+
+async fn walk_to(
+    call: &Call<'_>,
+    entry: &MapEntry,
+    atlas: &Atlas<'_>,
+    target: &Question<'_>,
+    mut walk: CheckedPath,
+) -> Result<v1::PlanNavigationResponse> {
+    let frame = entry.format.frame;
+    let start = frame.to_game(walk.query.start);
+    let mut trip = Trip::plan(&atlas.tables(), &entry.found_name, start, &target.lookup(), &mut Budget::unlimited())?;
+    let resolved = atlas.settle(&mut trip.resolved).await?;
+
+    let mut found = None;
+    if let Some(query) = trip.path_query(walk.query, frame) {
+        walk.query = query;
+        let job = walk.on(call.load(&entry.data).await?)?;
+        found = Some(call.run(move |budget| job.answer_with_outcome(budget)).await?);
+    }
+    let (path, outcome) = found.unzip();
+    let used = path.iter().map(|path| &*path.map_version).chain([&*resolved.map_version]);
+    let verdict = reply(trip.verdict(outcome), atlas.version(used));
+    Ok(v1::PlanNavigationResponse {
+        resolved: Some(resolved),
+        path,
+        entrance: trip.entrance.map(|entrance| output::point(Frame::YUp, entrance.0)),
+        ..verdict
+    })
+}
+
+fn reply(Verdict { action, reason }: Verdict, map_version: String) -> v1::PlanNavigationResponse {
+    let action = match action {
+        Action::AutoMove => v1::NavigationAction::AutoMove,
+        Action::ForcedCurve => v1::NavigationAction::ForcedCurve,
+        Action::GiveUpTask => v1::NavigationAction::GiveUpTask,
+        Action::TargetNotFound => v1::NavigationAction::TargetNotFound,
+        Action::NoPath => v1::NavigationAction::NoPath,
+        Action::OtherMap => v1::NavigationAction::OtherMap,
+    };
+    v1::PlanNavigationResponse { action: action.into(), reason, map_version, ..Default::default() }
+}
