@@ -50,4 +50,8 @@ requests! {
     NavigationService.PlanNavigation(PlanNavigationRequest) -> PlanNavigationResponse, |own| Some(&own.map);
     MotionService.SampleCurve(SampleCurveRequest) -> SampleCurveResponse, |own| Some(&own.map);
     MotionService.StepFlight(StepFlightRequest) -> StepFlightResponse, |own| Some(&own.map);
+    DeckService.InspectDeck(InspectDeckRequest) -> InspectDeckResponse, |own| Some(&own.transport);
+    DeckService.FindDeckPath(FindDeckPathRequest) -> FindDeckPathResponse, |own| Some(&own.transport);
+    DeckService.PlanDeckWalks(PlanDeckWalksRequest) -> PlanDeckWalksResponse, |own| Some(&own.transport);
+    DeckService.PlanDeckReturns(PlanDeckReturnsRequest) -> PlanDeckReturnsResponse, |own| Some(&own.transport);
 }

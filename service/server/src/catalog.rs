@@ -1,17 +1,20 @@
 //! What can be asked about, and its loaded data.
 
 mod cache;
+mod decks;
 mod generation;
 mod load;
 mod map;
 mod reload;
 mod tables;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use cache::Cache;
 pub(crate) use cache::{Asset, Lazy};
+pub(crate) use decks::{DeckMesh, Model};
 pub(crate) use generation::{Generation, MapEntry, Sources};
 pub(crate) use map::Map;
 use metrics::gauge;
@@ -53,8 +56,8 @@ impl Catalog {
         self.current.read().clone()
     }
 
-    /// Loads the tables, so that their bad lines are listed, and the maps that the settings name. Whatever fails is
-    /// a listed problem, and does not hold up the rest.
+    /// Loads the tables, so that their bad lines are listed, and the maps and decks that the settings name. Whatever
+    /// fails is a listed problem, and does not hold up the rest.
     pub(crate) async fn preload(&self) {
         let generation = self.current();
         for tables in &generation.tables {
@@ -62,6 +65,9 @@ impl Catalog {
         }
         for entry in generation.preloaded(&self.sources.preload) {
             let _ = self.cache.load(&entry.data).await;
+        }
+        for model in self.sources.preload.iter().filter_map(|name| generation.transports.find(name).ok()) {
+            let _ = self.cache.load(&model.mesh).await;
         }
     }
 
@@ -72,4 +78,8 @@ impl Catalog {
         gauge!("waypost_problems").set(generation.problems().len() as f64);
         self.cache.measure().await;
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

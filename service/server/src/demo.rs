@@ -2,6 +2,7 @@
 
 mod asteroids;
 mod blocks;
+mod ferry;
 mod house;
 mod keep;
 mod maze;
@@ -17,7 +18,7 @@ use crate::data::Tree;
 type File = (String, Vec<u8>);
 
 pub(crate) fn world() -> Tree {
-    let single_files = vec![asteroids::file(), house::file(), maze::file()];
+    let single_files = [asteroids::file(), house::file(), maze::file()].into_iter().chain(ferry::file()).collect();
     Tree::built_in("demo", [valley::files(), keep::files(), quests::files(), single_files].concat())
 }
 

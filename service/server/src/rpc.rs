@@ -2,6 +2,7 @@
 
 mod call;
 mod curves;
+mod decks;
 mod distances;
 mod flight;
 mod input;
@@ -11,6 +12,7 @@ mod output;
 mod path;
 mod plan;
 mod points;
+mod request_id;
 mod resolve;
 mod travel;
 
@@ -18,9 +20,11 @@ use std::sync::Arc;
 
 use call::Call;
 pub(crate) use call::CallInfo;
+pub(crate) use request_id::RequestId;
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
+use waypost_proto::servers::deck_service_server::{self, DeckService, DeckServiceServer};
 use waypost_proto::servers::map_service_server::{self, MapService, MapServiceServer};
 use waypost_proto::servers::motion_service_server::{self, MotionService, MotionServiceServer};
 use waypost_proto::servers::navigation_service_server::{self, NavigationService, NavigationServiceServer};
@@ -39,13 +43,18 @@ pub(crate) struct App {
     pub(crate) draining: CancellationToken,
 }
 
-pub(crate) const SERVICES: [&str; 3] =
-    [map_service_server::SERVICE_NAME, motion_service_server::SERVICE_NAME, navigation_service_server::SERVICE_NAME];
+pub(crate) const SERVICES: [&str; 4] = [
+    deck_service_server::SERVICE_NAME,
+    map_service_server::SERVICE_NAME,
+    motion_service_server::SERVICE_NAME,
+    navigation_service_server::SERVICE_NAME,
+];
 
 /// Every `waypost.v1` service.
 pub(crate) fn routes(app: &Arc<App>) -> Routes {
     let limit = app.limits.message_bytes as usize;
     Routes::new(MapServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
+        .add_service(DeckServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
         .add_service(MotionServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
         .add_service(NavigationServiceServer::new(Handlers(app.clone())).max_decoding_message_size(limit))
 }
@@ -105,5 +114,14 @@ service! {
     MotionService {
         sample_curve(SampleCurveRequest) -> SampleCurveResponse = curves::sample;
         step_flight(StepFlightRequest) -> StepFlightResponse = flight::step;
+    }
+}
+
+service! {
+    DeckService {
+        inspect_deck(InspectDeckRequest) -> InspectDeckResponse = decks::inspect;
+        find_deck_path(FindDeckPathRequest) -> FindDeckPathResponse = decks::find_path;
+        plan_deck_walks(PlanDeckWalksRequest) -> PlanDeckWalksResponse = decks::plan_walks;
+        plan_deck_returns(PlanDeckReturnsRequest) -> PlanDeckReturnsResponse = decks::plan_returns;
     }
 }

@@ -11,7 +11,7 @@ use std::{fs, mem};
 
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
-pub(crate) use content::{Content, GridSettings, MapSettings};
+pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings};
 pub(crate) use limits::Limits;
 pub(crate) use security::{Auth, Secret, Tls};
 use serde::Deserialize;
@@ -83,6 +83,7 @@ pub(crate) struct Settings {
     pub(crate) tls: Option<Tls>,
     pub(crate) auth: Auth,
     maps: content::Maps,
+    decks: content::Decks,
     /// The file that these came from.
     #[serde(skip)]
     pub(crate) file: Option<PathBuf>,
@@ -104,6 +105,7 @@ impl Default for Settings {
             tls: None,
             auth: Auth::default(),
             maps: content::Maps::default(),
+            decks: content::Decks::default(),
             file: None,
         }
     }
@@ -185,7 +187,11 @@ impl Settings {
 
     /// Takes out the part that a reload reads again.
     pub(crate) fn take_content(&mut self) -> Content {
-        Content { file: self.file.clone().unwrap_or_else(|| FILE_NAME.into()), maps: mem::take(&mut self.maps) }
+        Content {
+            file: self.file.clone().unwrap_or_else(|| FILE_NAME.into()),
+            maps: mem::take(&mut self.maps),
+            decks: mem::take(&mut self.decks),
+        }
     }
 }
 

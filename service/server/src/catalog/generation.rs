@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::decks::Transports;
 use super::load::{Format, Recipe};
-use super::{Lazy, Map, Tables};
+use super::{Lazy, Map, Tables, is_same_file};
 use crate::data::{self, DataFile, FoundMap, MapFiles, Problem, Tree};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, MapSettings};
@@ -17,7 +18,7 @@ pub(crate) struct Sources {
     pub(crate) folders: Vec<PathBuf>,
     /// The settings file, which a reload reads again.
     pub(crate) settings: Option<PathBuf>,
-    /// Names of maps, or `*`.
+    /// Names of maps and transports, or `*` for all maps.
     pub(crate) preload: Vec<String>,
 }
 
@@ -44,6 +45,7 @@ pub(crate) struct Generation {
     found_names: BTreeMap<String, Vec<String>>,
     /// One for each data folder.
     pub(crate) tables: Vec<Arc<Lazy<Tables>>>,
+    pub(crate) transports: Transports,
     pub(super) scan_problems: Vec<Problem>,
     /// The settings that it was made with.
     pub(super) content: Content,
@@ -56,24 +58,26 @@ impl Generation {
             folders => folders.iter().map(|folder| Tree::walk(folder)).collect(),
         };
         let mut generation = Self { content, ..Self::default() };
+        let mut models = Vec::new();
         for (folder, tree) in trees.iter().enumerate() {
             let found = data::recognise(tree);
             generation.scan_problems.extend(found.problems);
-            let before = generation.maps.len();
+            if found.maps.is_empty() && found.models.is_empty() {
+                tracing::warn!(folder = %tree.root.display(), "no maps were found in this data folder");
+            }
+            models.extend(found.models);
             for map in found.maps {
                 generation.add_map(folder, map);
             }
             let files = found.tables;
             generation.tables.push(Lazy::new(&tree.root, files.clone(), move || Ok(Tables::load(&files))));
-            if generation.maps.len() == before {
-                tracing::warn!(folder = %tree.root.display(), "no maps were found in this data folder");
-            }
         }
+        generation.transports = Transports::new(models, &generation.content, &mut generation.scan_problems);
         generation.add_maps_of_grids();
         generation.add_aliases();
         for name in sources.preload.iter().filter(|name| *name != "*") {
-            if generation.get(name).is_none() {
-                generation.settings_problem(format_args!("preload names {name:?}, and there is no such map"));
+            if generation.get(name).is_none() && generation.transports.find(name).is_err() {
+                generation.settings_problem(format_args!("preload names {name:?}, and there is no such map or deck"));
             }
         }
         generation
@@ -182,13 +186,10 @@ impl Generation {
         let mut problems = self.scan_problems.clone();
         problems.extend(self.maps.values().flat_map(|entry| entry.data.problems()));
         problems.extend(self.tables.iter().flat_map(|tables| tables.problems()));
+        problems.extend(self.transports.models.values().flat_map(|model| model.mesh.problems()));
         // Stable, so that the lines of one file stay in order.
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems.dedup();
         problems
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

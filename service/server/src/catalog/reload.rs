@@ -73,6 +73,7 @@ impl Catalog {
         let mut reload =
             Reload { catalog: self, changes: Changes::default(), problems: Vec::new(), retirements: Vec::new() };
         reload.carry_maps(&old, &mut new).await;
+        reload.carry_decks(&old, &mut new).await;
         for (before, tables) in old.tables.iter().zip(&mut new.tables) {
             reload.carry(before, tables).await;
         }
@@ -124,6 +125,15 @@ impl<'a> Reload<'a> {
             } else {
                 self.retire(&entry.data);
                 self.changes.removed.push(entry.name.clone());
+            }
+        }
+    }
+
+    async fn carry_decks(&mut self, old: &Generation, new: &mut Generation) {
+        for (name, before) in &old.transports.models {
+            match new.transports.models.get_mut(name) {
+                Some(model) => _ = self.carry(&before.mesh, &mut model.mesh).await,
+                None => self.retire(&before.mesh),
             }
         }
     }

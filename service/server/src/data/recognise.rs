@@ -11,6 +11,8 @@ use super::{DataFile, FileSet, Problem, Tree};
 #[derive(Debug, Default)]
 pub(crate) struct Found {
     pub(crate) maps: Vec<FoundMap>,
+    /// Files that can be decks.
+    pub(crate) models: Vec<DataFile>,
     pub(crate) tables: TableFiles,
     pub(crate) problems: Vec<Problem>,
     gs_conf: Option<DataFile>,
@@ -78,6 +80,8 @@ pub(crate) fn recognise(tree: &Tree) -> Found {
     for file in &tree.files {
         if let Some(folder) = move_map_folder(file) {
             map_folders.entry(folder).or_default().push(file);
+        } else if is_model(file) {
+            found.models.push(file.clone());
         } else if let (Some(folder), "mmap" | "mmtile") = (file.path().parent(), file.extension().as_str()) {
             mmap_folders.entry(folder).or_default().push(file);
         } else if let Err(error) = found.add(file) {
@@ -133,10 +137,13 @@ impl Found {
             "map" if movingai::recognises(&file.head()?) => MapFiles::BenchmarkGrid(file.clone()),
             // A `.nav` file of another game is left alone, but one that was cut short is listed as broken.
             "nav" if is_nav(&file.head()?) => MapFiles::Nav(file.clone()),
-            "obj" if obj::recognises(&file.head()?) => MapFiles::Obj(file.clone()),
+            "obj" if obj::recognises(&file.head()?) => {
+                self.models.push(file.clone());
+                MapFiles::Obj(file.clone())
+            }
             "3dmap" => MapFiles::Voxels(Some(file.clone())),
             // Servers keep thousands of these, and none is a mesh.
-            "map" | "vmo" | "vmtile" | "vmtree" | "m2" | "wmo" | "dbc" | "db2" => return Ok(()),
+            "map" | "vmtile" | "vmtree" | "m2" | "wmo" | "dbc" | "db2" => return Ok(()),
             // A set has no extension of its own. A file that cannot be opened may be anything, so it is no problem.
             _ if file.head().is_ok_and(|head| navmesh::recognises_mset(&head)) => MapFiles::Mset(file.clone()),
             _ => return Ok(()),
@@ -185,6 +192,12 @@ impl Found {
         let files = MoveMapFiles { folder_name: name.clone(), kind, set, curves, gs_conf, instances };
         self.maps.push(FoundMap { name, path: folder.to_owned(), files: MapFiles::MoveMap(Box::new(files)) });
     }
+}
+
+/// By name alone, since a real folder has 10,000.
+fn is_model(file: &DataFile) -> bool {
+    let is_transport = || file.stem().to_lowercase().strip_prefix("go").is_some_and(|id| id.parse::<u32>().is_ok());
+    file.extension() == "vmo" || (file.extension() == "mmtile" && is_transport())
 }
 
 fn is_nav(head: &[u8]) -> bool {

@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 use waypost_engine::budget::Budget;
 use waypost_engine::frame::Frame;
 
-use super::App;
 use super::input::Input;
+use super::{App, RequestId};
 use crate::catalog::{Asset, Generation, Lazy, MapEntry};
 use crate::error::{Error, Reason, Result};
 use crate::settings::Limits;
 
 /// What the gate learned from a call's headers.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct CallInfo {
+    pub(crate) id: RequestId,
     /// When the caller stops waiting, if it said.
     pub(crate) deadline: Option<Instant>,
 }
@@ -38,11 +39,11 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub(super) fn new(app: &'a App, info: CallInfo) -> Self {
-        Self { app, generation: app.catalog.current(), info, deadline: info.work_deadline(&app.limits) }
+        Self { app, generation: app.catalog.current(), deadline: info.work_deadline(&app.limits), info }
     }
 
-    pub(super) fn begin<T>(app: &'a App, request: tonic::Request<T>) -> (Self, T) {
-        (Self::new(app, request.extensions().get().copied().unwrap_or_default()), request.into_inner())
+    pub(super) fn begin<T>(app: &'a App, mut request: tonic::Request<T>) -> (Self, T) {
+        (Self::new(app, request.extensions_mut().remove().unwrap_or_default()), request.into_inner())
     }
 
     pub(super) fn limits(&self) -> &'a Limits {

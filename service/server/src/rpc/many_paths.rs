@@ -84,10 +84,10 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
     let received = counter!("grpc_server_msg_received_total", &labels);
     let sent = counter!("grpc_server_msg_sent_total", &labels);
 
-    let (in_flight, draining) = (app.limits.stream_items as usize, app.draining.clone());
+    let (in_flight, draining, deadline) = (app.limits.stream_items as usize, app.draining.clone(), info.deadline);
     let ending = Box::pin(async move {
         let deadline = async {
-            match info.deadline {
+            match deadline {
                 Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
                 None => std::future::pending().await,
             }
@@ -101,7 +101,7 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
         .take_until(ending)
         .inspect_ok(move |_| received.increment(1))
         .map(move |query| {
-            let app = app.clone();
+            let (app, info) = (app.clone(), info.clone());
             async move { Ok(answer_item(&app, info, query?).await) }
         })
         .buffer_unordered(in_flight);

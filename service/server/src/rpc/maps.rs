@@ -3,13 +3,14 @@
 use std::ops::Bound;
 
 use prost::Message;
+use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
 use waypost_engine::space::Space;
 use waypost_proto::v1;
 
 use super::call::Call;
 use super::{output, travel};
-use crate::catalog::{Asset, Generation, Map, MapEntry};
+use crate::catalog::{Asset, Generation, Map, MapEntry, Model};
 use crate::data::Problem;
 use crate::error::Result;
 
@@ -21,6 +22,7 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
     let mut reply = v1::ListMapsResponse { limits: Some((*call.limits()).into()), ..Default::default() };
     if request.page_token.is_empty() {
         reply.problems = problems(&call.generation);
+        reply.transports = call.generation.transports.models.values().map(describe_model).collect();
     }
     let page_size = if request.page_size == 0 { PAGE_SIZE } else { PAGE_SIZE.min(request.page_size as usize) };
     // A page also ends before it outgrows a message.
@@ -66,13 +68,26 @@ fn problems(generation: &Generation) -> Vec<v1::Problem> {
     problems.into_iter().map(|Problem { path, message }| v1::Problem { path, message }).collect()
 }
 
+fn up_axis(frame: Frame) -> i32 {
+    if frame.is_z_up() { v1::UpAxis::Z } else { v1::UpAxis::Y }.into()
+}
+
+fn describe_model(model: &Model) -> v1::TransportInfo {
+    v1::TransportInfo {
+        name: model.name.clone(),
+        entries: model.entries.clone(),
+        up_axis: up_axis(model.frame),
+        loaded: model.mesh.peek().is_some(),
+    }
+}
+
 fn describe(entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
     let frame = entry.format.frame;
     let listed = v1::MapInfo {
         name: entry.name.clone(),
         aliases: entry.aliases.clone(),
         format: entry.format.name.to_owned(),
-        up_axis: if frame.is_z_up() { v1::UpAxis::Z } else { v1::UpAxis::Y }.into(),
+        up_axis: up_axis(frame),
         modes: entry.format.modes.iter().map(|&mode| output::choice(Some(mode), travel::MODES)).collect(),
         ..Default::default()
     };

@@ -1,7 +1,6 @@
 //! What every gRPC call passes through: authentication, admission, a deadline, and a record of how it ended.
 
 use std::convert::Infallible;
-use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -10,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use http::{HeaderMap, HeaderValue, Request, Response};
+use http::{HeaderMap, Request, Response};
 use http_body::Frame;
 use tonic::body::Body;
 use tonic::service::Routes;
@@ -21,10 +20,9 @@ use waypost_engine::budget::Interrupted;
 use super::auth::{Access, Guard};
 use super::call_metrics::{Method, Methods};
 use crate::error::{Error, Reason, Result};
-use crate::rpc::{App, CallInfo};
+use crate::rpc::{App, CallInfo, RequestId};
 use crate::work::{self, Permit};
 
-const REQUEST_ID: &str = "x-request-id";
 /// tonic's own timer answers `CANCELLED`, so ours ends a call first: by a tenth of its time, up to this.
 const DEADLINE_LEAD: Duration = Duration::from_millis(5);
 
@@ -72,7 +70,7 @@ impl Service<Request<Body>> for Gate {
             Err(error) => return std::future::ready(Ok(record.attach(Status::from(error).into_http()))).boxed(),
         }
         let limits = &self.shared.app.limits;
-        let info = CallInfo { deadline: record.deadline };
+        let info = CallInfo { id: record.id.clone(), deadline: record.deadline };
         let (deadline, message_bytes) = (info.work_deadline(limits), limits.message_bytes);
         request.extensions_mut().insert(info);
         let handled = AssertUnwindSafe(self.routes.call(request)).catch_unwind();
@@ -126,7 +124,7 @@ impl Record {
         if self.status.is_some()
             && let Ok(id) = self.id.to_string().try_into()
         {
-            response.headers_mut().insert(REQUEST_ID, id);
+            response.headers_mut().insert(RequestId::HEADER, id);
         }
         response.map(|body| Recorded { body, record: self })
     }
@@ -177,30 +175,6 @@ impl http_body::Body for Recorded {
 
     fn is_end_stream(&self) -> bool {
         self.body.is_end_stream()
-    }
-}
-
-/// The caller's `x-request-id` if it is plain and short, or else one of ours.
-enum RequestId {
-    Given(HeaderValue),
-    Made(u64),
-}
-
-impl RequestId {
-    fn of(headers: &HeaderMap) -> Self {
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
-        let given =
-            headers.get(REQUEST_ID).filter(|id| (1..=64).contains(&id.len()) && id.as_bytes().iter().all(is_plain));
-        given.map_or_else(|| Self::Made(fastrand::u64(..)), |id| Self::Given(id.clone()))
-    }
-}
-
-impl fmt::Display for RequestId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Given(id) => formatter.write_str(id.to_str().unwrap_or_default()),
-            Self::Made(id) => write!(formatter, "{id:016x}"),
-        }
     }
 }
 

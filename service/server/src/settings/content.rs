@@ -10,6 +10,7 @@ use waypost_engine::bake;
 use waypost_formats::navmesh::Family;
 
 pub(super) type Maps = BTreeMap<String, MapSettings>;
+pub(super) type Decks = BTreeMap<String, DeckSettings>;
 
 /// The tables of `waypost.toml` that describe the data.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,7 @@ pub(crate) struct Content {
     /// Where they were written, for problems to name.
     pub(crate) file: PathBuf,
     pub(crate) maps: Maps,
+    pub(crate) decks: Decks,
 }
 
 pub(super) fn paths(maps: &mut Maps) -> impl Iterator<Item = &mut PathBuf> {
@@ -60,6 +62,28 @@ pub(crate) struct GridSettings {
 impl fmt::Debug for GridSettings {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         (self.origin, self.voxel_size).fmt(formatter)
+    }
+}
+
+/// One `[decks."MODEL"]` table. The one for `*` applies to every model.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct DeckSettings {
+    pub(crate) entries: Vec<u32>,
+    #[serde(deserialize_with = "family")]
+    pub(crate) family: Option<Family>,
+    agent_height: Option<f64>,
+    agent_radius: Option<f64>,
+    agent_climb: Option<f64>,
+    max_slope_degrees: Option<f64>,
+    cell_size: Option<f64>,
+    cell_height: Option<f64>,
+}
+
+impl DeckSettings {
+    pub(crate) fn agent(&self) -> AgentSettings {
+        let Self { agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height, .. } = *self;
+        AgentSettings([agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height])
     }
 }
 
