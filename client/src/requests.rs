@@ -49,6 +49,9 @@ requests! {
     NavigationService.ResolveCoordinate(ResolveCoordinateRequest) -> ResolveCoordinateResponse, |own| Some(&own.map);
     NavigationService.PlanNavigation(PlanNavigationRequest) -> PlanNavigationResponse, |own| Some(&own.map);
     MotionService.SampleCurve(SampleCurveRequest) -> SampleCurveResponse, |own| Some(&own.map);
+    MotionService.SamplePatrol(SamplePatrolRequest) -> SamplePatrolResponse, |own| Some(&own.map);
+    MotionService.CheckPatrols(CheckPatrolsRequest) -> CheckPatrolsResponse, |own| Some(&own.map);
+    MotionService.SimulateProjectile(SimulateProjectileRequest) -> SimulateProjectileResponse, |_| None;
     MotionService.StepFlight(StepFlightRequest) -> StepFlightResponse, |own| Some(&own.map);
     DeckService.InspectDeck(InspectDeckRequest) -> InspectDeckResponse, |own| Some(&own.transport);
     DeckService.FindDeckPath(FindDeckPathRequest) -> FindDeckPathResponse, |own| Some(&own.transport);

@@ -5,6 +5,7 @@ mod decks;
 mod generation;
 mod load;
 mod map;
+mod patrols;
 mod reload;
 mod tables;
 
@@ -19,6 +20,7 @@ pub(crate) use generation::{Generation, MapEntry, Sources};
 pub(crate) use map::Map;
 use metrics::gauge;
 use parking_lot::RwLock;
+pub(crate) use patrols::PatrolBook;
 pub(crate) use reload::Changes;
 pub(crate) use tables::Tables;
 
@@ -39,7 +41,7 @@ impl Catalog {
     /// Scans the sources, and loads nothing.
     pub(crate) fn open(sources: Sources, content: Content, cache_bytes: u64) -> Self {
         let generation = Generation::scan(&sources, content);
-        for Problem { path, message } in &generation.scan_problems {
+        for Problem { path, message, .. } in &generation.scan_problems {
             tracing::warn!(path, "{message}");
         }
         Self {
@@ -56,12 +58,15 @@ impl Catalog {
         self.current.read().clone()
     }
 
-    /// Loads the tables, so that their bad lines are listed, and the maps and decks that the settings name. Whatever
-    /// fails is a listed problem, and does not hold up the rest.
+    /// Loads the tables and patrols, so that their bad lines are listed, and the maps and decks that the settings
+    /// name. Whatever fails is a listed problem, and does not hold up the rest.
     pub(crate) async fn preload(&self) {
         let generation = self.current();
         for tables in &generation.tables {
             let _ = self.cache.load(tables).await;
+        }
+        for source in &generation.patrols {
+            let _ = self.cache.load(source).await;
         }
         for entry in generation.preloaded(&self.sources.preload) {
             let _ = self.cache.load(&entry.data).await;

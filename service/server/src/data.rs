@@ -7,7 +7,7 @@ mod walk;
 use std::fmt;
 use std::path::Path;
 
-pub(crate) use file::{DataFile, FileSet, Reading};
+pub(crate) use file::{DataFile, FileSet, Reading, combined_version};
 pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, MoveMapKind, TableFiles, recognise};
 pub(crate) use walk::Tree;
 use waypost_formats::ReadError;
@@ -17,11 +17,13 @@ use waypost_formats::ReadError;
 pub(crate) struct Problem {
     pub(crate) path: String,
     pub(crate) message: String,
+    /// Whether only one line of the file is lost.
+    pub(crate) is_one_line: bool,
 }
 
 impl Problem {
     pub(crate) fn new(path: &Path, message: impl fmt::Display) -> Self {
-        Self { path: path.display().to_string(), message: message.to_string() }
+        Self { path: path.display().to_string(), message: message.to_string(), is_one_line: false }
     }
 }
 
@@ -31,7 +33,7 @@ impl From<ReadError> for Problem {
             Some(line) => format!("line {line}: {cause}"),
             None => cause,
         };
-        Self { path: file, message }
+        Self { path: file, message, is_one_line: line.is_some() }
     }
 }
 

@@ -6,6 +6,7 @@ mod ferry;
 mod house;
 mod keep;
 mod maze;
+mod patrols;
 mod quests;
 mod valley;
 
@@ -18,7 +19,8 @@ use crate::data::Tree;
 type File = (String, Vec<u8>);
 
 pub(crate) fn world() -> Tree {
-    let single_files = [asteroids::file(), house::file(), maze::file()].into_iter().chain(ferry::file()).collect();
+    let single_files =
+        [asteroids::file(), house::file(), maze::file(), patrols::file()].into_iter().chain(ferry::file()).collect();
     Tree::built_in("demo", [valley::files(), keep::files(), quests::files(), single_files].concat())
 }
 

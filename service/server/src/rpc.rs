@@ -10,8 +10,10 @@ mod many_paths;
 mod maps;
 mod output;
 mod path;
+mod patrols;
 mod plan;
 mod points;
+mod projectiles;
 mod request_id;
 mod resolve;
 mod travel;
@@ -20,6 +22,7 @@ use std::sync::Arc;
 
 use call::Call;
 pub(crate) use call::CallInfo;
+pub(crate) use patrols::Plans;
 pub(crate) use request_id::RequestId;
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
@@ -37,6 +40,7 @@ use crate::work::Workers;
 /// What all calls share.
 pub(crate) struct App {
     pub(crate) catalog: Arc<Catalog>,
+    pub(crate) plans: Arc<Plans>,
     pub(crate) workers: Workers,
     pub(crate) limits: settings::Limits,
     /// Set when the server stops taking calls.
@@ -113,6 +117,9 @@ service! {
 service! {
     MotionService {
         sample_curve(SampleCurveRequest) -> SampleCurveResponse = curves::sample;
+        sample_patrol(SamplePatrolRequest) -> SamplePatrolResponse = patrols::sample;
+        check_patrols(CheckPatrolsRequest) -> CheckPatrolsResponse = patrols::check;
+        simulate_projectile(SimulateProjectileRequest) -> SimulateProjectileResponse = projectiles::simulate;
         step_flight(StepFlightRequest) -> StepFlightResponse = flight::step;
     }
 }

@@ -22,11 +22,13 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
 use crate::catalog::{Catalog, Sources};
-use crate::rpc::{self, App};
+use crate::rpc::{self, App, Plans};
 use crate::settings::{Connections, Settings, Tls};
 use crate::work::Workers;
 use crate::{demo, telemetry};
 
+/// Planned patrols get this fraction of the cache's size, on top of it.
+const PLANS_SHARE: u64 = 16;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.
 const GOAWAY_GRACE: Duration = Duration::from_millis(500);
@@ -50,8 +52,10 @@ async fn serve(mut settings: Settings) -> anyhow::Result<()> {
 
     let sources =
         Sources { folders: settings.data.clone(), settings: settings.file.clone(), preload: settings.preload.clone() };
+    let cache_bytes = u64::from(settings.cache_mib.get()) << 20;
     let app = Arc::new(App {
-        catalog: Arc::new(Catalog::open(sources, settings.take_content(), u64::from(settings.cache_mib.get()) << 20)),
+        catalog: Arc::new(Catalog::open(sources, settings.take_content(), cache_bytes)),
+        plans: Arc::new(Plans::new(cache_bytes / PLANS_SHARE)),
         workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
         limits: settings.limits,
         draining: Default::default(),

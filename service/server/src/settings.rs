@@ -84,6 +84,7 @@ pub(crate) struct Settings {
     pub(crate) auth: Auth,
     maps: content::Maps,
     decks: content::Decks,
+    patrols: content::PatrolSettings,
     /// The file that these came from.
     #[serde(skip)]
     pub(crate) file: Option<PathBuf>,
@@ -106,6 +107,7 @@ impl Default for Settings {
             auth: Auth::default(),
             maps: content::Maps::default(),
             decks: content::Decks::default(),
+            patrols: content::PatrolSettings::default(),
             file: None,
         }
     }
@@ -167,7 +169,8 @@ impl Settings {
             let mut settings = Self::parse(&waypost_formats::text::decode(&fs::read(file)?))?;
             let folder = file.parent().unwrap_or(Path::new(""));
             let tls = settings.tls.iter_mut().flat_map(Tls::paths);
-            for path in settings.data.iter_mut().chain(tls).chain(content::paths(&mut settings.maps)) {
+            let patrols = settings.patrols.files.iter_mut().map(|file| &mut file.path);
+            for path in settings.data.iter_mut().chain(tls).chain(patrols).chain(content::paths(&mut settings.maps)) {
                 *path = folder.join(&*path);
             }
             Ok(Self { file: Some(file.to_owned()), ..settings })
@@ -187,11 +190,13 @@ impl Settings {
 
     /// Takes out the part that a reload reads again.
     pub(crate) fn take_content(&mut self) -> Content {
-        Content {
-            file: self.file.clone().unwrap_or_else(|| FILE_NAME.into()),
-            maps: mem::take(&mut self.maps),
-            decks: mem::take(&mut self.decks),
+        let mut patrols = mem::take(&mut self.patrols);
+        // It has no flag, since other users of a machine can read a command line.
+        if let Ok(url) = std::env::var("WAYPOST_PATROL_DATABASE") {
+            patrols.database = (!url.is_empty()).then_some(Secret(url));
         }
+        let file = self.file.clone().unwrap_or_else(|| FILE_NAME.into());
+        Content { file, maps: mem::take(&mut self.maps), decks: mem::take(&mut self.decks), patrols }
     }
 }
 

@@ -29,6 +29,8 @@ const INDEX_BUILDS: usize = 2;
 pub(crate) trait Asset: Send + Sync + 'static {
     /// Its label in metrics.
     const KIND: &'static str;
+    /// Whether it is kept even when the cache needs room.
+    const STAYS_LOADED: bool = false;
 
     fn memory_bytes(&self) -> usize;
 
@@ -219,6 +221,9 @@ impl Cache {
         self.entries.insert(lazy.key, entry.clone()).await;
         self.entries.run_pending_tasks().await;
         *lazy.state.lock() = State::Read(Arc::downgrade(&asset), asset.problems());
+        if T::STAYS_LOADED {
+            lazy.pin();
+        }
         if asset.needs_index() {
             tokio::spawn(self.clone().index(lazy, Arc::downgrade(&asset), entry.index_build));
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::decks::Transports;
 use super::load::{Format, Recipe};
-use super::{Lazy, Map, Tables, is_same_file};
+use super::{Lazy, Map, PatrolBook, Tables, is_same_file, patrols};
 use crate::data::{self, DataFile, FoundMap, MapFiles, Problem, Tree};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, MapSettings};
@@ -46,6 +46,8 @@ pub(crate) struct Generation {
     /// One for each data folder.
     pub(crate) tables: Vec<Arc<Lazy<Tables>>>,
     pub(crate) transports: Transports,
+    /// In the order in which they are searched.
+    pub(crate) patrols: Vec<Arc<Lazy<PatrolBook>>>,
     pub(super) scan_problems: Vec<Problem>,
     /// The settings that it was made with.
     pub(super) content: Content,
@@ -58,7 +60,7 @@ impl Generation {
             folders => folders.iter().map(|folder| Tree::walk(folder)).collect(),
         };
         let mut generation = Self { content, ..Self::default() };
-        let mut models = Vec::new();
+        let (mut models, mut patrol_files) = (Vec::new(), Vec::new());
         for (folder, tree) in trees.iter().enumerate() {
             let found = data::recognise(tree);
             generation.scan_problems.extend(found.problems);
@@ -66,6 +68,7 @@ impl Generation {
                 tracing::warn!(folder = %tree.root.display(), "no maps were found in this data folder");
             }
             models.extend(found.models);
+            patrol_files.extend(found.patrols);
             for map in found.maps {
                 generation.add_map(folder, map);
             }
@@ -75,6 +78,7 @@ impl Generation {
         generation.transports = Transports::new(models, &generation.content, &mut generation.scan_problems);
         generation.add_maps_of_grids();
         generation.add_aliases();
+        generation.patrols = patrols::sources(patrol_files, &mut generation);
         for name in sources.preload.iter().filter(|name| *name != "*") {
             if generation.get(name).is_none() && generation.transports.find(name).is_err() {
                 generation.settings_problem(format_args!("preload names {name:?}, and there is no such map or deck"));
@@ -187,6 +191,7 @@ impl Generation {
         problems.extend(self.maps.values().flat_map(|entry| entry.data.problems()));
         problems.extend(self.tables.iter().flat_map(|tables| tables.problems()));
         problems.extend(self.transports.models.values().flat_map(|model| model.mesh.problems()));
+        problems.extend(self.patrols.iter().flat_map(|source| source.problems()));
         // Stable, so that the lines of one file stay in order.
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems.dedup();

@@ -77,9 +77,15 @@ impl Catalog {
         for (before, tables) in old.tables.iter().zip(&mut new.tables) {
             reload.carry(before, tables).await;
         }
+        for (number, before) in old.patrols.iter().enumerate() {
+            match new.patrols.get_mut(number) {
+                Some(source) => _ = reload.carry(before, source).await,
+                None => reload.retire(before),
+            }
+        }
         let Reload { changes, problems, retirements, .. } = reload;
         new.scan_problems.extend(problems);
-        for Problem { path, message } in new.scan_problems.iter().filter(|new| !old.scan_problems.contains(new)) {
+        for Problem { path, message, .. } in new.scan_problems.iter().filter(|new| !old.scan_problems.contains(new)) {
             tracing::warn!(path, "{message}");
         }
         *self.current.write() = Arc::new(new);
@@ -144,17 +150,18 @@ impl<'a> Reload<'a> {
             *new = old.clone();
             return Change::None;
         }
-        // What is in use is replaced only by something that loads, with no file broken that was whole before.
+        // What is in use is replaced only by something that loads, with no file lost that was read before.
         if let Some(serving) = old.pin() {
             let known = serving.problems();
+            let is_newly_lost = |found: &Problem| {
+                !found.is_one_line && known.iter().all(|old| old.is_one_line || old.path != found.path)
+            };
             let fault = match self.catalog.cache.load(new).await {
-                Ok(loaded) => {
-                    loaded.problems().into_iter().find(|found| known.iter().all(|old| old.path != found.path))
-                }
+                Ok(loaded) => loaded.problems().into_iter().find(is_newly_lost),
                 Err(problem) => Some(problem),
             };
-            if let Some(Problem { path, message }) = fault {
-                self.problems.push(Problem { path, message: format!("{message}; the loaded data stays") });
+            if let Some(fault) = fault {
+                self.problems.push(Problem { message: format!("{}; the loaded data stays", fault.message), ..fault });
                 self.retire(&std::mem::replace(new, old.clone()));
                 return Change::Kept;
             }

@@ -177,6 +177,13 @@ impl Reading {
     }
 }
 
+/// The version of an answer that used several things.
+pub(crate) fn combined_version<'a>(versions: impl IntoIterator<Item = &'a str>) -> String {
+    let mut reading = Reading::default();
+    versions.into_iter().for_each(|version| reading.note(version));
+    reading.version()
+}
+
 struct HashingFolder<'a> {
     set: &'a FileSet,
     reading: &'a mut Reading,

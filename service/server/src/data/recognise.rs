@@ -13,6 +13,7 @@ pub(crate) struct Found {
     pub(crate) maps: Vec<FoundMap>,
     /// Files that can be decks.
     pub(crate) models: Vec<DataFile>,
+    pub(crate) patrols: Vec<DataFile>,
     pub(crate) tables: TableFiles,
     pub(crate) problems: Vec<Problem>,
     gs_conf: Option<DataFile>,
@@ -80,6 +81,8 @@ pub(crate) fn recognise(tree: &Tree) -> Found {
     for file in &tree.files {
         if let Some(folder) = move_map_folder(file) {
             map_folders.entry(folder).or_default().push(file);
+        } else if is_patrol_table(file, &tree.root) {
+            found.patrols.push(file.clone());
         } else if is_model(file) {
             found.models.push(file.clone());
         } else if let (Some(folder), "mmap" | "mmtile") = (file.path().parent(), file.extension().as_str()) {
@@ -192,6 +195,11 @@ impl Found {
         let files = MoveMapFiles { folder_name: name.clone(), kind, set, curves, gs_conf, instances };
         self.maps.push(FoundMap { name, path: folder.to_owned(), files: MapFiles::MoveMap(Box::new(files)) });
     }
+}
+
+fn is_patrol_table(file: &DataFile, root: &Path) -> bool {
+    let mut folders = file.path().ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    matches!(file.extension().as_str(), "sql" | "csv" | "tsv") && folders.any(|folder| is_named(folder, "patrols"))
 }
 
 /// By name alone, since a real folder has 10,000.

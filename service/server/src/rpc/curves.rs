@@ -6,14 +6,11 @@ use waypost_proto::v1;
 use waypost_proto::v1::sample_curve_request::Curve;
 
 use super::call::Call;
+use super::input::choices;
 use super::{input, output};
 use crate::error::{Error, Reason, Result};
 
-const PACINGS: &[(v1::Pacing, Pacing)] = &[
-    (v1::Pacing::Unspecified, Pacing::Original),
-    (v1::Pacing::Original, Pacing::Original),
-    (v1::Pacing::ConstantSpeed, Pacing::ConstantSpeed),
-];
+const PACINGS: &[(v1::Pacing, Pacing)] = choices! { v1::Pacing => Pacing: Original ConstantSpeed };
 
 pub(super) async fn sample(call: &Call<'_>, request: v1::SampleCurveRequest) -> Result<v1::SampleCurveResponse> {
     let (entry, input) = call.find_map(&request.map)?;

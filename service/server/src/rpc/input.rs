@@ -126,6 +126,14 @@ pub(super) fn choice<Wire: Into<i32> + Copy, T: Copy>(
     }
 }
 
+/// A table for [`choice`] between two enums whose values have the same names. The first is the default.
+macro_rules! choices {
+    ($wire:ty => $own:ty: $first:ident $($value:ident)*) => {
+        &[(<$wire>::Unspecified, <$own>::$first), (<$wire>::$first, <$own>::$first), $((<$wire>::$value, <$own>::$value)),*]
+    };
+}
+pub(super) use choices;
+
 /// The caller's seed, or a fresh one that is small enough to survive a client whose numbers are doubles.
 pub(super) fn seed(seed: Option<u64>) -> u64 {
     seed.unwrap_or_else(|| fastrand::u64(..1 << 53))

@@ -17,6 +17,7 @@ use crate::error::Result;
 const PAGE_SIZE: usize = 1_000;
 /// A broken table can have a problem on every line.
 const PROBLEMS: usize = 1_000;
+const PATROLS: usize = 10_000;
 
 pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Result<v1::ListMapsResponse> {
     let mut reply = v1::ListMapsResponse { limits: Some((*call.limits()).into()), ..Default::default() };
@@ -33,7 +34,7 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
             reply.next_page_token = last.name.clone();
             break;
         }
-        let info = describe(entry, entry.data.peek().as_deref());
+        let info = describe(&call.generation, entry, entry.data.peek().as_deref());
         room = room.saturating_sub(info.encoded_len());
         reply.maps.push(info);
     }
@@ -43,7 +44,7 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
 pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v1::GetMapResponse> {
     let entry = call.generation.map(&request.map)?;
     let map = call.load(&entry.data).await?;
-    Ok(v1::GetMapResponse { map: Some(describe(entry, Some(&map))) })
+    Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(&map))) })
 }
 
 pub(super) async fn reload(call: &Call<'_>, _: v1::ReloadMapsRequest) -> Result<v1::ReloadMapsResponse> {
@@ -62,10 +63,10 @@ fn problems(generation: &Generation) -> Vec<v1::Problem> {
     let mut problems = generation.problems();
     if let Some(next) = problems.get(PROBLEMS) {
         let message = format!("{} more problems, here and in later files, are not listed", problems.len() - PROBLEMS);
-        problems[PROBLEMS] = Problem { path: next.path.clone(), message };
+        problems[PROBLEMS] = Problem { message, ..next.clone() };
         problems.truncate(PROBLEMS + 1);
     }
-    problems.into_iter().map(|Problem { path, message }| v1::Problem { path, message }).collect()
+    problems.into_iter().map(|Problem { path, message, .. }| v1::Problem { path, message }).collect()
 }
 
 fn up_axis(frame: Frame) -> i32 {
@@ -81,7 +82,7 @@ fn describe_model(model: &Model) -> v1::TransportInfo {
     }
 }
 
-fn describe(entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
+fn describe(generation: &Generation, entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
     let frame = entry.format.frame;
     let listed = v1::MapInfo {
         name: entry.name.clone(),
@@ -92,6 +93,8 @@ fn describe(entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
         ..Default::default()
     };
     let Some(map) = map else { return listed };
+    let books: Vec<_> = generation.patrols.iter().filter_map(|source| source.peek()).collect();
+    let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&entry.name)));
     let snap = map.spaces().next().map(Space::default_snap);
     let bounds = map.spaces().map(Space::bounds).reduce(Bounds::union);
     v1::MapInfo {
@@ -112,6 +115,7 @@ fn describe(entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
         curves: (map.curves().curves().flatten())
             .map(|curve| v1::CurveInfo { object_id: curve.object_id, global_id: curve.global_id })
             .collect(),
+        patrols: patrols.take(PATROLS).map(|stored| stored.name.clone()).collect(),
         warnings: map.warnings(),
         ..listed
     }

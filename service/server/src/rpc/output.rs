@@ -3,7 +3,7 @@
 use glam::DVec3;
 use metrics::counter;
 use prost::Message;
-use waypost_engine::frame::Frame;
+use waypost_engine::frame::{Frame, GameVec};
 use waypost_engine::geometry::Bounds;
 use waypost_engine::query::PathOutcome;
 use waypost_proto::v1;
@@ -22,7 +22,11 @@ pub(super) const PATH_OUTCOMES: &[(v1::PathOutcome, PathOutcome)] = &[
 ];
 
 pub(super) fn point(frame: Frame, point: DVec3) -> v1::Vec3 {
-    frame.to_game(point).0.as_vec3().into()
+    game(frame.to_game(point))
+}
+
+pub(super) fn game(GameVec(vector): GameVec) -> v1::Vec3 {
+    vector.as_vec3().into()
 }
 
 pub(super) fn points(frame: Frame, points: &[DVec3]) -> Vec<v1::Vec3> {

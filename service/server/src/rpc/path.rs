@@ -8,20 +8,14 @@ use waypost_engine::space::{Snap, TravelMode};
 use waypost_proto::v1;
 
 use super::call::Call;
-use super::input::{self, Input};
+use super::input::{self, Input, choices};
 use super::output;
 use super::travel::{self, Travel, TravelOptions};
 use crate::catalog::Map;
 use crate::error::Result;
 
-const SHAPES: &[(v1::PathShape, PathShape)] = &[
-    (v1::PathShape::Unspecified, PathShape::Straight),
-    (v1::PathShape::Straight, PathShape::Straight),
-    (v1::PathShape::Grid, PathShape::Grid),
-    (v1::PathShape::Surface, PathShape::Surface),
-    (v1::PathShape::Smooth, PathShape::Smooth),
-    (v1::PathShape::Direct, PathShape::Direct),
-];
+const SHAPES: &[(v1::PathShape, PathShape)] =
+    choices! { v1::PathShape => PathShape: Straight Grid Surface Smooth Direct };
 
 /// Stands in until the map's default is known.
 const NO_SNAP: Snap = Snap { radius: 0.0, height: 0.0, ignore_height: false };

@@ -1,7 +1,6 @@
 //! `PlanNavigation`: from a clicked name to a walk or a ride.
 
 use waypost_engine::budget::Budget;
-use waypost_engine::frame::Frame;
 use waypost_engine::resolve::{Action, ForcedRide, Trip, Verdict};
 use waypost_engine::times::Times;
 use waypost_proto::v1;
@@ -92,7 +91,7 @@ async fn walk_to(
     Ok(v1::PlanNavigationResponse {
         resolved: Some(resolved),
         path,
-        entrance: trip.entrance.map(|entrance| output::point(Frame::YUp, entrance.0)),
+        entrance: trip.entrance.map(output::game),
         ..verdict
     })
 }

@@ -12,7 +12,7 @@ use waypost_proto::v1::resolve_coordinate_request::Target;
 use super::call::Call;
 use super::{input, output};
 use crate::catalog::{Map, MapEntry, Tables};
-use crate::data::Reading;
+use crate::data::combined_version;
 use crate::error::{Error, Reason, Result};
 
 const MAX_CANDIDATES: u32 = 10_000;
@@ -114,11 +114,8 @@ impl<'a> Atlas<'a> {
     }
 
     /// A hash of the tables, and of whatever else was used.
-    pub(super) fn version<'b>(&self, others: impl IntoIterator<Item = &'b str>) -> String {
-        let mut reading = Reading::default();
-        self.loaded.iter().for_each(|tables| reading.note(&tables.version));
-        others.into_iter().for_each(|version| reading.note(version));
-        reading.version()
+    pub(super) fn version<'b>(&'b self, others: impl IntoIterator<Item = &'b str>) -> String {
+        combined_version(self.loaded.iter().map(|tables| &*tables.version).chain(others))
     }
 
     /// The installed map that the tables mean by `name`.
@@ -146,7 +143,7 @@ impl<'a> Atlas<'a> {
         let candidate = |found: &Candidate<'_>| v1::Candidate {
             source: output::choice(found.source, SOURCES),
             map: self.entry(found.map).map_or(found.map, |entry| &entry.name).to_owned(),
-            position: Some(output::point(Frame::YUp, found.position.0)),
+            position: Some(output::game(found.position)),
             height_known: found.height_known,
         };
         let miss = || v1::Candidate { source: v1::CoordinateSource::NotFound.into(), ..Default::default() };

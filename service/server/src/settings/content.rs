@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use waypost_engine::bake;
 use waypost_formats::navmesh::Family;
+
+use super::Secret;
 
 pub(super) type Maps = BTreeMap<String, MapSettings>;
 pub(super) type Decks = BTreeMap<String, DeckSettings>;
@@ -19,6 +22,7 @@ pub(crate) struct Content {
     pub(crate) file: PathBuf,
     pub(crate) maps: Maps,
     pub(crate) decks: Decks,
+    pub(crate) patrols: PatrolSettings,
 }
 
 pub(super) fn paths(maps: &mut Maps) -> impl Iterator<Item = &mut PathBuf> {
@@ -85,6 +89,25 @@ impl DeckSettings {
         let Self { agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height, .. } = *self;
         AgentSettings([agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height])
     }
+}
+
+/// The `[patrols]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PatrolSettings {
+    pub(crate) database: Option<Secret>,
+    pub(crate) move_rate_tick_ms: Option<NonZeroU32>,
+    /// EQEmu zone ids, with their maps' names.
+    pub(crate) zones: BTreeMap<i64, String>,
+    pub(crate) files: Vec<PatrolFile>,
+}
+
+/// A file of patrols that is not in a `patrols` folder, or whose rows name no map.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PatrolFile {
+    pub(crate) path: PathBuf,
+    pub(crate) map: Option<String>,
 }
 
 /// Changes to how a mesh is baked.

@@ -47,6 +47,7 @@ limits! {
     avoid_shapes: u32 = 64, 0..=10_000;
     walkers: u32 = 256, 1..=100_000;
     route_points: u32 = 4_096, 2..=1_000_000;
+    projectiles: u32 = 1_024, 1..=1_000_000;
     samples: u32 = 50_000, 1..=10_000_000;
     query_expansions: u64 = 1_000_000, 1..=1_000_000_000;
     call_expansions: u64 = 10_000_000, 1..=100_000_000_000;

@@ -1,0 +1,88 @@
+//! `SamplePatrol` and `CheckPatrols`.
+
+mod check;
+mod plans;
+mod routes;
+
+pub(super) use check::check;
+pub(crate) use plans::Plans;
+use prost::Message;
+use waypost_engine::patrol::{self, Pace, Patrol, PlanError, Site, Speed};
+use waypost_engine::query::PathOutcome;
+use waypost_proto::v1;
+use waypost_proto::v1::sample_patrol_request::Source;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::call::Call;
+use super::travel::{Travel, TravelOptions};
+use super::{input, output};
+use crate::data::combined_version;
+use crate::error::{Error, Result};
+
+pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) -> Result<v1::SamplePatrolResponse> {
+    let (entry, input) = call.find_map(&request.map)?;
+    let v1::SamplePatrolRequest { source, mode, snap, filter, .. } = request;
+    // Everything that decides the legs, apart from the data.
+    let legs = v1::SamplePatrolRequest { source, mode, snap, filter, ..Default::default() };
+    let mut course_key = Xxh3::new();
+    course_key.update(&legs.encode_to_vec());
+
+    let options = TravelOptions::read(input, mode, snap, legs.filter)?;
+    let speed = request.speed.map(|speed| input::positive("speed", speed)).transpose()?;
+    let (times, limit) = (input.times(request.times)?, call.limits().samples.into());
+    let highest = call.limits().coordinate as f32;
+    let lift = request.height_offset.map(|lift| input::within("height_offset", lift, -highest, highest)).transpose()?;
+    let (route, speed, book_version) = match legs.source {
+        Some(Source::Patrol(name)) => {
+            let (stored, book) = routes::find(call, entry, &name).await?;
+            (routes::usable(&stored)?, speed.map(Speed::Fixed), Some(book.version.clone()))
+        }
+        Some(Source::Route(route)) => (routes::read(input, route)?, speed.map(Speed::Fallback), None),
+        _ => return Err(Error::invalid("patrol or route", "is required")),
+    };
+    let travel = options.on(call.load(&entry.data).await?)?;
+    let map_version = match book_version {
+        Some(book) => combined_version([travel.map.version.as_str(), &book]),
+        None => travel.map.version.clone(),
+    };
+    course_key.update(map_version.as_bytes());
+
+    let (course_key, plans) = (course_key.digest128(), call.app.plans.clone());
+    let pace = Pace { speed: speed.unwrap_or_default(), seed: input::seed(request.seed) };
+    let lift = lift.unwrap_or_else(|| patrol::default_height_offset(travel.map.frame));
+    call.run(move |budget| {
+        let mut reply = v1::SamplePatrolResponse {
+            outcome: output::path_outcome(PathOutcome::Complete),
+            seed: pace.seed,
+            relative_heights: travel.map.relative_heights(),
+            map_version: map_version.clone(),
+            ..Default::default()
+        };
+        match plans.get(course_key, &route, &site(&travel)?, pace, budget) {
+            Ok(patrol) => {
+                reply.cycle_ms = patrol.cycle_ms();
+                reply.samples = input::each(times.instants(patrol.cycle_ms(), limit)?, |_, time_ms| {
+                    budget.tick(2)?;
+                    Ok(sample_at(&patrol, time_ms, lift))
+                })?;
+            }
+            Err(PlanError::Blocked { outcome, from_number, to_number }) => {
+                reply.outcome = output::path_outcome(outcome);
+                reply.blocked_leg = Some(v1::LegReport { from_number, to_number, outcome: reply.outcome, length: 0.0 });
+            }
+            Err(PlanError::Interrupted(interrupted)) => return Err(interrupted.into()),
+        }
+        Ok(reply)
+    })
+    .await
+}
+
+fn site(travel: &Travel) -> Result<Site<'_>> {
+    Ok(Site { space: travel.space()?, frame: travel.map.frame, snap: travel.snap, filter: &travel.filter })
+}
+
+fn sample_at(patrol: &Patrol, time_ms: u64, lift: f64) -> v1::PatrolSample {
+    let patrol::Sample { position, forward, step, waiting, finished } = patrol.sample(time_ms, lift);
+    let (position, forward) = (Some(output::game(position)), Some(output::game(forward)));
+    v1::PatrolSample { time_ms, position, forward, step: step as u32, waiting, finished }
+}

@@ -1,0 +1,132 @@
+//! `CheckPatrols`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use waypost_engine::budget::{Budget, Stop};
+use waypost_engine::patrol::{self, LegReport, PointReport, PointStatus, Site};
+use waypost_formats::patrols::StoredPatrol;
+use waypost_proto::v1;
+
+use super::{routes, site};
+use crate::catalog::PatrolBook;
+use crate::data::combined_version;
+use crate::error::{Reason, Result};
+use crate::rpc::call::Call;
+use crate::rpc::travel::TravelOptions;
+use crate::rpc::{input, output};
+
+pub(in crate::rpc) async fn check(
+    call: &Call<'_>,
+    request: v1::CheckPatrolsRequest,
+) -> Result<v1::CheckPatrolsResponse> {
+    let (entry, input) = call.find_map(&request.map)?;
+    input::at_most("patrols", request.patrols.len(), call.limits().batch_queries)?;
+    let own = request.route.map(|route| routes::read(input, route)).transpose()?;
+    let accepts_beside = request.snap.is_some_and(|snap| snap.radius.is_some());
+    let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
+
+    let (mut chosen, mut books, mut warnings) = (Vec::new(), Vec::<Arc<PatrolBook>>::new(), Vec::new());
+    for name in &request.patrols {
+        let (stored, book) = routes::find(call, entry, name).await?;
+        chosen.push(stored);
+        if !books.iter().any(|known| Arc::ptr_eq(known, &book)) {
+            books.push(book);
+        }
+    }
+    chosen.extend(own.map(|route| StoredPatrol { name: String::new(), map: None, route: Ok(route), warning: None }));
+    let wants_all = chosen.is_empty();
+    for source in call.generation.patrols.iter().filter(|_| wants_all) {
+        match call.load(source).await {
+            Ok(book) => books.push(book),
+            Err(error) if error.reason == Reason::DataBroken => warnings.push(v1::ItemError::from(error).message),
+            Err(error) => return Err(error),
+        }
+    }
+    let travel = options.on(call.load(&entry.data).await?)?;
+
+    call.run_bulk(move |budget| {
+        let (site, map) = (site(&travel)?, &travel.map);
+        let patrols = if wants_all { all_on(&map.name, &books, &site, budget)? } else { chosen.iter().collect() };
+        let mut reports = Vec::new();
+        for stored in patrols {
+            reports.extend(
+                Some(report(stored, &site, accepts_beside, budget)?)
+                    .filter(|report| !(request.only_broken && report.ok)),
+            );
+        }
+        let map_version = match books.as_slice() {
+            [] => map.version.clone(),
+            books => combined_version([&*map.version].into_iter().chain(books.iter().map(|book| &*book.version))),
+        };
+        Ok(v1::CheckPatrolsResponse { reports, relative_heights: map.relative_heights(), map_version, warnings })
+    })
+    .await
+}
+
+/// The map's own patrols, and those with no map that start on it. Of two with one name, the one that would be sampled.
+fn all_on<'a>(
+    map: &str,
+    books: &'a [Arc<PatrolBook>],
+    site: &Site<'_>,
+    budget: &mut Budget,
+) -> Result<Vec<&'a StoredPatrol>> {
+    let (mut all, mut names) = (Vec::new(), HashSet::new());
+    for stored in books.iter().flat_map(|book| [Some(map), None].map(|map| book.patrols.of_map(map))).flatten() {
+        budget.tick(1)?;
+        if names.insert(&stored.name) && (stored.map.is_some() || starts_on(stored, site, budget)?) {
+            all.push(stored);
+        }
+    }
+    Ok(all)
+}
+
+fn starts_on(stored: &StoredPatrol, site: &Site<'_>, budget: &mut Budget) -> Result<bool> {
+    let Some(first) = stored.route.as_ref().ok().and_then(|route| route.points().first()) else { return Ok(false) };
+    match site.space.snap(site.frame.to_engine(first.position), &site.snap, site.filter, None, budget) {
+        Err(Stop::Interrupted(interrupted)) => Err(interrupted.into()),
+        snapped => Ok(snapped != Ok(None)),
+    }
+}
+
+/// A point beside the map is a fault, unless the caller said how far beside it may be.
+fn report(
+    stored: &StoredPatrol,
+    site: &Site<'_>,
+    accepts_beside: bool,
+    budget: &mut Budget,
+) -> Result<v1::PatrolReport> {
+    let warning = stored.warning.unwrap_or_default().to_owned();
+    let named = v1::PatrolReport { patrol: stored.name.clone(), warning, ..Default::default() };
+    let found = match routes::usable(stored) {
+        Ok(route) => patrol::check(&route, site, budget)?,
+        Err(error) => return Ok(v1::PatrolReport { error: Some(output::item_error(error)), ..named }),
+    };
+    let leg = |&LegReport { from_number, to_number, outcome, length }| v1::LegReport {
+        from_number,
+        to_number,
+        outcome: output::path_outcome(outcome),
+        length: length as f32,
+    };
+    let points: Vec<_> = found.points.iter().map(|point| point_report(point, accepts_beside)).collect();
+    let ok = found.is_ok() && points.iter().all(|point| point.on_map);
+    Ok(v1::PatrolReport { ok, points, legs: found.legs.iter().map(leg).collect(), ..named })
+}
+
+fn point_report(&PointReport { number, status, snapped }: &PointReport, accepts_beside: bool) -> v1::PointReport {
+    let (status, likely) = match status {
+        PointStatus::Fine => (v1::PointStatus::Fine, None),
+        PointStatus::BesideMap => (v1::PointStatus::BesideMap, None),
+        PointStatus::OffMap => (v1::PointStatus::OffMap, None),
+        PointStatus::WrongFloor { likely } => (v1::PointStatus::WrongFloor, Some(likely)),
+        PointStatus::Unchecked => (v1::PointStatus::Unchecked, None),
+    };
+    v1::PointReport {
+        number,
+        on_map: snapped.is_some() && (accepts_beside || status != v1::PointStatus::BesideMap),
+        snapped: snapped
+            .map(|(point, distance)| v1::Snapped { point: Some(output::game(point)), distance: distance as f32 }),
+        status: status.into(),
+        likely_position: likely.map(output::game),
+    }
+}
