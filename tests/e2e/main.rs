@@ -5,11 +5,17 @@
 
 mod catalog;
 mod client;
+mod decks;
 mod demo;
 mod errors;
+mod flight;
 mod harness;
 mod lifecycle;
+mod meshes;
 mod paths;
+mod patrols;
 mod points;
+mod projectiles;
+mod quests;
 mod reload;
 mod security;
