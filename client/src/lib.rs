@@ -22,6 +22,7 @@
 
 mod builder;
 mod client;
+pub mod deck;
 mod error;
 mod navigation;
 mod requests;

@@ -1,0 +1,1 @@
+//! The deployment files, with the real programs that read them.

@@ -1,0 +1,1 @@
+//! The passenger controller of the client crate.
