@@ -8,6 +8,7 @@ mod borders;
 mod build;
 mod carving;
 mod cells;
+mod cone;
 mod corridor;
 mod footprint;
 mod funnel;

@@ -10,7 +10,7 @@ use super::cells::Way;
 use super::{Side, Tile};
 
 /// How far apart the two sides may lie, and how much of each end of an edge does not count as overlap.
-const SLACK: f64 = 0.01;
+pub(super) const BORDER_SLACK: f64 = 0.01;
 /// Far beyond real tiles, which have a few hundred. These bound the work on a damaged one.
 const MAX_EDGES: usize = 8192;
 const MAX_JOINS_PER_EDGE: usize = 64;
@@ -38,13 +38,15 @@ impl Edge {
         self.low.height + (self.high.height - self.low.height) * fraction
     }
 
-    fn meets(&self, other: &Self, climb: f64) -> bool {
-        let (from, to) = (self.low.along.max(other.low.along) + SLACK, self.high.along.min(other.high.along) - SLACK);
-        if from > to || (self.across - other.across).abs() > SLACK {
-            return false;
+    /// The least step in height to `other`, if the two overlap.
+    fn step_to(&self, other: &Self) -> Option<f64> {
+        let (from, to) =
+            (self.low.along.max(other.low.along) + BORDER_SLACK, self.high.along.min(other.high.along) - BORDER_SLACK);
+        if from > to || (self.across - other.across).abs() > BORDER_SLACK {
+            return None;
         }
         let [first, last] = [from, to].map(|along| other.height_at(along) - self.height_at(along));
-        first * last < 0.0 || first.abs().min(last.abs()) <= 2.0 * climb
+        Some(if first * last < 0.0 { 0.0 } else { first.abs().min(last.abs()) })
     }
 }
 
@@ -82,15 +84,20 @@ impl Borders {
 
     /// Adds a join for the overlap of each pair of edges that meet.
     pub(super) fn join(&self, climb: f64, joins: &mut Vec<Join>) {
+        let mut found = Vec::new();
         for (&(crossed_along_x, ..), [before, beyond]) in &self.0 {
             for edge in before {
-                for other in beyond.iter().filter(|other| edge.meets(other, climb)).take(MAX_JOINS_PER_EDGE) {
+                let steps = beyond.iter().filter_map(|other| Some((edge.step_to(other)?, other)));
+                for (step, other) in steps.filter(|&(step, _)| step <= 2.0 * climb).take(MAX_JOINS_PER_EDGE) {
                     let low = if edge.low.along >= other.low.along { edge.low } else { other.low }.vertex;
                     let high = if edge.high.along <= other.high.along { edge.high } else { other.high }.vertex;
                     let (left, right) = if crossed_along_x { (high, low) } else { (low, high) };
-                    joins.push(Join { from: edge.polygon, to: other.polygon, left, right, way: Way::Edge });
+                    found.push((step, Join { from: edge.polygon, to: other.polygon, left, right, way: Way::Edge }));
                 }
             }
+            // A cell's last join becomes its first portal, so where an edge meets two floors a ray tries the nearer.
+            found.sort_by(|a, b| b.0.total_cmp(&a.0));
+            joins.extend(found.drain(..).map(|(_, join)| join));
         }
     }
 }

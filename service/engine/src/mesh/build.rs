@@ -18,7 +18,7 @@ const MAX_COORDINATE: f32 = 1_000_000.0;
 const MAX_ITEMS: usize = 50_000_000;
 const MAX_CONNECTIONS: usize = 65_536;
 /// The distance between gates, in median widths of a portal.
-const GATE_SPACING: f64 = 2.0;
+const GATE_SPACING: f64 = 3.0;
 
 /// Why tiles do not make a mesh.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -81,6 +81,7 @@ impl MeshBuilder {
         self.check(tile)?;
         let first_vertex = self.cells.vertices.len() as u32;
         self.cells.vertices.extend(&tile.vertices);
+        self.cells.on_wall.resize(self.cells.vertices.len(), false);
         self.connections.extend(&tile.connections);
         let add = |polygon: &Polygon| {
             let corners = polygon.corners.iter().map(|corner| first_vertex + corner.vertex);
@@ -110,7 +111,8 @@ impl MeshBuilder {
                     Neighbour::Border(side) => {
                         self.borders.add(tile, side, from, [left, right].map(|v| (v, self.cells.vertex(v))))?;
                     }
-                    Neighbour::Polygon(_) | Neighbour::Wall => {}
+                    Neighbour::Wall => [left, right].into_iter().for_each(|v| self.cells.on_wall[v as usize] = true),
+                    Neighbour::Polygon(_) => {}
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The mesh as flat arrays.
 //!
 //! A *cell* is a polygon or a connection. A *portal* is the stretch of edge, or for a connection the point, at which
-//! one cell leads to another. Searches measure between *gates*, points spread along each portal.
+//! one cell leads to another. Searches go from *gate* to gate, points spread along each portal.
 
 use std::ops::Range;
 
@@ -82,6 +82,8 @@ pub(super) struct Cells {
     pub polygon_count: u32,
     /// Exactly as they were given. All arithmetic on them is in doubles.
     pub vertices: Vec<Vec3>,
+    /// For each vertex, whether it is known to be the end of a wall.
+    pub on_wall: Vec<bool>,
     pub corners: Vec<u32>,
     pub triangles: Vec<[u32; 3]>,
     pub portals: Vec<Portal>,
@@ -112,6 +114,10 @@ impl Cells {
         self.vertices[vertex as usize].as_dvec3()
     }
 
+    pub(super) fn is_on_wall(&self, vertex: u32) -> bool {
+        self.on_wall.get(vertex as usize) == Some(&true)
+    }
+
     /// A polygon's corners, or a connection's start and end.
     #[inline]
     pub(super) fn corners(&self, cell: u32) -> &[u32] {
@@ -136,6 +142,13 @@ impl Cells {
     pub(super) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {
         let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
         triangles.iter().map(|&[a, b, c]| [self.vertex(a), self.vertex(b), self.vertex(c)])
+    }
+
+    /// Whether all of a polygon's ground is at exactly `height`.
+    #[inline]
+    pub(super) fn is_level_at(&self, polygon: u32, height: f64) -> bool {
+        let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
+        triangles.as_flattened().iter().all(|&vertex| f64::from(self.vertices[vertex as usize].y) == height)
     }
 
     #[inline]
@@ -177,6 +190,7 @@ impl Cells {
     pub(super) fn shrink_to_fit(&mut self) {
         self.list.shrink_to_fit();
         self.vertices.shrink_to_fit();
+        self.on_wall.shrink_to_fit();
         self.corners.shrink_to_fit();
         self.triangles.shrink_to_fit();
         self.gates.shrink_to_fit();
@@ -185,6 +199,7 @@ impl Cells {
     pub(super) fn memory_bytes(&self) -> usize {
         size_of_val(&*self.list)
             + size_of_val(&*self.vertices)
+            + size_of_val(&*self.on_wall)
             + size_of_val(&*self.corners)
             + size_of_val(&*self.triangles)
             + size_of_val(&*self.portals)

@@ -1,6 +1,6 @@
 //! Makes the line through a search's cells as short as it can be.
 //!
-//! The search measures between gates, so its corridor can pass on the wrong side of a vertex or of a small obstacle.
+//! The search keeps one way to each gate, so its corridor can pass on the wrong side of a vertex or of a small obstacle.
 //! Wherever the taut line bends, the corridor is moved to the inside of the bend if that ground costs no more.
 
 use glam::{DVec2, Vec3Swizzles};
@@ -15,6 +15,8 @@ use crate::budget::{Budget, Interrupted};
 
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
+/// How many bends at each end of a line are tried even if they are at walls.
+const END_BENDS: usize = 2;
 
 /// The cells of one walked stretch of a route, and the line through them.
 #[derive(Debug, Default)]
@@ -24,8 +26,8 @@ pub(super) struct Corridor {
     pub bends: Vec<Bend>,
     /// The steps of the next pass.
     revised: Vec<Step>,
-    /// Bends that could not be bettered, each with its neighbours, by vertex.
-    settled: FxHashSet<[u32; 3]>,
+    /// Bends that have been looked at, each with its neighbours, by vertex.
+    tried: FxHashSet<[u32; 3]>,
     walker: Walker,
     detour: Vec<Portal>,
 }
@@ -68,11 +70,13 @@ impl Corridor {
     ) -> Result<(), Interrupted> {
         self.first_cell = start.cell;
         self.steps.clear();
-        self.settled.clear();
+        self.tried.clear();
         extend(&mut self.steps, portals.iter().map(|portal| step(ground, portal)));
+        let (from, to, tolerance) = (start.point.xz(), goal.point.xz(), ground.mesh.tolerance);
         for pass in 1.. {
             budget.tick(self.steps.len() as u32 / 8)?;
-            funnel::pull(start.point.xz(), &self.steps, goal.point.xz(), ground.mesh.tolerance, &mut self.bends);
+            funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
+            funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
             if pass == MAX_PASSES || !self.revise(ground, budget)? {
                 break;
             }
@@ -88,19 +92,18 @@ impl Corridor {
         for index in 1..self.bends.len() - 1 {
             let [before, bend, after] = [self.bends[index - 1], self.bends[index], self.bends[index + 1]];
             let key = [before.vertex, bend.vertex, after.vertex];
-            if bend.first < done || self.settled.contains(&key) {
+            // Far from the ends of a line, the search's choice of a side for an obstacle is nearly always the best.
+            let is_near_end = index.min(self.bends.len() - 1 - index) <= END_BENDS;
+            let is_worth_trying = is_near_end || !ground.mesh.cells.is_on_wall(bend.vertex);
+            if !is_worth_trying || before.after < done || !self.tried.insert(key) {
                 continue;
             }
             budget.tick(2)?;
-            let is_untouched = before.after >= done;
-            let replaced = if is_untouched && self.cut_across(ground, before, after, budget)? {
+            let replaced = if self.cut_across(ground, before, after, budget)? {
                 before.after..after.first
             } else if self.pass_inside(ground, bend) {
                 bend.first..bend.after
             } else {
-                if is_untouched {
-                    self.settled.insert(key);
-                }
                 continue;
             };
             extend(&mut self.revised, self.steps[done..replaced.start].iter().copied());

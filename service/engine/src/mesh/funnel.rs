@@ -2,8 +2,9 @@
 
 use glam::DVec2;
 
+use super::borders::BORDER_SLACK;
 use super::cells::Portal;
-use super::plane;
+use super::plane::{self, Course};
 
 /// A portal with the positions of its ends.
 #[derive(Clone, Copy, Debug)]
@@ -39,23 +40,60 @@ struct Side {
     step: usize,
 }
 
+/// Narrows each hairpin to one point, since a funnel cannot follow it.
+///
+/// An edge on a tile border can lead to two floors, so a corridor can enter a cell and leave it by the same stretch of
+/// the same edge. The line must still go to that edge.
+pub(super) fn pin_hairpins(start: DVec2, steps: &mut [Step], goal: DVec2, tolerance: f64) {
+    for index in 1..steps.len() {
+        let (entry, exit) = (steps[index - 1], steps[index]);
+        if (entry.right - entry.left).dot(exit.right - exit.left) >= 0.0 {
+            continue;
+        }
+        let edge = Course::new(entry.left, entry.right);
+        let is_on_edge = |end: DVec2| edge.left_of(end).abs() <= BORDER_SLACK + tolerance;
+        let [low, high] = [(exit.right, exit.portal.right), (exit.left, exit.portal.left)];
+        let low = if edge.along(low.0) > 0.0 { low } else { (entry.left, entry.portal.left) };
+        let high = if edge.along(high.0) < edge.length { high } else { (entry.right, entry.portal.right) };
+        if !is_on_edge(exit.left) || !is_on_edge(exit.right) || edge.along(high.0) - edge.along(low.0) <= tolerance {
+            continue;
+        }
+        let middle = |step: &Step| step.left.midpoint(step.right);
+        let before = index.checked_sub(2).map_or(start, |before| middle(&steps[before]));
+        let after = steps.get(index + 1).map_or(goal, middle);
+        let length = |point: DVec2| before.distance(point) + point.distance(after);
+        let (point, vertex) = if length(low.0) <= length(high.0) { low } else { high };
+        for step in &mut steps[index - 1..=index] {
+            *step = Step { portal: Portal { left: vertex, right: vertex, ..step.portal }, left: point, right: point };
+        }
+    }
+}
+
 /// Replaces `bends` by the line from `start` through `steps` to `goal`, ends included.
 pub(super) fn pull(start: DVec2, steps: &[Step], goal: DVec2, tolerance: f64, bends: &mut Vec<Bend>) {
     let touches = |point: DVec2, step: &Step| {
         step.left == point || step.right == point || plane::touches(point, step.left, step.right, tolerance)
     };
     let mut bend = Bend::end(start, 0);
+    let slack = tolerance / 4.0;
     bends.clear();
+    let mut push = |bend: Bend| {
+        // A vertex that the line only grazes is no corner.
+        if matches!(bends[..], [.., before, last] if plane::touches(last.point, before.point, bend.point, slack)) {
+            bends.pop();
+        }
+        bends.push(bend);
+    };
     loop {
         // A portal through the apex has no direction from it, and is crossed there anyway.
         bend.after += steps[bend.after..].iter().take_while(|step| touches(bend.point, step)).count();
-        bends.push(bend);
-        let found = next_corner(bend, steps, goal, tolerance / 4.0);
+        push(bend);
+        let found = next_corner(bend, steps, goal, slack);
         let (point, vertex, step) = found.unwrap_or((goal, Bend::FREE, steps.len()));
         let first = step - steps[bend.after..step].iter().rev().take_while(|step| touches(point, step)).count();
         bend = Bend { point, vertex, first, after: steps.len().min(step + 1) };
         if found.is_none() {
-            return bends.push(bend);
+            return push(bend);
         }
     }
 }

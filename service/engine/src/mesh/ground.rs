@@ -30,6 +30,7 @@ pub(super) struct Spot {
 pub(super) struct Ground<'a> {
     pub mesh: &'a Mesh,
     pub costs: Costs,
+    is_restricted: bool,
     carving: Option<Box<Carving<'a>>>,
 }
 
@@ -42,7 +43,8 @@ impl<'a> Ground<'a> {
                 *cost = filter.cost(terrain.surface).map_or(terrain.cost, bounded_cost);
             }
         }
-        Self { mesh, costs, carving: None }
+        let is_restricted = costs[..mesh.cells.terrains.len()].contains(&CLOSED);
+        Self { mesh, costs, is_restricted, carving: None }
     }
 
     /// Applies the whole filter, as far as it bears on `window`.
@@ -55,14 +57,14 @@ impl<'a> Ground<'a> {
         let mut ground = Self::plain(mesh, filter);
         if !filter.avoid.is_empty() {
             ground.carving = Carving::new(mesh, &filter.avoid, window, budget)?.map(Box::new);
+            ground.is_restricted |= ground.carving.as_ref().is_some_and(|carving| carving.closes_cells);
         }
         Ok(ground)
     }
 
     /// Whether anything is closed, so that islands no longer say what can be reached.
     pub(super) fn is_restricted(&self) -> bool {
-        self.costs[..self.mesh.cells.terrains.len()].contains(&CLOSED)
-            || self.carving.as_ref().is_some_and(|carving| carving.closes_cells)
+        self.is_restricted
     }
 
     /// The lowest cost of any polygon.

@@ -10,6 +10,7 @@ use glam::Vec3;
 
 use super::Mesh;
 use super::cells::{Cells, MAX_TERRAINS};
+use super::cone::Cone;
 use super::ground::{CLOSED, Costs, Ground, Spot};
 use super::islands::Islands;
 use super::nodes::Queued;
@@ -87,10 +88,10 @@ impl Landmarks {
             let reached = flood(cells, &costs, seeds, budget)?;
             if landmark == 0 {
                 // No two gates are further apart than twice the furthest is from this one.
-                unit = 2.0 * reached.iter().map(|&(cost, _)| cost).fold(1.0, f32::max) / f32::from(i16::MAX);
+                unit = 2.0 * reached.iter().copied().fold(1.0, f32::max) / f32::from(i16::MAX);
                 remoteness.fill(f32::INFINITY);
             }
-            for (gate, &(cost, _)) in reached.iter().enumerate() {
+            for (gate, &cost) in reached.iter().enumerate() {
                 table[gate * blocks_per_gate + landmark / LANES][landmark % LANES] = (cost / unit) as i16;
                 remoteness[gate] = remoteness[gate].min(cost);
             }
@@ -153,34 +154,41 @@ fn own_costs(cells: &Cells) -> Costs {
     std::array::from_fn(|index| cells.terrains.get(index).map_or(1.0, |terrain| terrain.cost))
 }
 
-/// For each gate, its cost from the nearest of `seeds` and the cell that it is entered into.
+/// The cost of each gate from the nearest of `seeds`, which are points with their cells.
 fn flood(
     cells: &Cells,
     costs: &Costs,
     seeds: impl Iterator<Item = (Vec3, u32)>,
     budget: &mut Budget,
-) -> Result<Vec<(f32, u32)>, Interrupted> {
-    let mut reached = vec![(f32::INFINITY, 0); cells.gates.len()];
-    let mut queue = BinaryHeap::new();
-    let cross = |reached: &mut [(f32, u32)], queue: &mut BinaryHeap<Queued>, from: Vec3, cell: u32, so_far: f32| {
-        let rate = costs[cells.terrain_index(cell)];
-        for portal in cells.portals(cell) {
-            for gate in portal.gates() {
-                let cost = so_far + rate * from.distance(cells.gates[gate as usize]);
-                if cost < reached[gate as usize].0 {
-                    reached[gate as usize] = (cost, portal.to);
-                    queue.push(Queued::new(cost, gate));
+) -> Result<Vec<f32>, Interrupted> {
+    let mut reached = vec![f32::INFINITY; cells.gates.len()];
+    let mut is_done = vec![false; cells.gates.len()];
+    // The queue holds the numbers of slots, each with a gate, its portal and the way to it.
+    let (mut slots, mut spare_slots, mut queue) = (Vec::new(), Vec::new(), BinaryHeap::new());
+    for (point, cell) in seeds {
+        let mut next = Some((cell, Cone::open(point, 0.0, costs[cells.terrain_index(cell)])));
+        while let Some((cell, cone)) = next.take() {
+            budget.tick(2)?;
+            for portal in cells.portals(cell) {
+                for gate in portal.gates().map(|gate| gate as usize).filter(|&gate| !is_done[gate]) {
+                    let cost = cone.cost_to(cells.gates[gate]);
+                    if cost < reached[gate] {
+                        reached[gate] = cost;
+                        let slot = spare_slots.pop().unwrap_or(slots.len());
+                        slots.resize(slots.len().max(slot + 1), (gate, portal, cone));
+                        slots[slot] = (gate, portal, cone);
+                        queue.push(Queued::new(cost, slot as u32));
+                    }
                 }
             }
-        }
-    };
-    for (point, cell) in seeds {
-        cross(&mut reached, &mut queue, point, cell, 0.0);
-        while let Some(next) = queue.pop() {
-            budget.tick(1)?;
-            let (cost, cell) = reached[next.gate() as usize];
-            if cost == next.cost() {
-                cross(&mut reached, &mut queue, cells.gates[next.gate() as usize], cell, cost);
+            while let Some(queued) = next.is_none().then(|| queue.pop()).flatten() {
+                let (gate, portal, cone) = slots[queued.item() as usize];
+                spare_slots.push(queued.item() as usize);
+                if !std::mem::replace(&mut is_done[gate], true) {
+                    let ends = [portal.left, portal.right].map(|vertex| cells.vertices[vertex as usize]);
+                    next =
+                        Some((portal.to, cone.through(cells.gates[gate], ends, costs[cells.terrain_index(portal.to)])));
+                }
             }
         }
     }

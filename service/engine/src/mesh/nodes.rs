@@ -1,8 +1,10 @@
 //! What a search knows about each gate. Memory follows the gates touched, not the size of the mesh.
 
-const PAGE: usize = 32;
+use std::collections::BinaryHeap;
+
+const PAGE: usize = 16;
 /// More nodes than this are given back after a search.
-const MOST_KEPT: usize = 1 << 18;
+pub(super) const MOST_KEPT: usize = 1 << 18;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
@@ -10,16 +12,14 @@ pub(super) struct Node {
     pub cost: f32,
     /// Of the rest of the way.
     pub estimate: f32,
-    /// The gate before.
+    /// The expansion that found that way.
     pub parent: u32,
-    /// The cell that the best way leaves here.
-    pub from: u32,
-    /// The cell that it enters.
-    pub cell: u32,
+    /// Which portal of that expansion's cell the gate is on.
+    pub portal: u32,
 }
 
 impl Node {
-    const UNSEEN: Self = Self { cost: f32::INFINITY, estimate: 0.0, parent: 0, from: 0, cell: 0 };
+    const UNSEEN: Self = Self { cost: f32::INFINITY, estimate: 0.0, parent: 0, portal: 0 };
 }
 
 /// Nodes in pages of neighbouring gates, each made when it is first touched.
@@ -60,15 +60,15 @@ impl Nodes {
     }
 }
 
-/// An entry for a max-heap that puts the lowest cost first, and among equals the lowest gate.
+/// An entry for a max-heap that puts the lowest cost first, and among equals the lowest item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Queued(u64);
 
 impl Queued {
     /// `cost` is not negative, so its bits are in the order of its value.
     #[inline]
-    pub(super) fn new(cost: f32, gate: u32) -> Self {
-        Self(!(u64::from(cost.to_bits()) << 32 | u64::from(gate)))
+    pub(super) fn new(cost: f32, item: u32) -> Self {
+        Self(!(u64::from(cost.to_bits()) << 32 | u64::from(item)))
     }
 
     #[inline]
@@ -77,7 +77,37 @@ impl Queued {
     }
 
     #[inline]
-    pub(super) fn gate(self) -> u32 {
+    pub(super) fn item(self) -> u32 {
         !self.0 as u32
+    }
+}
+
+/// A priority queue that keeps its best new entry out of the heap, since that is so often the next one taken.
+#[derive(Debug, Default)]
+pub(super) struct Queue {
+    held: Option<Queued>,
+    heap: BinaryHeap<Queued>,
+}
+
+impl Queue {
+    #[inline]
+    pub(super) fn push(&mut self, entry: Queued) {
+        if let Some(held) = self.held.replace(entry) {
+            self.held = Some(held.max(entry));
+            self.heap.push(held.min(entry));
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Queued> {
+        let Some(held) = self.held.take() else { return self.heap.pop() };
+        match self.heap.peek_mut() {
+            Some(mut top) if *top > held => Some(std::mem::replace(&mut top, held)),
+            _ => Some(held),
+        }
+    }
+
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Queued> {
+        self.heap.drain().chain(self.held.take())
     }
 }

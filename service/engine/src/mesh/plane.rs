@@ -77,6 +77,19 @@ pub(super) fn nearest_in(corners: impl DoubleEndedIterator<Item = DVec2> + Clone
     best.1
 }
 
+/// Whether `point` is surely over `distance` from a convex polygon. Far quicker than [`nearest_in`].
+#[inline]
+pub(super) fn is_far(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2, distance: f64) -> bool {
+    let (mut left, mut right) = (false, false);
+    for (a, b) in edges(corners) {
+        let side = (b - a).perp_dot(point - a);
+        let is_clear = side * side > distance * distance * a.distance_squared(b);
+        left |= is_clear & (side > 0.0);
+        right |= is_clear & (side < 0.0);
+    }
+    left & right
+}
+
 /// The triangles that fan out from a polygon's first corner.
 pub(super) fn fan<T: Copy + Default>(mut corners: impl Iterator<Item = T>) -> impl Iterator<Item = [T; 3]> {
     let (first, second) = (corners.next().unwrap_or_default(), corners.next().unwrap_or_default());

@@ -31,12 +31,26 @@ impl Profile {
         self.polygons.clear();
         self.push(from.point, from.node as u32);
         let (mut last, mut last_polygon) = ((0.0, from.point.y), None);
+        let mut level = None;
         for polygon in polygons.filter(|&polygon| last_polygon.replace(polygon) != Some(polygon)) {
             budget.tick(2)?;
+            // Level ground adds no point until it ends.
+            if mesh.cells.is_level_at(polygon, last.1) {
+                level = Some(polygon);
+                continue;
+            }
             let mut crossings = std::mem::take(&mut self.crossings);
             crossings.clear();
             crossings.extend(mesh.cells.triangles(polygon).filter_map(|t| span(&course, t, tolerance)).flatten());
             crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some(&(distance, _)) = crossings.first()
+                && let Some(level) = level.take()
+                && distance > last.0 + tolerance
+            {
+                last.0 = distance;
+                let point = course.at(distance);
+                self.push(DVec3::new(point.x, last.1, point.y), level);
+            }
             for &(distance, height) in &crossings {
                 // Two polygons can give one place two heights, and then the line has a step in it.
                 let is_step = distance >= last.0 - tolerance && (height - last.1).abs() > mesh.surface_tolerance / 2.0;

@@ -17,6 +17,8 @@ use crate::space::{Location, Ray};
 const ANY_COST: f32 = f32::MAX;
 /// The most cells that are tried round one point.
 const MAX_AROUND: usize = 256;
+/// The most floors that one ray tries.
+const MAX_FORKS: usize = 8;
 
 thread_local! {
     static WALKER: RefCell<Walker> = RefCell::default();
@@ -36,6 +38,10 @@ pub(super) struct Walker {
     visits: Vec<Visit>,
     /// The visits from this one on are to cells that touch the point which the walk has got to.
     here: usize,
+    /// Ways not yet taken, with their distances. An edge on a tile border can lead to more than one floor.
+    forks: Vec<(Visit, f64)>,
+    /// The cells at which a course was stopped.
+    dead_ends: Vec<u32>,
 }
 
 impl Walker {
@@ -65,30 +71,62 @@ impl Walker {
         ceiling: f32,
         budget: &mut Budget,
     ) -> Result<Option<usize>, Interrupted> {
+        self.forks.clear();
+        self.dead_ends.clear();
+        let mut covered = 0.0;
+        for _ in 0..MAX_FORKS {
+            if let Some(visit) = self.follow_floor(ground, course, covered, ceiling, budget)? {
+                return Ok(Some(visit));
+            }
+            self.dead_ends.extend(self.visits[self.here..].iter().map(|visit| visit.portal.to));
+            let Some((visit, distance)) = self.forks.pop() else { break };
+            (covered, self.here) = (distance, self.visits.len());
+            self.visits.push(visit);
+        }
+        Ok(None)
+    }
+
+    /// Follows `course` on from `covered`, taking the first way at each fork.
+    fn follow_floor(
+        &mut self,
+        ground: &Ground,
+        course: &Course,
+        mut covered: f64,
+        ceiling: f32,
+        budget: &mut Budget,
+    ) -> Result<Option<usize>, Interrupted> {
         let tolerance = ground.mesh.tolerance;
-        let (mut covered, mut visit) = (0.0, self.here);
-        'cells: while visit < self.visits.len() {
+        let mut visit = self.here;
+        while visit < self.visits.len() {
             budget.tick(1)?;
+            let mut onward = None;
             for portal in ground.portals(self.cell(visit)) {
                 let Some(distance) = meeting(course, ground.ends(portal), covered, tolerance) else { continue };
-                if distance >= course.length - tolerance {
-                    return Ok(Some(visit));
+                let next = Visit { portal: *portal, parent: Some(visit as u32) };
+                match onward {
+                    _ if distance >= course.length - tolerance => return Ok(Some(visit)),
+                    _ if !ground.walks(portal, ceiling) => {}
+                    _ if distance <= covered + tolerance => self.widen(visit, *portal),
+                    None => onward = Some((next, distance)),
+                    Some((Visit { portal: first, .. }, _)) => {
+                        let shares_vertex = first.left == portal.right || first.right == portal.left;
+                        self.forks.extend((!shares_vertex).then_some((next, distance)));
+                    }
                 }
-                if !ground.walks(portal, ceiling) {
-                    continue;
-                }
-                if distance > covered + tolerance {
-                    (covered, self.here) = (distance, self.visits.len());
-                    self.visits.extend([Visit { portal: *portal, parent: Some(visit as u32) }, self.visits[visit]]);
-                    visit = self.here;
-                    continue 'cells;
-                }
-                self.widen(visit, *portal);
             }
-            visit += 1;
+            if let Some((next, distance)) = onward {
+                (covered, self.here) = (distance, self.visits.len());
+                self.visits.extend([next, self.visits[visit]]);
+                visit = self.here;
+            } else {
+                visit += 1;
+            }
         }
         let end = course.at(course.length);
-        let holds_end = |cell| plane::nearest_in(ground.outline(cell), end).distance_squared(end) <= tolerance.powi(2);
+        let holds_end = |cell| {
+            !plane::is_far(ground.outline(cell), end, tolerance)
+                && plane::nearest_in(ground.outline(cell), end).distance(end) <= tolerance
+        };
         Ok((self.here..self.visits.len()).find(|&visit| holds_end(self.cell(visit))))
     }
 
@@ -133,7 +171,7 @@ impl Walker {
     fn wall(&self, ground: &Ground, course: &Course) -> (u32, f64, DVec2) {
         let tolerance = ground.mesh.tolerance;
         let mut best = (f64::NEG_INFINITY, (self.cell(self.here), 0.0, -course.direction));
-        for cell in (self.here..self.visits.len()).map(|visit| self.cell(visit)) {
+        for &cell in &self.dead_ends {
             for (a, b) in plane::edges(ground.outline(cell)) {
                 let (left, right) = (course.left_of(a), course.left_of(b));
                 if left < -tolerance || right > tolerance || left <= right {

@@ -51,6 +51,9 @@ impl Reach {
         if !self.restricted || self.reached.contains(&target) {
             return Ok(true);
         }
+        if self.frontier.is_empty() {
+            return Ok(false);
+        }
         // For each cell that leads to the target, the next cell on the way.
         let mut onward = FxHashMap::from_iter([(target, target)]);
         let mut waiting = BinaryHeap::from([Reverse((0, target))]);
@@ -68,7 +71,8 @@ impl Reach {
                     waiting.push(Reverse((distance.to_bits(), portal.to)));
                 }
             }
-            if !self.spread(ground, budget)? {
+            self.spread(ground, budget)?;
+            if self.frontier.is_empty() {
                 return Ok(self.reached.contains(&target));
             }
         }
@@ -77,11 +81,11 @@ impl Reach {
     }
 
     /// Takes one step of the flood from the start, unless it has ended.
-    fn spread(&mut self, ground: &Ground, budget: &mut Budget) -> Result<bool, Stop> {
+    fn spread(&mut self, ground: &Ground, budget: &mut Budget) -> Result<(), Stop> {
         budget.expand()?;
-        let Some(cell) = self.frontier.pop_front() else { return Ok(false) };
+        let Some(cell) = self.frontier.pop_front() else { return Ok(()) };
         let open = ground.portals(cell).iter().filter(|portal| portal.way != Way::Against && ground.is_open(portal.to));
         self.frontier.extend(open.map(|portal| portal.to).filter(|&cell| self.reached.insert(cell)));
-        Ok(true)
+        Ok(())
     }
 }

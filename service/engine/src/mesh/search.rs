@@ -1,26 +1,25 @@
 //! A* from gate to gate, which picks the cells that a route passes through.
 
-use std::collections::BinaryHeap;
-
 use glam::{Vec3, Vec3Swizzles};
 
 use super::cells::{Portal, Way};
+use super::cone::Cone;
 use super::ground::{Ground, Spot};
 use super::landmarks::{Bearings, Landmarks};
-use super::nodes::{Node, Nodes, Queued};
+use super::nodes::{MOST_KEPT, Node, Nodes, Queue, Queued};
 use super::plane;
 use super::reach::Reach;
 use crate::budget::{Budget, Stop};
 
-/// What estimates are multiplied by. Just over 1 spares the search from trying every near-equal way.
-const GREED: f32 = 1.02;
+/// What estimates are multiplied by. A little over 1 spares the search from trying every near-equal way.
+const GREED: f32 = 1.06;
 /// After this many expansions a search makes sure that closed cells have not cut its goal off.
-const DOUBT_AFTER: u32 = 4096;
+const DOUBT_AFTER: usize = 4096;
 /// After this many expansions, and again at each doubling, a search gets greedier so that it ends within its budget.
-const HURRY_AFTER: u32 = 32_768;
+const HURRY_AFTER: usize = 32_768;
 const HURRY: f32 = 1.15;
-/// The parent of the gates next to the start.
-const START: u32 = u32::MAX;
+/// The share of its cost that a new way to an expanded gate must come under, where that is allowed at all.
+const WORTH_REOPENING: f32 = 0.999;
 /// The cost of a gate that has been expanded. No way there can be cheaper.
 const DONE: f32 = -1.0;
 
@@ -84,11 +83,21 @@ impl<'a> Estimate<'a> {
     }
 }
 
+/// A cell that the search has entered, and how.
+#[derive(Clone, Copy, Debug)]
+struct Expansion {
+    portal: Portal,
+    cone: Cone,
+    parent: Option<u32>,
+}
+
 /// The memory of a search, kept for the next.
 #[derive(Debug, Default)]
 pub(super) struct Searcher {
     nodes: Nodes,
-    queue: BinaryHeap<Queued>,
+    queue: Queue,
+    expansions: Vec<Expansion>,
+    greed: f32,
 }
 
 impl Searcher {
@@ -101,93 +110,105 @@ impl Searcher {
     ) -> Result<Outcome, Stop> {
         let Query { ground, start, goal, .. } = *query;
         let estimate = Estimate::new(query);
-        let own_gates = ground.mesh.cells.gates.len() as u32;
-        self.nodes.reset(ground.gate_count());
-        self.queue.clear();
-
-        let (mut greed, mut failure) = (GREED, Outcome::Unreachable);
-        // The cost of the best whole way so far, and its last gate.
-        let mut best = (f32::INFINITY, START);
-        let (mut gate, mut point, mut cell, mut so_far) = (START, start.point.as_vec3(), start.cell, 0.0);
-        let mut came_from = None;
-        for expansions in 1_u32.. {
+        self.reset(ground);
+        let cone = Cone::open(start.point.as_vec3(), 0.0, ground.cost(start.cell));
+        let mut next = Some(Expansion { portal: Portal { to: start.cell, ..Portal::default() }, cone, parent: None });
+        // The cost of the best whole way so far, and its last expansion.
+        let (mut best, mut is_leashed) = ((f32::INFINITY, 0), false);
+        while let Some(expansion) = next {
             budget.expand()?;
-            let rate = ground.cost(cell);
-            if cell == goal.cell && so_far + rate * point.distance(estimate.goal) < best.0 {
-                best = (so_far + rate * point.distance(estimate.goal), gate);
+            if expansion.portal.to == goal.cell && expansion.cone.cost_to(estimate.goal) < best.0 {
+                best = (expansion.cone.cost_to(estimate.goal), self.expansions.len());
             }
-            for portal in ground.portals(cell) {
-                let turns_back = came_from == Some(portal.to) && portal.way == Way::Edge;
-                if turns_back || portal.way == Way::Against || !ground.is_open(portal.to) {
-                    continue;
-                }
-                if query.is_beyond_leash(portal) {
-                    failure = Outcome::TooLong;
-                    continue;
-                }
-                for next in portal.gates() {
-                    let next_point = ground.gate(next);
-                    let (cost, node) = (so_far + rate * point.distance(next_point), self.nodes.get(next));
-                    if cost < node.cost {
-                        let estimate =
-                            if node.cost.is_finite() { node.estimate } else { estimate.at(next, next_point) };
-                        *node = Node { cost, estimate, parent: gate, cell: portal.to, from: cell };
-                        self.queue.push(Queued::new(cost + greed * estimate, next));
-                    }
-                }
-            }
-
-            if expansions == DOUBT_AFTER
+            is_leashed |= self.expand(query, &estimate, expansion);
+            let count = self.expansions.len();
+            if count == DOUBT_AFTER
                 && ground.is_restricted()
                 && !Reach::new(ground, ground.location(start)).includes(ground, goal.cell, budget)?
             {
                 return Ok(Outcome::Unreachable);
             }
-            if expansions >= HURRY_AFTER && expansions.is_power_of_two() {
-                greed *= HURRY;
-                self.requeue(greed);
+            if count >= HURRY_AFTER && count.is_power_of_two() {
+                self.hurry();
             }
-            let Some((next, node)) = self.take_next(greed, best.0) else { break };
-            (gate, point, cell, so_far, came_from) = (next, ground.gate(next), node.cell, node.cost, Some(node.from));
-            // Landmarks know nothing of gates made by carving, so those come up early and may yet be bettered.
-            if next < own_gates {
-                self.nodes.get(next).cost = DONE;
-            }
+            next = self.take_next(ground, best.0);
         }
         if best.0.is_infinite() {
-            return Ok(failure);
+            return Ok(if is_leashed { Outcome::TooLong } else { Outcome::Unreachable });
         }
-        self.write_way(ground, best.1, portals);
+        portals.clear();
+        let mut last = best.1;
+        while let Expansion { portal, parent: Some(parent), .. } = self.expansions[last] {
+            portals.push(portal);
+            last = parent as usize;
+        }
+        portals.reverse();
         Ok(Outcome::Found)
     }
 
-    /// The most promising gate, unless none can beat `to_beat`.
+    fn reset(&mut self, ground: &Ground) {
+        self.nodes.reset(ground.gate_count());
+        self.queue.drain().for_each(drop);
+        self.expansions.clear();
+        self.expansions.shrink_to(MOST_KEPT);
+        self.greed = GREED;
+    }
+
+    /// Offers a way to each gate of the expansion's cell, and says whether the leash kept it from any.
     #[inline]
-    fn take_next(&mut self, greed: f32, to_beat: f32) -> Option<(u32, Node)> {
-        loop {
-            let next = self.queue.pop().filter(|next| next.cost() < to_beat)?;
-            let node = *self.nodes.get(next.gate());
-            if node.cost != DONE && next.cost() <= node.cost + greed * node.estimate {
-                return Some((next.gate(), node));
+    fn expand(&mut self, query: &Query, estimate: &Estimate, expansion: Expansion) -> bool {
+        let (ground, parent, mut is_leashed) = (query.ground, self.expansions.len() as u32, false);
+        let came_from = expansion.parent.map(|parent| self.expansions[parent as usize].portal.to);
+        self.expansions.push(expansion);
+        for (portal, index) in ground.portals(expansion.portal.to).iter().zip(0..) {
+            let turns_back = came_from == Some(portal.to) && portal.way == Way::Edge;
+            if turns_back || portal.way == Way::Against || (ground.is_restricted() && !ground.is_open(portal.to)) {
+                continue;
+            }
+            if query.is_beyond_leash(portal) {
+                is_leashed = true;
+                continue;
+            }
+            for gate in portal.gates() {
+                let point = ground.gate(gate);
+                let (cost, node) = (expansion.cone.cost_to(point), self.nodes.get(gate));
+                if cost < node.cost {
+                    let estimate = if node.cost.is_finite() { node.estimate } else { estimate.at(gate, point) };
+                    *node = Node { cost, estimate, parent, portal: index };
+                    self.queue.push(Queued::new(cost + self.greed * estimate, gate));
+                }
             }
         }
+        is_leashed
     }
 
-    fn requeue(&mut self, greed: f32) {
-        let waiting = std::mem::take(&mut self.queue).into_iter().filter_map(|queued| {
-            let node = self.nodes.get(queued.gate());
-            (node.cost != DONE).then(|| Queued::new(node.cost + greed * node.estimate, queued.gate()))
-        });
-        self.queue = waiting.collect();
-    }
-
-    fn write_way(&mut self, ground: &Ground, mut gate: u32, portals: &mut Vec<Portal>) {
-        portals.clear();
-        while gate != START {
-            let node = self.nodes.get(gate);
-            portals.extend(ground.portals(node.from).iter().find(|portal| portal.gates().contains(&gate)));
-            gate = node.parent;
+    /// The way through the most promising gate, unless none can beat `to_beat`.
+    #[inline]
+    fn take_next(&mut self, ground: &Ground, to_beat: f32) -> Option<Expansion> {
+        loop {
+            let next = self.queue.pop().filter(|next| next.cost() < to_beat)?;
+            let node = self.nodes.get(next.item());
+            if node.cost == DONE || next.cost() > node.cost + self.greed * node.estimate {
+                continue;
+            }
+            // Landmarks know nothing of gates made by carving, so those come up early and may yet be bettered.
+            let is_carved = next.item() as usize >= ground.mesh.cells.gates.len();
+            node.cost = if is_carved { node.cost * WORTH_REOPENING } else { DONE };
+            let parent = &self.expansions[node.parent as usize];
+            let portal = ground.portals(parent.portal.to)[node.portal as usize];
+            let ends = [portal.left, portal.right].map(|vertex| ground.vertex(vertex).as_vec3());
+            let cone = parent.cone.through(ground.gate(next.item()), ends, ground.cost(portal.to));
+            return Some(Expansion { portal, cone, parent: Some(node.parent) });
         }
-        portals.reverse();
+    }
+
+    fn hurry(&mut self) {
+        self.greed *= HURRY;
+        for queued in std::mem::take(&mut self.queue).drain() {
+            let node = self.nodes.get(queued.item());
+            if node.cost != DONE {
+                self.queue.push(Queued::new(node.cost + self.greed * node.estimate, queued.item()));
+            }
+        }
     }
 }

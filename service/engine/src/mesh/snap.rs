@@ -4,10 +4,10 @@ use std::convert::Infallible;
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::Mesh;
 use super::ground::{Ground, Spot};
 use super::reach::Reach;
 use super::tree::Nearest;
+use super::{Mesh, plane};
 use crate::budget::{Budget, Stop};
 use crate::geometry::Bounds;
 use crate::space::{Filter, Snap};
@@ -105,6 +105,9 @@ impl Probe<'_> {
             return Ok(());
         }
         for cell in ground.open_cells(polygon) {
+            if plane::is_far(ground.outline(cell), point.xz(), snap.radius + ground.mesh.tolerance) {
+                continue;
+            }
             let nearest = ground.nearest(cell, point.xz());
             let across = nearest.distance(point.xz());
             if across > snap.radius || across >= *limit {
