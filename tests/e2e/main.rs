@@ -12,6 +12,7 @@ mod errors;
 mod flight;
 mod harness;
 mod lifecycle;
+mod manual;
 mod meshes;
 mod passengers;
 mod paths;
