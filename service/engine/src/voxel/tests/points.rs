@@ -8,7 +8,9 @@ use crate::space::{Ring, Snap};
 const ANYWHERE: Snap = Snap { radius: 1e6, height: 1e6, ignore_height: false };
 
 fn draw(world: &World, ring: Option<Ring>, reachable_from: Option<DVec3>, filter: &Filter) -> Vec<DVec3> {
-    let query = RandomQuery { ring, reachable_from, snap: ANYWHERE, count: 2000, attempts: 2, spacing: 0.0 };
+    let ring = ring.or(reachable_from.map(|center| Ring { center, min_radius: 0.0, radius: 1e6 }));
+    let reachable = reachable_from.is_some();
+    let query = RandomQuery { ring, reachable, snap: ANYWHERE, count: 2000, attempts: 2, spacing: 0.0 };
     let drawn = random_points(&world.space, &query, filter, &mut seeded(1), &mut Budget::unlimited());
     let Ok(RandomPoints::Drawn(points)) = drawn else { panic!("{drawn:?}") };
     points.iter().for_each(|&point| world.assert_clear(&[point], filter));
