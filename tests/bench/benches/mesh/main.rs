@@ -1,1 +1,40 @@
-fn main() {}
+//! Mesh paths beside C++ Detour: on real maps, on a generated continent, and against true shortest paths.
+//!
+//! The parts are the maps by name, `continent` and, with `--features polyanya`, `shortest`.
+
+mod continent;
+mod maps;
+#[cfg(feature = "polyanya")]
+mod shortest;
+
+use glam::DVec3;
+use waypost_bench::wanted;
+use waypost_engine::budget::Budget;
+use waypost_engine::geometry::plan_distance;
+use waypost_engine::mesh::Mesh;
+use waypost_engine::query::{Path, PathQuery, find_path};
+use waypost_engine::space::{Filter, Space};
+
+/// The server's default limit for one query.
+const EXPANSIONS: u64 = 1_000_000;
+
+fn main() {
+    maps::run();
+    if wanted("continent") {
+        continent::run();
+    }
+    #[cfg(feature = "polyanya")]
+    if wanted("shortest") {
+        shortest::run();
+    }
+}
+
+/// Two snaps, the search and the straight path, with the expansions that they took.
+fn path(mesh: &Mesh, [start, goal]: [DVec3; 2], filter: &Filter) -> (Path, u64) {
+    let (query, mut budget) = (PathQuery::new(start, goal, mesh.default_snap()), Budget::new(EXPANSIONS, EXPANSIONS));
+    (find_path(mesh, &query, filter, &mut budget).expect("there is no deadline"), budget.spent())
+}
+
+fn plan_length(points: impl Iterator<Item = DVec3> + Clone) -> f64 {
+    points.clone().zip(points.skip(1)).map(|(from, to)| plan_distance(from, to)).sum()
+}
