@@ -15,8 +15,6 @@ use crate::budget::{Budget, Interrupted};
 
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
-/// How many bends at each end of a line are tried even if they are at walls.
-const END_BENDS: usize = 2;
 
 /// The cells of one walked stretch of a route, and the line through them.
 #[derive(Debug, Default)]
@@ -93,7 +91,7 @@ impl Corridor {
             let [before, bend, after] = [self.bends[index - 1], self.bends[index], self.bends[index + 1]];
             let key = [before.vertex, bend.vertex, after.vertex];
             // Far from the ends of a line, the search's choice of a side for an obstacle is nearly always the best.
-            let is_near_end = index.min(self.bends.len() - 1 - index) <= END_BENDS;
+            let is_near_end = index == 1 || index + 2 == self.bends.len();
             let is_worth_trying = is_near_end || !ground.mesh.cells.is_on_wall(bend.vertex);
             if !is_worth_trying || before.after < done || !self.tried.insert(key) {
                 continue;
