@@ -20,6 +20,7 @@ mod route;
 mod sample;
 mod sight;
 mod snap;
+mod straighten;
 mod sweep;
 #[cfg(test)]
 mod tests;

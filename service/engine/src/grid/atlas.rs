@@ -45,7 +45,11 @@ impl Atlas {
         let bounds = bounds(placement, &layers)?;
         let farthest = bounds.min.xz().abs().max(bounds.max.xz().abs()).max_element();
         let margin = 4.0 * f64::from(f32::EPSILON) * farthest / placement.cell_size;
-        if !(placement.origin.is_finite() && placement.cell_size > 0.0 && margin <= MAX_MARGIN) {
+        if !(placement.origin.is_finite()
+            && placement.cell_size > 0.0
+            && (farthest as f32).is_finite()
+            && margin <= MAX_MARGIN)
+        {
             return Err(GridError::BadPlacement(placement));
         }
 

@@ -143,7 +143,40 @@ impl Bitmap {
 
     #[inline]
     pub(super) fn get(&self, cell: IVec2) -> bool {
-        self.words[self.word_index(cell.y, cell.x)] >> (cell.x & 63) & 1 != 0
+        self.test(self.bit(cell))
+    }
+
+    /// A cell as one number, or a step as what it adds to that.
+    #[inline]
+    pub(super) fn bit(&self, cell: IVec2) -> isize {
+        cell.y as isize * 64 * self.stride as isize + cell.x as isize
+    }
+
+    #[inline]
+    pub(super) fn test(&self, bit: isize) -> bool {
+        self.words[bit as usize >> 6] >> (bit & 63) & 1 != 0
+    }
+
+    /// How many windows of `length` bits are all clear, up to `count`. They begin at `first` and at every `step` after
+    /// it, and none is in the last row.
+    #[inline(always)]
+    pub(super) fn clear_windows(&self, mut first: isize, length: usize, step: isize, count: i32) -> i32 {
+        let (whole, last_mask) = ((length - 1) / 64, u64::MAX >> (63 - (length - 1) % 64));
+        let window =
+            |words: &[u64], first: isize| ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first & 63)) as u64;
+        for done in 0..count {
+            let words = &self.words[first as usize >> 6..][..whole + 2];
+            let mut set = window(&words[whole..], first) & last_mask;
+            if whole > 0 {
+                set |= words[0] >> (first & 63) | words[whole] & low_bits(first as u32 & 63);
+                set = words[1..whole].iter().fold(set, |set, word| set | word);
+            }
+            if set != 0 {
+                return done;
+            }
+            first += step;
+        }
+        count
     }
 
     pub(super) fn set(&mut self, cell: IVec2) {
@@ -158,7 +191,7 @@ impl Bitmap {
     }
 
     /// Whether all of `span`, which is not empty, is set.
-    #[inline]
+    #[inline(always)]
     pub(super) fn all_set(&self, line: i32, span: Span) -> bool {
         let (first, last) = (self.word_index(line, span.first), self.word_index(line, span.last));
         let (head, tail) = (u64::MAX << (span.first & 63), u64::MAX >> (63 - (span.last & 63)));
@@ -170,7 +203,7 @@ impl Bitmap {
     }
 
     /// Steps from `position` to the next set bit, which must exist. Any answer over `limit` means only "further".
-    #[inline]
+    #[inline(always)]
     pub(super) fn steps_to_set(&self, line: i32, position: i32, forward: bool, limit: i32) -> i32 {
         if forward {
             let (mut index, offset) = (self.word_index(line, position + 1), (position + 1) & 63);

@@ -1,16 +1,23 @@
 //! The graph of corners, stored, with landmarks to guide a search over it.
 
+mod corners;
+mod flood;
 mod graph;
 mod landmarks;
+mod network;
+mod queue;
 mod search;
 
+use self::corners::Corners;
 use self::graph::Graph;
 use self::landmarks::Distances;
+use self::network::Network;
 use super::{Grid, heap_bytes};
 use crate::budget::{Budget, Interrupted};
 
 pub(super) struct Index {
-    graph: Graph,
+    corners: Corners,
+    network: Network,
     /// For each corner.
     distances: Vec<Distances>,
 }
@@ -18,11 +25,14 @@ pub(super) struct Index {
 impl Index {
     /// `None` if the map has too many corners or edges, or paths too long for 32-bit costs.
     pub(super) fn build(grid: &Grid, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
-        let Some(graph) = Graph::build(&grid.lattice, budget)? else { return Ok(None) };
-        Ok(landmarks::measure(grid, &graph, budget)?.map(|distances| Self { graph, distances }))
+        let Some(corners) = Corners::list(&grid.lattice, budget)? else { return Ok(None) };
+        let Some(graph) = Graph::sweep(&grid.lattice, &corners, budget)? else { return Ok(None) };
+        let Some(network) = Network::sort(&grid.lattice, &graph, budget)? else { return Ok(None) };
+        let Some(distances) = landmarks::measure(grid, &graph, budget)? else { return Ok(None) };
+        Ok(Some(Self { corners, network, distances }))
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        self.graph.memory_bytes() + heap_bytes(&self.distances)
+        self.corners.memory_bytes() + self.network.memory_bytes() + heap_bytes(&self.distances)
     }
 }

@@ -89,9 +89,27 @@ impl Field for Lattice {
         self.stops[0].get(cell)
     }
 
+    #[inline(always)]
+    fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
+        self.stops[AXIS].steps_to_set(from[1 - AXIS], from[AXIS], forward, limit)
+    }
+
     #[inline]
-    fn steps_to_stop(&self, from: IVec2, axis: usize, forward: bool, limit: i32) -> i32 {
-        self.stops[axis].steps_to_set(from[1 - axis], from[axis], forward, limit)
+    fn plain_diagonals(&self, from: IVec2, step: IVec2) -> i32 {
+        let (free, stops) = (&self.free[0], &self.stops[0]);
+        let (along_x, along_z) = (free.bit(step * IVec2::X), free.bit(step * IVec2::Y));
+        let (mut bit, mut steps) = (free.bit(from), 0);
+        while free.test(bit + along_x) && free.test(bit + along_z) && !stops.test(bit + along_x + along_z) {
+            (bit, steps) = (bit + along_x + along_z, steps + 1);
+        }
+        steps
+    }
+
+    #[inline]
+    fn plain_lines<const AXIS: usize>(&self, from: IVec2, step: IVec2, count: i32, limit: i32) -> i32 {
+        let (stops, turned) = (&self.stops[AXIS], |cell: IVec2| ivec2(cell[AXIS], cell[1 - AXIS]));
+        let first = stops.bit(turned(from + step)) + if step[AXIS] > 0 { 1 } else { -limit as isize };
+        stops.clear_windows(first, limit as usize, stops.bit(turned(step)), count)
     }
 }
 

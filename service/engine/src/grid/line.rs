@@ -8,6 +8,7 @@ use super::moves::split;
 use super::overlay::Overlay;
 use super::ray::Crossings;
 use super::sight::Trace;
+use super::straighten::Straightener;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::simplify_profile;
 use crate::space::{Line, Link, Location, Route, Search, Surface};
@@ -73,7 +74,7 @@ impl Pen<'_> {
             line.push(sheet.position(first.point.xz()));
             line.extend(cells.iter().copied().map(center));
             line.push(sheet.position(last.point.xz()));
-            self.straighten(sheet, &mut line, budget)?;
+            Straightener { lattice: &self.grid.lattice, overlay: self.overlay, sheet }.straighten(&mut line, budget)?;
 
             route.points.push(first);
             for &corner in line.iter().skip(1).take(line.len().saturating_sub(2)) {
@@ -88,30 +89,6 @@ impl Pen<'_> {
     fn legs<'c>(&self, chain: &'c [IVec2]) -> impl Iterator<Item = (&Sheet, &'c [IVec2])> {
         let atlas = &self.grid.atlas;
         chain.chunk_by(|&a, &b| atlas.sheet_at(a).holds(b)).map(|cells| (atlas.sheet_at(cells[0]), cells))
-    }
-
-    /// Drops the corners of a clear line that can be cut, at no greater cost.
-    fn straighten(&self, sheet: &Sheet, line: &mut Vec<DVec2>, budget: &mut Budget) -> Result<(), Interrupted> {
-        line.dedup();
-        let has_costs = self.overlay.has_costs();
-        let cost = |from, to| self.overlay.cost_along(sheet, from, to);
-        let mut can_cut = |from: DVec2, corner: DVec2, to: DVec2| {
-            let trace = Trace::new(from, to, sheet.margin);
-            budget.tick(trace.ticks() + self.overlay.footprints.len() as u32)?;
-            Ok(trace.is_free(&self.grid.lattice)
-                && !self.overlay.impassable().any(|footprint| trace.touches(footprint))
-                && (!has_costs || cost(from, to) <= (cost(from, corner) + cost(corner, to)) * (1.0 + 1e-9)))
-        };
-        let mut kept = 0;
-        for next in 0..line.len() {
-            while kept >= 2 && can_cut(line[kept - 2], line[kept - 1], line[next])? {
-                kept -= 1;
-            }
-            line[kept] = line[next];
-            kept += 1;
-        }
-        line.truncate(kept);
-        Ok(())
     }
 
     /// Adds the clear segment from the last of `points` to `to`.

@@ -27,49 +27,79 @@ pub(super) fn split(offset: IVec2) -> (IVec2, IVec2) {
     (diagonal, offset - diagonal)
 }
 
-/// A set of directions.
+/// A set of the 16 headings that a hop can have: bit 2d is direction d alone, and bit 2d + 1 mixes it with the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Moves(u8);
+pub(super) struct Headings(u16);
 
-impl Moves {
-    pub(super) const ALL: Self = Self(u8::MAX);
+impl Headings {
+    pub(super) const NONE: Self = Self(0);
+    pub(super) const ALL: Self = Self(u16::MAX);
 
-    /// The one or two directions that cover `offset`.
-    pub(super) fn covering(offset: IVec2) -> Self {
-        const BY_SIGNS: [u8; 9] = [1 << 5, 1 << 6, 1 << 7, 1 << 4, 0, 1 << 0, 1 << 3, 1 << 2, 1 << 1];
-        let bit = |part: IVec2| BY_SIGNS[(4 + part.x.signum() + 3 * part.y.signum()) as usize];
-        let (diagonal, straight) = split(offset);
-        Self(bit(diagonal) | bit(straight))
+    /// The one heading of `offset`. A hop that goes nowhere, as a joint does, fits all.
+    #[inline]
+    pub(super) fn of(offset: IVec2) -> Self {
+        // By the signs of z and x; then for more z than x, as much of each, and more x.
+        const BITS: [[[u8; 3]; 3]; 3] =
+            [[[11, 10, 9], [12; 3], [13, 14, 15]], [[8; 3], [16; 3], [0; 3]], [[5, 6, 7], [4; 3], [3, 2, 1]]];
+        let place = |value: i32| (value.signum() + 1) as usize;
+        let bit = BITS[place(offset.y)][place(offset.x)][place(offset.x.abs() - offset.y.abs())];
+        1_u16.checked_shl(bit.into()).map_or(Self::ALL, Self)
     }
 
-    /// The directions in which a shortest path may leave `cell`, if it can arrive by each of `self`.
+    /// The diagonal directions in which `cell` has a blocked neighbour.
+    pub(super) fn obstacles(lattice: &Lattice, cell: IVec2) -> Self {
+        let bit = |diagonal: usize| u16::from(!lattice.is_free(cell + STEPS[diagonal])) << (2 * diagonal);
+        Self(bit(1) | bit(3) | bit(5) | bit(7))
+    }
+
+    /// The headings with which a shortest path can go on after a hop with this one, at a cell with these `obstacles`.
     ///
-    /// Any turn of more than 45 degrees can be cut short, except a right angle around an obstacle.
-    pub(super) fn onward(self, lattice: &Lattice, cell: IVec2) -> Self {
-        let after = |direction: usize| {
-            let mut allowed = 0b1000_0011_u8.rotate_left(direction as u32);
-            if direction.is_multiple_of(2) {
-                for side in [(direction + 2) % 8, (direction + 6) % 8] {
-                    allowed |= u8::from(!lattice.is_free(cell - STEPS[direction] + STEPS[side])) << side;
-                }
-            }
-            allowed
-        };
-        Self((0..8).filter(|&direction| self.has(direction)).fold(u8::MAX, |all, direction| all & after(direction)))
+    /// The steps of a hop can come in any order. Any turn of more than 45 degrees between two steps can be cut short,
+    /// except a right angle around an obstacle.
+    #[inline]
+    pub(super) fn onward(self, obstacles: Self) -> Self {
+        if self == Self::ALL {
+            return Self::ALL;
+        }
+        // Worked out with the nearest straight direction turned to bit 8, so that the diagonal one is bit 6 or 10.
+        let turn = (self.0.trailing_zeros() + 9) / 4 * 4;
+        let (heading, obstacles) = (self.0.rotate_right(turn), obstacles.0.rotate_right(turn));
+        let when = |condition: bool, headings: u16| if condition { headings } else { 0 };
+        let around_left = when(obstacles & bits(14, 14) != 0, bits(11, 12));
+        let around_right = when(obstacles & bits(2, 2) != 0, bits(4, 5));
+        let after_straight = bits(6, 10) | around_left | around_right | when(heading == bits(10, 10), u16::MAX);
+        let after_diagonal = when(heading <= bits(8, 8), bits(4, 8)) | when(heading >= bits(8, 8), bits(8, 12));
+        let blocked = obstacles | obstacles << 1 | obstacles >> 1;
+        Self((after_straight & after_diagonal & !blocked).rotate_left(turn))
     }
 
     #[inline]
     pub(super) fn has(self, direction: usize) -> bool {
-        self.0 >> direction & 1 != 0
+        self.0 >> (2 * direction) & 1 != 0
     }
 
-    pub(super) fn includes(self, other: Self) -> bool {
-        other.0 & !self.0 == 0
+    #[inline]
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
     }
 
-    /// Sorts the sets that [`Moves::covering`] gives by their angle, starting after `direction`.
-    pub(super) fn angle_from(self, direction: usize) -> u32 {
-        let turned = self.0.rotate_right(direction as u32);
-        2 * turned.trailing_zeros() + turned.count_ones()
+    /// The first and last of these headings, counted anticlockwise from the first of `from`.
+    #[inline]
+    pub(super) fn extremes(self, from: Self) -> Option<(usize, usize)> {
+        let turned = self.0.rotate_right(from.0.trailing_zeros());
+        turned.checked_ilog2().map(|last| (turned.trailing_zeros() as usize, last as usize))
     }
+
+    pub(super) fn reversed(self) -> Self {
+        Self(self.0.rotate_left(8))
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// The bits from `first` to `last`.
+const fn bits(first: u32, last: u32) -> u16 {
+    (u16::MAX << first) & (u16::MAX >> (15 - last))
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Grid;
 use super::atlas::{cell_of_key, key};
 use super::lattice::Lattice;
-use super::moves::{JOINT, Moves, octile};
+use super::moves::{Headings, JOINT, octile};
 use super::overlay::Overlay;
 use super::rims::Rims;
 use super::route::{Chain, Ends};
@@ -58,13 +58,13 @@ impl Field for Ground<'_> {
     }
 
     #[inline]
-    fn steps_to_stop(&self, from: IVec2, axis: usize, forward: bool, limit: i32) -> i32 {
-        let mut nearest = self.rims.steps_to_rim(from, axis, forward);
+    fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
+        let mut nearest = self.rims.steps_to_rim(from, AXIS, forward);
         let to_goal = self.goal - from;
-        if to_goal[1 - axis] == 0 && to_goal[axis] != 0 && (to_goal[axis] > 0) == forward {
-            nearest = nearest.min(to_goal[axis].abs());
+        if to_goal[1 - AXIS] == 0 && to_goal[AXIS] != 0 && (to_goal[AXIS] > 0) == forward {
+            nearest = nearest.min(to_goal[AXIS].abs());
         }
-        nearest.min(self.lattice.steps_to_stop(from, axis, forward, limit.min(nearest)))
+        nearest.min(self.lattice.steps_to_stop::<AXIS>(from, forward, limit.min(nearest)))
     }
 }
 
@@ -96,12 +96,12 @@ impl Scratch {
             budget.expand()?;
 
             let (sheet, parent) = (grid.atlas.sheet_at(cell), cell_of_key(node.parent));
-            let moves = if sheet.holds(parent) && !ground.rims.contains(cell) {
-                Moves::covering(cell - parent).onward(&grid.lattice, cell)
+            let headings = if sheet.holds(parent) && !ground.rims.contains(cell) {
+                Headings::of(cell - parent).onward(Headings::obstacles(&grid.lattice, cell))
             } else {
-                Moves::ALL
+                Headings::ALL
             };
-            sweep(ground, cell, moves, budget, |next| self.neighbours.push(next))?;
+            sweep(ground, cell, headings, &mut self.neighbours, budget)?;
             budget.tick(self.neighbours.len() as u32)?;
             let goal = goal_in_plan + sheet.shift;
             let rate = ground.overlay.cost_at(cell);

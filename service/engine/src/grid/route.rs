@@ -89,6 +89,7 @@ fn shortest(grid: &Grid, ends: Ends, repeatable: bool, budget: &mut Budget) -> R
     if u64::from(octile(grid.atlas.in_plan(ends.goal) - grid.atlas.in_plan(ends.start))) > ends.max_cost {
         return Ok(Chain::TooLong);
     }
+    budget.tick(1 + (ends.goal - ends.start).abs().min_element() as u32 / 32)?;
     if grid.atlas.sheet_at(ends.start).holds(ends.goal) && is_open(&grid.lattice, ends.start, ends.goal) {
         return Ok(Chain::Found(vec![ends.start, ends.goal]));
     }

@@ -6,7 +6,7 @@
 
 use glam::IVec2;
 
-use super::moves::{Moves, STEPS};
+use super::moves::{Headings, STEPS};
 use crate::budget::{Budget, Interrupted};
 
 /// Cells as a sweep sees them.
@@ -16,60 +16,94 @@ pub(super) trait Field {
     /// Whether a sweep ends at `cell`. This holds for every blocked cell next to a free one.
     fn is_stop(&self, cell: IVec2) -> bool;
 
-    /// Steps along `axis` to the next stop. Any answer over `limit` means only "further".
-    fn steps_to_stop(&self, from: IVec2, axis: usize, forward: bool, limit: i32) -> i32;
+    /// Steps along `AXIS` to the next stop. Any answer over `limit` means only "further".
+    fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32;
+
+    /// A faster way over open ground: diagonal steps from `from` that are certain to be legal and to meet no stop.
+    fn plain_diagonals(&self, _from: IVec2, _step: IVec2) -> i32 {
+        0
+    }
+
+    /// Likewise, how many of the next `count` diagonal cells are certain to have no stop within `limit` along `AXIS`.
+    fn plain_lines<const AXIS: usize>(&self, _from: IVec2, _step: IVec2, _count: i32, _limit: i32) -> i32 {
+        0
+    }
 }
 
-/// Visits the neighbours of `origin` that `moves` alone lead to.
+/// Adds to `found` the neighbours of `origin` that have one of `headings`.
 pub(super) fn sweep(
     field: &impl Field,
     origin: IVec2,
-    moves: Moves,
+    headings: Headings,
+    found: &mut Vec<IVec2>,
     budget: &mut Budget,
-    mut visit: impl FnMut(IVec2),
 ) -> Result<(), Interrupted> {
-    let mut stop_at = |cell| {
-        if field.is_free(cell) {
-            visit(cell);
-        }
-    };
-    // How many plain cells lie in each straight direction.
-    let mut clear = [0; 8];
-    for direction in [0, 2, 4, 6] {
-        if moves.has(direction) {
-            let steps = field.steps_to_stop(origin, direction / 2 % 2, direction < 4, i32::MAX);
-            stop_at(origin + STEPS[direction] * steps);
-            clear[direction] = steps - 1;
-        }
-    }
-    let is_blocked = |cell| field.is_stop(cell) && !field.is_free(cell);
-    for (diagonal, along_x, along_z) in [(1, 0, 2), (3, 4, 2), (5, 4, 6), (7, 0, 6)] {
-        if !moves.has(diagonal) {
-            continue;
-        }
-        let (step, sides) = (STEPS[diagonal], [STEPS[along_x], STEPS[along_z]]);
-        // Each line can reach no further than the one before it, or the parallelogram would hold a stop.
-        let mut limits = [clear[along_x], clear[along_z]];
-        let mut cell = origin;
-        while !is_blocked(cell + sides[0]) && !is_blocked(cell + sides[1]) {
-            cell += step;
-            if field.is_stop(cell) {
-                stop_at(cell);
-                break;
-            }
-            for axis in 0..2 {
-                if limits[axis] > 0 {
-                    let steps = field.steps_to_stop(cell, axis, step[axis] > 0, limits[axis]);
-                    if steps <= limits[axis] {
-                        stop_at(cell + sides[axis] * steps);
-                        limits[axis] = steps - 1;
-                    }
-                }
-            }
-            if cell.x % 16 == 0 {
-                budget.tick(1 + (limits[0] + limits[1]) as u32 / 512)?;
-            }
+    let mut sweep = Sweep { field, origin, found };
+    let east = if headings.has(0) { sweep.straight::<0>(1) } else { 0 };
+    let north = if headings.has(2) { sweep.straight::<1>(1) } else { 0 };
+    let west = if headings.has(4) { sweep.straight::<0>(-1) } else { 0 };
+    let south = if headings.has(6) { sweep.straight::<1>(-1) } else { 0 };
+    for (direction, along_x, along_z) in [(1, east, north), (3, west, north), (5, west, south), (7, east, south)] {
+        if headings.has(direction) {
+            let (step, lines) = (STEPS[direction], sweep.diagonal(STEPS[direction]));
+            sweep.octant::<0>(step, lines, along_x);
+            sweep.octant::<1>(step, lines, along_z);
+            budget.tick(1 + (lines * (1 + (along_x + along_z) / 512) / 16) as u32)?;
         }
     }
     Ok(())
+}
+
+struct Sweep<'a, F> {
+    field: &'a F,
+    origin: IVec2,
+    found: &'a mut Vec<IVec2>,
+}
+
+impl<F: Field> Sweep<'_, F> {
+    #[inline]
+    fn stop_at(&mut self, cell: IVec2) {
+        if self.field.is_free(cell) {
+            self.found.push(cell);
+        }
+    }
+
+    /// Returns how many plain cells come before the stop.
+    fn straight<const AXIS: usize>(&mut self, sign: i32) -> i32 {
+        let steps = self.field.steps_to_stop::<AXIS>(self.origin, sign > 0, i32::MAX);
+        self.stop_at(self.origin + IVec2::AXES[AXIS] * sign * steps);
+        steps - 1
+    }
+
+    /// Returns how many plain cells can be stepped to.
+    fn diagonal(&mut self, step: IVec2) -> i32 {
+        let field = self.field;
+        let mut cell = self.origin + step * field.plain_diagonals(self.origin, step);
+        while field.is_free(cell + step * IVec2::X) & field.is_free(cell + step * IVec2::Y) {
+            if field.is_stop(cell + step) {
+                self.stop_at(cell + step);
+                break;
+            }
+            cell += step;
+        }
+        (cell.x - self.origin.x).abs()
+    }
+
+    /// Looks along `AXIS` from each of the diagonal's cells. A line can reach no further than the one before it, or
+    /// the parallelogram would hold a stop.
+    fn octant<const AXIS: usize>(&mut self, step: IVec2, lines: i32, mut limit: i32) {
+        let mut done = 0;
+        while limit > 0 {
+            done += self.field.plain_lines::<AXIS>(self.origin + step * done, step, lines - done, limit) + 1;
+            if done > lines {
+                break;
+            }
+            let cell = self.origin + step * done;
+            let steps = self.field.steps_to_stop::<AXIS>(cell, step[AXIS] > 0, limit);
+            if steps <= limit {
+                self.stop_at(cell + IVec2::AXES[AXIS] * step * steps);
+                limit = steps - 1;
+            }
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! Small drawn maps for each behaviour, and random ones against an independent oracle.
 
 mod drawn;
+mod layers;
 mod oracle;
+mod points;
 mod random;
 
 use glam::{DVec2, DVec3, UVec2, dvec3};

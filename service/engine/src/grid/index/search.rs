@@ -1,21 +1,23 @@
 //! A* over the stored graph.
+//!
+//! Its time goes on waiting for memory. So the table that it writes to is tiny, and each hop carries all that is
+//! needed to go on from it.
 
 use std::cell::RefCell;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use glam::IVec2;
 
 use super::Index;
-use super::graph::Fan;
 use super::landmarks::Distances;
+use super::network::{Fan, Hop};
+use super::queue::Queue;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::grid::Grid;
-use crate::grid::moves::{Moves, octile};
+use crate::grid::moves::{Headings, octile};
 use crate::grid::route::{Chain, Ends};
 use crate::grid::sweep::{Field, sweep};
 
-/// No corner, or no cost known.
+/// No visit, or no cost known.
 const NONE: u32 = u32::MAX;
 
 thread_local! {
@@ -24,87 +26,105 @@ thread_local! {
 
 #[derive(Default)]
 struct Scratch {
-    /// One for each corner. Only those that carry the current stamp belong to this search.
-    nodes: Vec<Node>,
-    stamp: u32,
-    /// An estimated total in the high half, and a corner in the low.
-    open: BinaryHeap<Reverse<u64>>,
-    /// Corners whose estimate ties with the one being expanded. They skip the heap, and the newest goes first.
-    ties: Vec<u64>,
-    links: Vec<(u32, u32)>,
+    /// One for each corner. Those that differ from [`Costs::UNKNOWN`] have a visit.
+    costs: Vec<Costs>,
+    from_start: Vec<Visit<Fan>>,
+    to_goal: Vec<Visit<Headings>>,
+    /// Indices of `from_start`, by their estimated totals.
+    open: Queue,
+    neighbours: Vec<IVec2>,
+    links: Vec<Hop>,
 }
 
+/// The least known for one corner.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
-struct Node {
-    stamp: u32,
-    cost: u32,
-    /// A lower bound on the cost from here to the goal.
-    rest: u32,
-    /// The true cost, if the goal is a neighbour.
+struct Costs {
+    from_start: u32,
     to_goal: u32,
-    parent: u32,
-    onward: Fan,
 }
 
-impl Node {
-    const UNSEEN: Self = Self { stamp: 0, cost: NONE, rest: 0, to_goal: NONE, parent: NONE, onward: Fan::EMPTY };
+impl Costs {
+    const UNKNOWN: Self = Self { from_start: NONE, to_goal: NONE };
+}
+
+/// One way between a corner and an end.
+#[derive(Clone, Copy)]
+struct Visit<Onward> {
+    corner: u32,
+    cost: u32,
+    /// The next visit towards that end.
+    previous: u32,
+    /// Decides how the way can be made longer.
+    onward: Onward,
 }
 
 impl Index {
     /// The ends are connected, but not as neighbours.
     pub(in crate::grid) fn search(&self, grid: &Grid, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
         SCRATCH.with_borrow_mut(|scratch| {
-            scratch.reset(self.graph.len());
-            let mut links = std::mem::take(&mut scratch.links);
-            let goal = Distances::unknown(grid.atlas.in_plan(ends.goal));
-            let mut search = Search { index: self, scratch, goal, total: 0, best: (NONE, NONE) };
-
-            self.link(grid, ends.goal, &mut links, budget)?;
-            for &(corner, cost) in &links {
-                search.goal.improve(&self.distances[corner as usize], cost);
-            }
-            for &(corner, cost) in &links {
-                search.node(corner).to_goal = cost;
-            }
-            self.link(grid, ends.start, &mut links, budget)?;
-            for &(corner, cost) in &links {
-                search.reach(corner, cost, NONE, self.graph.fan(corner));
-            }
-            search.scratch.links = links;
+            scratch.reset(self.corners.len());
+            let goal = scratch.link_goal(self, grid, ends.goal, budget)?;
+            scratch.trace_dead_ends(self, budget)?;
+            let mut search = Search { index: self, scratch, goal, best: (NONE, NONE) };
+            search.link_start(grid, ends.start, budget)?;
             search.run(ends, budget)
         })
-    }
-
-    /// Lists the corners through which `cell` joins the graph, with their costs.
-    fn link(
-        &self,
-        grid: &Grid,
-        cell: IVec2,
-        links: &mut Vec<(u32, u32)>,
-        budget: &mut Budget,
-    ) -> Result<(), Interrupted> {
-        links.clear();
-        let mut add = |corner| links.push((self.graph.corner_at(corner), octile(corner - cell)));
-        if grid.lattice.is_stop(cell) {
-            add(cell);
-            return Ok(());
-        }
-        sweep(&grid.lattice, cell, Moves::ALL, budget, add)
     }
 }
 
 impl Scratch {
     fn reset(&mut self, corners: u32) {
-        if self.stamp == u32::MAX {
-            *self = Self::default();
+        let visited = self.from_start.drain(..).map(|visit| visit.corner);
+        for corner in visited.chain(self.to_goal.drain(..).map(|visit| visit.corner)) {
+            self.costs[corner as usize] = Costs::UNKNOWN;
         }
-        self.stamp += 1;
-        if self.nodes.len() < corners as usize {
-            self.nodes = vec![Node::UNSEEN; corners as usize];
-        }
+        self.costs.resize(self.costs.len().max(corners as usize), Costs::UNKNOWN);
         self.open.clear();
-        self.ties.clear();
+    }
+
+    /// Lists the corners by which `cell` joins the graph.
+    fn find_neighbours(&mut self, grid: &Grid, cell: IVec2, budget: &mut Budget) -> Result<(), Interrupted> {
+        self.neighbours.clear();
+        if grid.lattice.is_stop(cell) {
+            self.neighbours.push(cell);
+            return Ok(());
+        }
+        sweep(&grid.lattice, cell, Headings::ALL, &mut self.neighbours, budget)
+    }
+
+    /// Visits the goal's neighbours, and returns its distances to the landmarks.
+    fn link_goal(
+        &mut self,
+        index: &Index,
+        grid: &Grid,
+        goal: IVec2,
+        budget: &mut Budget,
+    ) -> Result<Distances, Interrupted> {
+        self.find_neighbours(grid, goal, budget)?;
+        for &cell in &self.neighbours {
+            let (corner, cost) = (index.corners.at(cell), octile(goal - cell));
+            self.costs[corner as usize].to_goal = cost;
+            self.to_goal.push(Visit { corner, cost, previous: NONE, onward: Headings::of(goal - cell) });
+        }
+        let neighbours = self.to_goal.iter().map(|visit| (&index.distances[visit.corner as usize], visit.cost));
+        Ok(Distances::through(grid.atlas.in_plan(goal), neighbours))
+    }
+
+    /// Visits the corners from which dead ends lead to the goal.
+    fn trace_dead_ends(&mut self, index: &Index, budget: &mut Budget) -> Result<(), Interrupted> {
+        let mut next = 0;
+        while let Some(&visit) = self.to_goal.get(next as usize) {
+            budget.tick(1)?;
+            for edge in index.network.behind(visit.corner, visit.onward) {
+                let (known, cost) = (&mut self.costs[edge.target as usize], visit.cost + edge.cost);
+                if cost < known.to_goal {
+                    known.to_goal = cost;
+                    self.to_goal.push(Visit { corner: edge.target, cost, previous: next, onward: edge.onward });
+                }
+            }
+            next += 1;
+        }
+        Ok(())
     }
 }
 
@@ -112,73 +132,85 @@ struct Search<'a> {
     index: &'a Index,
     scratch: &'a mut Scratch,
     goal: Distances,
-    /// The estimate of the corner being expanded.
-    total: u32,
-    /// The cost of the cheapest whole path so far, and its last corner.
+    /// The cost of the cheapest whole path so far, and its last visit from the start.
     best: (u32, u32),
 }
 
 impl Search<'_> {
+    fn link_start(&mut self, grid: &Grid, start: IVec2, budget: &mut Budget) -> Result<(), Interrupted> {
+        self.scratch.find_neighbours(grid, start, budget)?;
+        let Index { corners, network, .. } = self.index;
+        let mut links = std::mem::take(&mut self.scratch.links);
+        links.clear();
+        links.extend(self.scratch.neighbours.iter().map(|&cell| {
+            let target = corners.at(cell);
+            Hop { target, cost: octile(cell - start), onward: network.fan(target, Headings::of(cell - start)) }
+        }));
+        links.retain(|link| !link.onward.is_empty() | (self.scratch.costs[link.target as usize].to_goal != NONE));
+        self.follow(&links, 0, NONE);
+        self.scratch.links = links;
+        Ok(())
+    }
+
     fn run(&mut self, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
-        while let Some(entry) = self.scratch.ties.pop().or_else(|| self.scratch.open.pop().map(|entry| entry.0)) {
-            let corner = entry as u32;
-            self.total = (entry >> 32) as u32;
-            if self.total >= self.best.0 {
-                break;
-            }
-            if u64::from(self.total) > ends.max_cost {
+        while let Some((total, next)) = self.scratch.open.pop()
+            && total < self.best.0
+        {
+            if u64::from(total) > ends.max_cost {
                 return Ok(Chain::TooLong);
             }
-            let node = self.scratch.nodes[corner as usize];
-            if node.cost + node.rest == self.total {
+            let Visit { corner, cost, onward, .. } = self.scratch.from_start[next as usize];
+            if cost == self.scratch.costs[corner as usize].from_start {
                 budget.expand()?;
-                for edge in self.index.graph.edges(node.onward) {
-                    self.reach(edge.target, node.cost + edge.cost, corner, edge.onward);
-                }
+                self.follow(self.index.network.hops(onward), cost, next);
             }
         }
         Ok(match self.best {
             (NONE, _) => Chain::Unreachable,
             (cost, _) if u64::from(cost) > ends.max_cost => Chain::TooLong,
-            (_, last) => Chain::Found(self.trace_back(last, ends)),
+            (_, last) => Chain::Found(self.chain(last, ends)),
         })
     }
 
-    #[inline]
-    fn node(&mut self, corner: u32) -> &mut Node {
-        let (node, stamp) = (&mut self.scratch.nodes[corner as usize], self.scratch.stamp);
-        if node.stamp != stamp {
-            *node = Node { stamp, rest: self.index.distances[corner as usize].lower_bound(&self.goal), ..Node::UNSEEN };
+    /// Takes `hops` from the visit `previous`, which cost `so_far`.
+    #[inline(always)]
+    fn follow(&mut self, hops: &[Hop], so_far: u32, previous: u32) {
+        let Scratch { costs, from_start, open, .. } = &mut *self.scratch;
+        for hop in hops {
+            let (known, cost) = (&mut costs[hop.target as usize], so_far + hop.cost);
+            if cost >= known.from_start {
+                continue;
+            }
+            let total = cost + self.index.distances[hop.target as usize].lower_bound(&self.goal);
+            if total < self.best.0 {
+                let visit = from_start.len() as u32;
+                known.from_start = cost;
+                from_start.push(Visit { corner: hop.target, cost, previous, onward: hop.onward });
+                open.push(total, visit);
+                if cost.saturating_add(known.to_goal) < self.best.0 {
+                    self.best = (cost + known.to_goal, visit);
+                }
+            }
         }
-        node
     }
 
-    #[inline]
-    fn reach(&mut self, corner: u32, cost: u32, parent: u32, onward: Fan) {
-        let node = self.node(corner);
-        if cost >= node.cost {
-            return;
-        }
-        (node.cost, node.parent, node.onward) = (cost, parent, onward);
-        let (total, whole) = (cost + node.rest, cost.saturating_add(node.to_goal));
-        if whole < self.best.0 {
-            self.best = (whole, corner);
-        }
-        if onward.is_empty() || total >= self.best.0 {
-            return;
-        }
-        let entry = u64::from(total) << 32 | u64::from(corner);
-        if total == self.total { self.scratch.ties.push(entry) } else { self.scratch.open.push(Reverse(entry)) }
-    }
-
-    fn trace_back(&self, last: u32, ends: Ends) -> Vec<IVec2> {
-        let parent = |&corner: &u32| Some(self.scratch.nodes[corner as usize].parent).filter(|&parent| parent != NONE);
-        let mut cells = Vec::with_capacity(64);
-        cells.push(ends.goal);
-        cells.extend(std::iter::successors(Some(last), parent).map(|corner| self.index.graph.cell(corner)));
+    /// The whole path through the visit `last`.
+    fn chain(&self, last: u32, ends: Ends) -> Vec<IVec2> {
+        let Scratch { from_start, to_goal, .. } = &*self.scratch;
+        let meeting = from_start[last as usize].corner;
+        let cell = |corner| self.index.corners.cell(corner);
+        let mut cells = Vec::with_capacity(128);
+        trail(from_start, from_start.get(last as usize)).for_each(|corner| cells.push(cell(corner)));
         cells.push(ends.start);
-        cells.dedup();
         cells.reverse();
+        cells.extend(trail(to_goal, to_goal.iter().rfind(|visit| visit.corner == meeting)).map(cell));
+        cells.push(ends.goal);
+        cells.dedup();
         cells
     }
+}
+
+/// The corners from `first` to its end.
+fn trail<'a, Onward>(visits: &'a [Visit<Onward>], first: Option<&'a Visit<Onward>>) -> impl Iterator<Item = u32> {
+    std::iter::successors(first, |visit| visits.get(visit.previous as usize)).map(|visit| visit.corner)
 }

@@ -1,0 +1,79 @@
+//! A number for every corner.
+
+use glam::IVec2;
+
+use crate::budget::{Budget, Interrupted};
+use crate::grid::atlas::{cell_of_key, key};
+use crate::grid::heap_bytes;
+use crate::grid::lattice::Lattice;
+
+/// Their landmarks take 256 MiB.
+const MAX_CORNERS: usize = 1 << 21;
+const BUCKET: i32 = 64;
+
+/// Corners that are near each other get near numbers, so that a search touches few pages of memory.
+pub(super) struct Corners {
+    /// The key of each.
+    keys: Vec<u32>,
+    /// The column and the number of each, in the order of their keys.
+    by_row: Vec<(i32, u32)>,
+    /// For each [`BUCKET`] cells of each row, where their corners begin in `by_row`.
+    buckets: Vec<u32>,
+    buckets_across: usize,
+}
+
+impl Corners {
+    /// `None` if there are too many.
+    pub(super) fn list(lattice: &Lattice, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+        let buckets_across = (lattice.size().x / BUCKET + 1) as usize;
+        let (mut keys, mut buckets) = (Vec::new(), Vec::with_capacity(buckets_across * lattice.size().y as usize));
+        for row in 0..lattice.size().y {
+            budget.tick(8)?;
+            for cell in lattice.corners(row) {
+                buckets.resize(bucket(cell, buckets_across) + 1, keys.len() as u32);
+                keys.push(key(cell));
+            }
+            if keys.len() > MAX_CORNERS {
+                return Ok(None);
+            }
+        }
+        buckets.shrink_to_fit();
+        let mut order: Vec<_> = (0..).zip(&keys).map(|(place, &key)| (z_order(key), place)).collect();
+        order.sort_unstable();
+        let mut by_row = vec![(0, 0); keys.len()];
+        for (number, &(_, place)) in (0..).zip(&order) {
+            by_row[place] = (cell_of_key(keys[place]).x, number);
+        }
+        Ok(Some(Self { keys: order.iter().map(|&(_, place)| keys[place]).collect(), by_row, buckets, buckets_across }))
+    }
+
+    pub(super) fn len(&self) -> u32 {
+        self.keys.len() as u32
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, corner: u32) -> IVec2 {
+        cell_of_key(self.keys[corner as usize])
+    }
+
+    /// The number of the corner at `cell`, which must be one.
+    #[inline]
+    pub(super) fn at(&self, cell: IVec2) -> u32 {
+        let candidates = &self.by_row[self.buckets[bucket(cell, self.buckets_across)] as usize..];
+        candidates[candidates.iter().take_while(|&&(column, _)| column != cell.x).count()].1
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        heap_bytes(&self.keys) + heap_bytes(&self.by_row) + heap_bytes(&self.buckets)
+    }
+}
+
+#[inline]
+fn bucket(cell: IVec2, buckets_across: usize) -> usize {
+    cell.y as usize * buckets_across + cell.x as usize / BUCKET as usize
+}
+
+/// Interleaves the bits of a key's row and column.
+fn z_order(key: u32) -> u32 {
+    (0..16).fold(0, |order, bit| order | (key >> bit & 1) << (2 * bit) | (key >> (16 + bit) & 1) << (2 * bit + 1))
+}
