@@ -6,8 +6,8 @@ use waypost_engine::geometry::plan_distance;
 use waypost_engine::grid::Grid;
 use waypost_engine::query::{PathOutcome, PathQuery, PathShape, find_path};
 use waypost_engine::space::{Filter, Space};
-use waypost_formats::folder::DiskFolder;
-use waypost_formats::movemap::{MoveMap, ServerSetOptions, read_server_set};
+use waypost_formats::folder::{DiskFolder, MemoryFolder};
+use waypost_formats::movemap::{ClientSetOptions, MoveMap, ServerSetOptions, read_client_set, read_server_set, write};
 
 use crate::{data, read};
 
@@ -89,4 +89,51 @@ fn heights_are_the_terrain_plus_the_stored_height() {
         assert!(heights.len() == 1 && (heights[0] - expected).abs() < 0.005, "{heights:?} at {x}, {z}");
     }
     assert!(world.warnings[0].starts_with("42 of 88 tiles are missing, and blocked: 1-9, 17, 25,"));
+}
+
+fn variant(name: &str) -> Vec<u8> {
+    read(&format!("../samples/angelica-variants/{name}"))
+}
+
+/// The height of the example's start, after checking that its path is found.
+fn example_height(map: &MoveMap) -> f64 {
+    let (start, goal) = map.grid.example().unwrap();
+    let query = PathQuery::new(start, goal, map.grid.default_snap());
+    let path = find_path(&map.grid, &query, &Filter::default(), &mut Budget::unlimited()).unwrap();
+    assert_eq!(path.outcome, PathOutcome::Complete);
+    start.y
+}
+
+#[test]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn a_sibling_games_client_images_are_read_and_its_odd_files_refused_by_name() {
+    let mut folder: MemoryFolder = write::client_set("r0_0-c0_0", 1, 1, &[&|_, _| None], &[]).into_iter().collect();
+    folder.insert("movemap/r0_0-c0_0-l0.prmap", variant("b11/movemap/1-0.prmap"));
+    folder.insert("movemap/r0_0-c0_0-l0.pdhmap", variant("b11/movemap/1-0.pdhmap"));
+    let map = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap();
+    assert!((map.grid.bounds().min.y..=map.grid.bounds().max.y).contains(&example_height(&map)));
+    assert_eq!(map.grid.bounds().max.x, 512.0);
+
+    folder.insert("movemap/r0_0-c0_0-l0.prmap", variant("b11/movemap/1-1.prmap"));
+    let error = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap_err().to_string();
+    assert!(error.starts_with("movemap/r0_0-c0_0-l0.prmap: not a passability image"), "{error}");
+
+    let mut folder = DiskFolder::open(&data("../samples/angelica-variants/x1")).unwrap();
+    let error = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap_err().to_string();
+    assert!(error.starts_with("movemap/PfMap.cfg: it describes the server map of another game"), "{error}");
+}
+
+#[test]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn a_sibling_games_server_images_are_read_in_their_newer_forms() {
+    let conf = "Map Width = 1\nMap Length = 1\nSubmap Width = 2048\nSubmap Length = 2048\nPixel Size = 1";
+    for layer in ["1", "1-1", "1-2"] {
+        let mut folder = MemoryFolder::from_iter([
+            ("movemap/movemap.conf", conf.into()),
+            ("movemap/1.rmap", variant(&format!("x1/movemap/{layer}.rmap"))),
+            ("movemap/1.dhmap", variant(&format!("x1/movemap/{layer}.dhmap"))),
+        ]);
+        let map = read_server_set(&mut folder, &ServerSetOptions::default()).unwrap();
+        assert!(layer == "1" || example_height(&map) > 0.0, "an upper layer is above the terrain");
+    }
 }
