@@ -4,6 +4,8 @@
 
 #[cfg(feature = "recast")]
 pub mod detour;
+#[cfg(feature = "grpc")]
+pub mod grpc;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -5,9 +5,10 @@
 mod dump;
 mod sample;
 
-use waypost_bench::wanted;
+use waypost_bench::{grpc, wanted};
 
 fn main() {
+    grpc::serve_echo_if_asked();
     if dump::run_as_child() {
         return;
     }

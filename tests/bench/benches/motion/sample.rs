@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::dvec3;
-use waypost_bench::{at_most, mean_micros};
+use waypost_bench::{at_most, grpc, mean_micros};
 use waypost_engine::budget::Budget;
 use waypost_engine::frame::{Frame, GameVec};
 use waypost_engine::grid::{Bitmap, Grid};
@@ -38,4 +38,5 @@ pub fn run() {
     let (early, late) = (micros(1000), micros(THIRTY_YEARS_MS));
     println!("a warm sample: {early:.3} us from 1 s, {late:.3} us from 30 years");
     at_most("a sample at 30 years over one at 1 s", late / early, 1.1);
+    at_most("a sample over a bare call", early.max(late) / grpc::bare_call_micros(), 0.1);
 }

@@ -1,7 +1,7 @@
 //! Table lookups and curve samples, each timed as the whole of a call's work in the engine.
 
 use glam::dvec3;
-use waypost_bench::{at_most, mean_micros, read, timed};
+use waypost_bench::{at_most, grpc, mean_micros, read, timed};
 use waypost_engine::budget::Budget;
 use waypost_engine::curve::{CurveId, Pacing, Ride, RideOptions};
 use waypost_engine::frame::GameVec;
@@ -13,9 +13,10 @@ use waypost_formats::tables::{read_coord_data, read_task_npcs};
 const PASSES: usize = 20;
 
 fn main() {
-    let tables = load();
+    grpc::serve_echo_if_asked();
+    let (bare_call, tables) = (grpc::bare_call_micros(), load());
     for (what, micros) in lookups(&tables).into_iter().chain(samples()) {
-        println!("{micros:7.3} us  {what}");
+        at_most(&format!("{what} ({micros:.2} us), over a bare call"), micros / bare_call, 0.1);
     }
 }
 
