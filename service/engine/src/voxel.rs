@@ -121,6 +121,12 @@ impl Voxels {
         Ok(Self { tree, graph, landmarks, margin, bounds, snap_distance })
     }
 
+    /// A number that two points share if one can be flown to from the other. `None` in a solid or outside the bounds.
+    pub fn component_at(&self, point: DVec3) -> Option<u32> {
+        let free_box = self.tree.locate(point).filter(|_| self.bounds.contains(point))?;
+        Some(self.graph.component(free_box))
+    }
+
     /// The location of a point that is known to be free.
     fn location(&self, point: DVec3) -> Location {
         Location { point, node: self.tree.locate(point).unwrap_or_default().into() }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::tables::Row;
-use super::{CoordTable, Key, Tables, same_map};
+use super::{Key, Tables, same_map};
 use crate::budget::{Budget, Interrupted};
 use crate::frame::GameVec;
 use crate::geometry::plan_distance;
@@ -203,7 +203,7 @@ fn gather<'a>(
         }
         Source::CoordData => {
             for tables in tables {
-                best_rows(&tables.coordinates, lookup, wanted, found, budget)?;
+                best_rows(tables, lookup, wanted, found, budget)?;
             }
         }
         Source::TaskRegion => {
@@ -227,13 +227,12 @@ fn task_npc<'a>(
 ) -> Result<Option<Candidate<'a>>, Interrupted> {
     let Key::Id(id) = lookup.key else { return Ok(None) };
     let Some(position) = tables.task_npcs.position(id) else { return Ok(None) };
-    let table = &tables.coordinates;
     let mut nearest: Option<((f64, bool), &Row)> = None;
-    for rows in table.rows(lookup.key).chunks(ROWS_PER_TICK) {
+    for rows in tables.coordinates.rows(lookup.key).chunks(ROWS_PER_TICK) {
         budget.tick(1)?;
         for row in rows.iter().filter(|row| plan_distance(row.position, position) <= SAME_PLACE) {
             // Copies of one dungeon repeat a row under several maps.
-            let rank = (plan_distance(row.position, position), !lookup.prefers(table.map(row)));
+            let rank = (plan_distance(row.position, position), !lookup.prefers(tables.map_of(row)));
             if nearest.is_none_or(|(best, _)| rank < best) {
                 nearest = Some((rank, row));
             }
@@ -241,22 +240,22 @@ fn task_npc<'a>(
     }
     let has_height = position.y != 0.0;
     Ok(Some(match nearest {
-        Some((_, row)) if has_height => Candidate::new(Source::TaskNpc, table.map(row), position),
-        Some((_, row)) => Candidate::new(Source::TaskNpc, table.map(row), position.with_y(row.position.y)),
+        Some((_, row)) if has_height => Candidate::new(Source::TaskNpc, tables.map_of(row), position),
+        Some((_, row)) => Candidate::new(Source::TaskNpc, tables.map_of(row), position.with_y(row.position.y)),
         None => Candidate { height_known: has_height, ..Candidate::new(Source::TaskNpc, tables.main_map(), position) },
     }))
 }
 
 /// A monster has hundreds of rows, so they are sifted as plain integers before any becomes a candidate.
 fn best_rows<'a>(
-    table: &'a CoordTable,
+    tables: &'a Tables,
     lookup: &Lookup,
     wanted: usize,
     found: &mut Vec<Candidate<'a>>,
     budget: &mut Budget,
 ) -> Result<(), Interrupted> {
-    let rows = table.rows(lookup.key);
-    let candidate = |row: &Row| Candidate::new(Source::CoordData, table.map(row), row.position);
+    let rows = tables.coordinates.rows(lookup.key);
+    let candidate = |row: &Row| Candidate::new(Source::CoordData, tables.map_of(row), row.position);
     if rows.len() <= wanted {
         for rows in rows.chunks(ROWS_PER_TICK) {
             budget.tick(4)?;
@@ -268,7 +267,7 @@ fn best_rows<'a>(
     let mut ranked: Vec<u64> = Vec::with_capacity(rows.len());
     for run in rows.chunks(ROWS_PER_TICK).flat_map(|rows| rows.chunk_by(|a, b| a.map == b.map)) {
         budget.tick(1)?;
-        let preferred = lookup.prefers(table.map(&run[0]));
+        let preferred = lookup.prefers(tables.map_of(&run[0]));
         let indexed = run.iter().zip(ranked.len() as u64..);
         ranked.extend(indexed.map(|(row, index)| u64::from(lookup.rank(preferred, row.position)) << 32 | index));
     }

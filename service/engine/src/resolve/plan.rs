@@ -170,15 +170,11 @@ fn nearest_entrance<'a>(
             continue;
         }
         for tables in tables {
-            let table = &tables.coordinates;
-            for rows in table.rows(Key::from_text(place.map)).chunks(ROWS_PER_TICK) {
+            for rows in tables.coordinates.rows(Key::from_text(place.map)).chunks(ROWS_PER_TICK) {
                 budget.tick(2)?;
                 for row in rows {
-                    // Older files repeat the key in the map column, for entrances that are on the main map.
-                    let stands_on =
-                        if same_map(table.map(row), place.map) { tables.main_map() } else { table.map(row) };
                     let nearer = nearest.is_none_or(|(_, best)| start.distance(row.position) < start.distance(best.0));
-                    if nearer && same_map(stands_on, map) {
+                    if nearer && same_map(tables.map_of(row), map) {
                         nearest = Some((place, GameVec(row.position)));
                     }
                 }

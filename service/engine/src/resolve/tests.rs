@@ -104,6 +104,24 @@ fn rows_rank_by_map_then_distance_then_file_order() {
 }
 
 #[test]
+fn a_name_matches_in_any_case_and_an_old_entrance_is_on_the_main_map() {
+    let tables = Tables { main_map: Some("keep".into()), ..tables("Cave isle 1 1 1\ncave CAVE 2 2 2", &[]) };
+    for name in ["cave", "CAVE"] {
+        let found = find(&tables, Lookup { map: "keep", ..Lookup::new(Key::Name(name)) });
+        let places: Vec<_> = found.candidates.iter().map(|found| (found.map, found.position.0.x)).collect();
+        assert_eq!(places, [("keep", 2.0), ("isle", 1.0)]);
+    }
+}
+
+#[test]
+fn the_rows_on_a_map_are_listed_by_key() {
+    let tables = tables("a02 a02 1 0 0\n30 world 2 0 0\n4 World 3 0 0\n4 a02 4 0 0\n4 world 5 0 0", &[]);
+    let listed = |map| tables.coordinates.on_map(map).map(|(key, at)| format!("{key}:{}", at.0.x)).collect::<Vec<_>>();
+    assert_eq!(listed("world"), ["4:3", "4:5", "30:2", "a02:1"]);
+    assert_eq!(listed("A02"), ["4:4"]);
+}
+
+#[test]
 fn regions_rank_by_map_then_distance_then_kind() {
     use RegionKind::{Delivery, Enter, Leave};
     let task_regions = &[region(Leave, "a", 1.0), region(Delivery, "b", 2.0), region(Enter, "a", 3.0)];

@@ -62,9 +62,13 @@ fn only_task_records_with_no_row_beside_them_need_the_ground() {
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn a_dungeon_is_entered_from_the_main_map() {
     let tables = tables();
-    let target = Lookup::new(Key::Name("a02"));
+    let entrance = GameVec(dvec3(1672.963, 244.077, 1932.442));
+    let named = resolve(&[&tables], &Lookup::new(Key::Name("A02")), &mut Budget::unlimited()).unwrap().best.unwrap();
+    assert_eq!((named.map, named.position), ("world", entrance));
+
+    let target = Lookup::new(Key::Id(20813));
     let trip = Trip::plan(&[&tables], "world", GameVec::default(), &target, &mut Budget::unlimited()).unwrap();
-    assert_eq!(trip.entrance, Some(GameVec(dvec3(1672.963, 244.077, 1932.442))));
+    assert_eq!(trip.entrance, Some(entrance));
     assert_eq!(trip.verdict(None).action, Action::OtherMap);
 }
 

@@ -126,3 +126,12 @@ fn the_example_has_a_path() {
     }
     assert_eq!(World::drawn(1, "#").space.example(), None);
 }
+
+#[test]
+fn points_share_a_component_if_they_are_connected() {
+    let space = World::drawn(1, "..#.").space;
+    let [first, second, wall, beyond] = [0.5, 1.5, 2.5, 3.5].map(|x| space.component_at(dvec3(x, 0.5, 0.5)));
+    assert!(first.is_some() && first == second && wall.is_none() && beyond.is_some() && beyond != first);
+    let open = World::new(vec![grid(UVec3::ONE, |_| false).place(DVec3::ZERO, 1.0).unwrap()], OPEN).space;
+    assert_eq!(open.component_at(DVec3::splat(2.0)), None);
+}
