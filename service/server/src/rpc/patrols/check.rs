@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use waypost_engine::budget::{Budget, Stop};
-use waypost_engine::patrol::{self, LegReport, PointReport, PointStatus, Site};
+use waypost_engine::patrol::{self, LegReport, PointReport, PointStatus, Site, Waypoint};
 use waypost_formats::patrols::StoredPatrol;
 use waypost_proto::v1;
 
@@ -59,7 +59,13 @@ pub(in crate::rpc) async fn check(
             [] => map.version.clone(),
             books => combined_version([&*map.version].into_iter().chain(books.iter().map(|book| &*book.version))),
         };
-        Ok(v1::CheckPatrolsResponse { reports, relative_heights: map.relative_heights(), map_version, warnings })
+        Ok(v1::CheckPatrolsResponse {
+            reports,
+            relative_heights: map.relative_heights(),
+            map_version,
+            warnings,
+            next_page_token: String::new(),
+        })
     })
     .await
 }
@@ -98,8 +104,8 @@ fn report(
 ) -> Result<v1::PatrolReport> {
     let warning = stored.warning.unwrap_or_default().to_owned();
     let named = v1::PatrolReport { patrol: stored.name.clone(), warning, ..Default::default() };
-    let found = match routes::usable(stored) {
-        Ok(route) => patrol::check(&route, site, budget)?,
+    let (found, route) = match routes::usable(stored) {
+        Ok(route) => (patrol::check(&route, site, budget)?, route),
         Err(error) => return Ok(v1::PatrolReport { error: Some(output::item_error(error)), ..named }),
     };
     let leg = |&LegReport { from_number, to_number, outcome, length }| v1::LegReport {
@@ -108,12 +114,21 @@ fn report(
         outcome: output::path_outcome(outcome),
         length: length as f32,
     };
-    let points: Vec<_> = found.points.iter().map(|point| point_report(point, accepts_beside)).collect();
+    let points: Vec<_> = found
+        .points
+        .iter()
+        .zip(route.points())
+        .map(|(point, stored)| point_report(point, stored, accepts_beside))
+        .collect();
     let ok = found.is_ok() && points.iter().all(|point| point.on_map);
     Ok(v1::PatrolReport { ok, points, legs: found.legs.iter().map(leg).collect(), ..named })
 }
 
-fn point_report(&PointReport { number, status, snapped }: &PointReport, accepts_beside: bool) -> v1::PointReport {
+fn point_report(
+    &PointReport { number, status, snapped }: &PointReport,
+    stored: &Waypoint,
+    accepts_beside: bool,
+) -> v1::PointReport {
     let (status, likely) = match status {
         PointStatus::Fine => (v1::PointStatus::Fine, None),
         PointStatus::BesideMap => (v1::PointStatus::BesideMap, None),
@@ -128,5 +143,6 @@ fn point_report(&PointReport { number, status, snapped }: &PointReport, accepts_
             .map(|(point, distance)| v1::Snapped { point: Some(output::game(point)), distance: distance as f32 }),
         status: status.into(),
         likely_position: likely.map(output::game),
+        position: Some(output::game(stored.position)),
     }
 }
