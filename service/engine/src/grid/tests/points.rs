@@ -15,8 +15,8 @@ const ROOM: &str = "
     ....#
     #####";
 
-fn draw(grid: &Grid, ring: Option<Ring>, reachable_from: Option<DVec3>, filter: &Filter, count: usize) -> Vec<DVec3> {
-    let query = RandomQuery { ring, reachable_from, snap: grid.default_snap(), count, attempts: 2, spacing: 0.0 };
+fn draw(grid: &Grid, ring: Option<Ring>, reachable: bool, filter: &Filter, count: usize) -> Vec<DVec3> {
+    let query = RandomQuery { ring, reachable, snap: grid.default_snap(), count, attempts: 2, spacing: 0.0 };
     match random_points(grid, &query, filter, &mut seeded(7), &mut Budget::unlimited()).unwrap() {
         RandomPoints::Drawn(points) => points,
         RandomPoints::OffMap => panic!("off the map"),
@@ -55,7 +55,7 @@ fn a_slide_follows_a_wall_into_the_corner_and_down_a_staircase() {
 fn points_are_even_by_area_whichever_way_they_are_proposed() {
     // Half of the first map is blocked, and none of the second.
     for (grid, east) in [(made(40, 40, |x, z| x >= 20 || z % 2 == 0), 2.0 / 3.0), (made(40, 40, |_, _| true), 0.5)] {
-        let points = draw(&grid, ring(20.0, 20.0, 5.0, 15.0), None, &Filter::default(), 6000);
+        let points = draw(&grid, ring(20.0, 20.0, 5.0, 15.0), false, &Filter::default(), 6000);
         assert_eq!(points.len(), 6000);
         assert!((share(&points, |point| point.x >= 20.0) - east).abs() < 0.025);
         assert!((share(&points, |point| point.distance(at(20.0, 20.0)) < 10.0) - 0.375).abs() < 0.025);
@@ -66,22 +66,22 @@ fn points_are_even_by_area_whichever_way_they_are_proposed() {
 #[test]
 fn tiny_thin_sparse_and_cut_off_regions_still_give_all_their_points() {
     let (open, none) = (made(500, 500, |_, _| true), Filter::default());
-    assert_eq!(draw(&open, ring(9.0, 9.5, 0.0, 0.01), None, &none, 200).len(), 200);
-    assert_eq!(draw(&open, ring(0.0, 0.0, 400.0, 400.01), None, &none, 200).len(), 200);
+    assert_eq!(draw(&open, ring(9.0, 9.5, 0.0, 0.01), false, &none, 200).len(), 200);
+    assert_eq!(draw(&open, ring(0.0, 0.0, 400.0, 400.01), false, &none, 200).len(), 200);
     let sparse = made(500, 500, |x, z| x % 200 == 7 && z % 200 == 7);
-    assert_eq!(draw(&sparse, ring(0.0, 0.0, 0.0, 1e6), None, &none, 200).len(), 200);
-    let islet = draw(&sparse, None, Some(at(207.5, 7.5)), &none, 200);
+    assert_eq!(draw(&sparse, ring(0.0, 0.0, 0.0, 1e6), false, &none, 200).len(), 200);
+    let islet = draw(&sparse, ring(207.5, 7.5, 0.0, 1e6), true, &none, 200);
     assert!(islet.len() == 200 && islet.iter().all(|point| point.floor() == at(207.0, 7.0)));
-    assert_eq!(draw(&sparse, ring(100.0, 100.0, 0.0, 50.0), None, &none, 200), []);
+    assert_eq!(draw(&sparse, ring(100.0, 100.0, 0.0, 50.0), false, &none, 200), []);
 }
 
 #[test]
 fn points_keep_out_of_shapes_and_on_their_side_of_them() {
     let (pit, fence) = (ball(at(5.0, 5.0), 4.0), block(at(12.0, -1.0), at(13.0, 99.0)));
     let (grid, filter) = (made(30, 10, |_, _| true), avoiding([(pit, None), (fence, None)]));
-    let anywhere = draw(&grid, None, None, &filter, 500);
+    let anywhere = draw(&grid, None, false, &filter, 500);
     assert!(anywhere.iter().all(|&point| !pit.contains(point) && !(12.0..13.0).contains(&point.x)));
     assert!(share(&anywhere, |point| point.x < 12.0) > 0.15);
-    let east = draw(&grid, None, Some(at(20.0, 5.0)), &filter, 500);
+    let east = draw(&grid, ring(20.0, 5.0, 0.0, 99.0), true, &filter, 500);
     assert!(east.len() == 500 && east.iter().all(|point| point.x >= 13.0));
 }
