@@ -31,7 +31,7 @@ use std::sync::OnceLock;
 
 pub use bitmap::Bitmap;
 use glam::{DVec2, DVec3, Vec3Swizzles};
-pub use layer::{GridError, Joint, Layer, Placement, Relief};
+pub use layer::{GridError, Joint, Layer, Placement, Relief, Seam};
 
 use self::atlas::Atlas;
 use self::index::Index;
@@ -58,7 +58,19 @@ pub struct Grid {
 impl Grid {
     /// A grid of `layers`, which connect at `joints` and nowhere else.
     pub fn new(placement: Placement, layers: Vec<Layer>, joints: &[Joint]) -> Result<Self, GridError> {
-        let (atlas, lattice) = Atlas::pack(placement, layers, joints)?;
+        Self::with_seams(placement, layers, joints, &[])
+    }
+
+    /// A grid whose layers also connect at `seams`.
+    pub fn with_seams(
+        placement: Placement,
+        layers: Vec<Layer>,
+        joints: &[Joint],
+        seams: &[Seam],
+    ) -> Result<Self, GridError> {
+        // From here on both are joints, and the first kind goes nowhere in plan view.
+        let joints = joints.iter().map(|&Joint { cell, layers }| Seam { cells: [cell; 2], layers });
+        let (atlas, lattice) = Atlas::pack(placement, layers, joints.chain(seams.iter().copied()))?;
         let regions = Regions::of(&lattice)?;
         let center = |cell| atlas.sheet_at(cell).center(cell).point;
         let example = regions.far_apart().map(|(start, goal)| (center(start), center(goal)));

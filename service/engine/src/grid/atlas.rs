@@ -7,7 +7,8 @@ use glam::{DVec2, DVec3, IVec2, Vec3Swizzles, dvec3, ivec2};
 
 use super::bitmap::Span;
 use super::lattice::Lattice;
-use super::{Bitmap, GridError, Joint, Layer, Placement, Relief, heap_bytes};
+use super::moves::{JOINT, octile};
+use super::{Bitmap, GridError, Joint, Layer, Placement, Relief, Seam, heap_bytes};
 use crate::geometry::Bounds;
 use crate::space::Location;
 
@@ -40,7 +41,7 @@ impl Atlas {
     pub(super) fn pack(
         placement: Placement,
         layers: Vec<Layer>,
-        joints: &[Joint],
+        joints: impl Iterator<Item = Seam>,
     ) -> Result<(Self, Lattice), GridError> {
         let bounds = bounds(placement, &layers)?;
         let farthest = bounds.min.xz().abs().max(bounds.max.xz().abs()).max_element();
@@ -77,15 +78,16 @@ impl Atlas {
             });
         }
 
-        let ends = |joint: &Joint| {
-            let [from, to] = joint.layers.map(|layer| {
-                let sheet = &sheets[(*sheet_of_layer.get(layer)?)?];
-                Some(joint.cell.as_ivec2().wrapping_add(sheet.shift))
+        let ends = |Seam { cells, layers }| {
+            let [from, to] = [0, 1].map(|end| {
+                let sheet = &sheets[(*sheet_of_layer.get(layers[end])?)?];
+                Some(cells[end].as_ivec2().wrapping_add(sheet.shift))
                     .filter(|&cell| sheet.holds(cell) && free.get(cell))
             });
-            from.zip(to).filter(|(from, to)| from != to).ok_or(GridError::BadJoint(*joint))
+            let is_sound = |_: &_| layers[0] != layers[1] && cells[0].manhattan_distance(cells[1]) <= 1;
+            from.zip(to).filter(is_sound).ok_or(GridError::BadJoint(Joint { cell: cells[0], layers }))
         };
-        let joints = joints.iter().map(ends).collect::<Result<Vec<_>, _>>()?;
+        let joints = joints.map(ends).collect::<Result<Vec<_>, _>>()?;
         Ok((Self { sheets, bounds, cell_size: placement.cell_size }, Lattice::new(free, &joints)))
     }
 
@@ -97,6 +99,11 @@ impl Atlas {
     /// Where a free cell lies on the map, whatever its layer.
     pub(super) fn in_plan(&self, cell: IVec2) -> IVec2 {
         cell - self.sheet_at(cell).shift
+    }
+
+    /// The cost of taking the joint between two cells.
+    pub(super) fn joint_cost(&self, from: IVec2, to: IVec2) -> u32 {
+        JOINT + octile(self.in_plan(to) - self.in_plan(from))
     }
 
     pub(super) fn memory_bytes(&self) -> usize {

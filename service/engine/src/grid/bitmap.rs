@@ -90,6 +90,13 @@ impl Bitmap {
         cell.cmplt(self.size).all() && self.get(cell.as_ivec2())
     }
 
+    /// Clears `cell`, if it is inside.
+    pub fn remove(&mut self, cell: UVec2) {
+        if self.contains(cell) {
+            self.line_mut(cell.y as i32)[cell.x as usize / 64] &= !(1 << (cell.x % 64));
+        }
+    }
+
     /// The lowest and highest corners of the box around all set cells.
     pub fn occupied(&self) -> Option<(UVec2, UVec2)> {
         let ends = (0..self.size.y).filter_map(|row| {

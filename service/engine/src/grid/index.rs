@@ -26,7 +26,7 @@ impl Index {
     /// `None` if the map has too many corners or edges, or paths too long for 32-bit costs.
     pub(super) fn build(grid: &Grid, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let Some(corners) = Corners::list(&grid.lattice, budget)? else { return Ok(None) };
-        let Some(graph) = Graph::sweep(&grid.lattice, &corners, budget)? else { return Ok(None) };
+        let Some(graph) = Graph::sweep(grid, &corners, budget)? else { return Ok(None) };
         let Some(network) = Network::sort(&grid.lattice, &graph, budget)? else { return Ok(None) };
         let Some(distances) = landmarks::measure(grid, &graph, budget)? else { return Ok(None) };
         Ok(Some(Self { corners, network, distances }))

@@ -51,6 +51,15 @@ pub struct Joint {
     pub layers: [usize; 2],
 }
 
+/// Two cells side by side, where an agent steps from one layer onto another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seam {
+    /// As the map numbers them. They share an edge, and each is free in its layer.
+    pub cells: [UVec2; 2],
+    /// Indices of two different layers.
+    pub layers: [usize; 2],
+}
+
 /// Why a grid cannot be made.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum GridError {
@@ -72,7 +81,7 @@ pub enum GridError {
     /// Points cross the wire as `f32`, which must tell the parts of a cell apart.
     #[error("cells of size {} cannot be placed at {}: coordinates would be too coarse", .0.cell_size, .0.origin)]
     BadPlacement(Placement),
-    /// A joint does not join two free cells.
+    /// A joint or a seam does not join two free cells.
     #[error("the joint at cell {} is not free in both of layers {:?}", .0.cell, .0.layers)]
     BadJoint(Joint),
 }

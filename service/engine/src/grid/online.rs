@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Grid;
 use super::atlas::{cell_of_key, key};
 use super::lattice::Lattice;
-use super::moves::{Headings, JOINT, octile};
+use super::moves::{Headings, octile};
 use super::overlay::Overlay;
 use super::rims::Rims;
 use super::route::{Chain, Ends};
@@ -105,16 +105,17 @@ impl Scratch {
             budget.tick(self.neighbours.len() as u32)?;
             let goal = goal_in_plan + sheet.shift;
             let rate = ground.overlay.cost_at(cell);
+            // The two rates differ only for a single step, half of which lies in each cell.
+            let step_to = |next, length: u32| {
+                let weighted = || (f64::from(length) * rate.midpoint(ground.overlay.cost_at(next))) as u64;
+                Node { cost: node.cost + if has_costs { weighted() } else { length.into() }, parent: here }
+            };
             while let Some(next) = self.neighbours.pop() {
-                let mut cost = u64::from(octile(next - cell));
-                if has_costs {
-                    // The two rates differ only for a single step, half of which lies in each cell.
-                    cost = (cost as f64 * rate.midpoint(ground.overlay.cost_at(next))) as u64;
-                }
-                self.reach(next, Node { cost: node.cost + cost, parent: here }, octile(goal - next));
+                self.reach(next, step_to(next, octile(next - cell)), octile(goal - next));
             }
             for next in grid.lattice.joined_to(cell).filter(|&next| ground.is_free(next)) {
-                self.reach(next, Node { cost: node.cost + u64::from(JOINT), parent: here }, octile(goal - cell));
+                let rest = octile(goal_in_plan - grid.atlas.in_plan(next));
+                self.reach(next, step_to(next, grid.atlas.joint_cost(cell, next)), rest);
             }
         }
         Ok(Chain::Unreachable)

@@ -2,10 +2,12 @@
 
 mod floors;
 mod names;
+mod patch;
 mod set;
+mod stitch;
 
 use glam::{DVec2, UVec2};
-use waypost_engine::grid::{Grid, Placement};
+use waypost_engine::grid::Placement;
 
 use self::names::{Layout, Placed};
 use self::set::Set;
@@ -16,6 +18,8 @@ use crate::folder::Folder;
 
 /// The side of the tiles that file names count in, in metres.
 const TILE: f64 = 1024.0;
+/// In all sets together. Each is compared with every other.
+const MAX_LAYERS: usize = 1024;
 
 /// What a client set's own files do not say.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,14 +40,24 @@ pub fn read_client_set(folder: &mut dyn Folder, options: &ClientSetOptions) -> R
     let mut cells_left = set::MAX_CELLS;
     for Placed { file, .. } in &placed {
         sets.push((UVec2::ZERO, Set::read(folder, file, &mut cells_left, &mut warnings)?));
+        if sets.iter().map(|(_, set)| set.layers.len()).sum::<usize>() > MAX_LAYERS {
+            return Err(ReadError::new(file, format_args!("the map's sets have over {MAX_LAYERS} layers")));
+        }
     }
     let placement = place(&mut sets, &placed, tiling, options.tiles.is_some())?;
+    // A lone set that is smaller than a tile is a whole map, and is meant to be centred.
+    let fills_a_tile = f64::from(sets[0].1.extent.size.max_element()) * placement.cell_size >= TILE;
+    if options.tiles.is_none() && (fills_a_tile || sets.len() > 1) {
+        let assumed = "the map's rows and columns are not known, so its sets are centred on the origin";
+        warnings.push(format!("{assumed}: give them in instance.txt or the settings"));
+    }
 
     let is_covered = |tile: &UVec2| placed.iter().any(|placed| placed.covers(*tile));
     let needed: Vec<_> = tiling.tiles().filter(is_covered).map(|tile| tiling.number(tile)).collect();
     let landscape = Landscape::read(folder, &options.terrain, tiling, (&needed, &[]), &mut warnings)?;
     let relative_heights = landscape.is_none();
-    let grid = floors::assemble(sets, landscape).and_then(|(layers, joints)| Grid::new(placement, layers, &joints));
+    let files: Vec<_> = placed.iter().map(|placed| placed.file.as_str()).collect();
+    let grid = floors::assemble(placement, sets, &files, landscape, &mut warnings);
     Ok(MoveMap { grid: grid.map_err(|error| ReadError::new(&placed[0].file, error))?, relative_heights, warnings })
 }
 

@@ -2,8 +2,8 @@
 
 use super::corners::Corners;
 use crate::budget::{Budget, Interrupted};
-use crate::grid::lattice::Lattice;
-use crate::grid::moves::{Headings, JOINT, octile};
+use crate::grid::Grid;
+use crate::grid::moves::{Headings, octile};
 use crate::grid::sweep::sweep;
 
 /// They take 192 MiB, and the network that is made from them up to 256 MiB more.
@@ -29,7 +29,7 @@ pub(super) struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// `None` if there are too many edges.
     pub(super) fn sweep(
-        lattice: &Lattice,
+        Grid { atlas, lattice, .. }: &Grid,
         corners: &'a Corners,
         budget: &mut Budget,
     ) -> Result<Option<Self>, Interrupted> {
@@ -42,7 +42,7 @@ impl<'a> Graph<'a> {
                 return Ok(None);
             }
             let hops = neighbours.drain(..).map(|next| (next, octile(next - cell), Headings::of(next - cell)));
-            let joints = lattice.joined_to(cell).map(|next| (next, JOINT, Headings::ALL));
+            let joints = lattice.joined_to(cell).map(|next| (next, atlas.joint_cost(cell, next), Headings::ALL));
             edges.extend(hops.chain(joints).map(|(next, cost, joins)| Edge {
                 target: corners.at(next),
                 cost,

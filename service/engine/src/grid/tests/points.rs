@@ -72,7 +72,7 @@ fn tiny_thin_sparse_and_cut_off_regions_still_give_all_their_points() {
     assert_eq!(draw(&sparse, ring(0.0, 0.0, 0.0, 1e6), false, &none, 200).len(), 200);
     let islet = draw(&sparse, ring(207.5, 7.5, 0.0, 1e6), true, &none, 200);
     assert!(islet.len() == 200 && islet.iter().all(|point| point.floor() == at(207.0, 7.0)));
-    assert_eq!(draw(&sparse, ring(100.0, 100.0, 0.0, 50.0), false, &none, 200), []);
+    assert_eq!(draw(&sparse, ring(207.5, 207.5, 5.0, 50.0), false, &none, 200), []);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Which `.cfg` files to read, and where their names put them.
 
 use glam::{DVec2, UVec2, uvec2};
+use rustc_hash::FxHashSet;
 
 use super::{ClientSetOptions, TILE};
 use crate::ReadError;
@@ -35,10 +36,13 @@ impl Layout {
         options: &ClientSetOptions,
         warnings: &mut Vec<String>,
     ) -> Result<Self, ReadError> {
-        let files = files(names, &options.route_files);
-        let Some(first_file) = files.first().cloned() else {
-            return Err(ReadError::new("movemap", "it holds no .cfg file"));
-        };
+        let mut files = files(names, &options.route_files);
+        let first_file = files.first().cloned().ok_or_else(|| ReadError::new("movemap", "it holds no .cfg file"))?;
+        let present: FxHashSet<_> = names.iter().map(|name| name.to_lowercase()).collect();
+        for absent in files.extract_if(.., |file| !present.contains(&file.to_lowercase())) {
+            warnings.push(format!("{absent} is left out: it is listed, but the file is missing"));
+        }
+        let first_file = files.first().cloned().ok_or_else(|| ReadError::new(&first_file, "the file is missing"))?;
         let mut named: Vec<_> = files.iter().map(|file| tile_range(file)).collect();
         // A lone set needs no name to say where it goes.
         if let [range @ None] = &mut named[..] {
@@ -51,10 +55,6 @@ impl Layout {
             None => {
                 let all = named.iter().flatten().copied().reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)));
                 let (min, max) = all.unwrap_or_default();
-                if max != UVec2::ZERO {
-                    let assumed = "the map's rows and columns are not known, so its sets are centred on the origin";
-                    warnings.push(format!("{assumed}: give them in instance.txt or the settings"));
-                }
                 (min, max - min + 1)
             }
         };

@@ -74,7 +74,8 @@ impl Set {
         let mut set = Self { extent, layers, joints: Vec::new() };
         if set.layers.len() > 1 {
             let graph = format!("{graph}.mlu");
-            set.keep_sound_joints(&graph, &read_joints(&graph, &folder.require(&graph)?)?, warnings);
+            let joints = read_joints(&graph, &folder.require(&graph)?, warnings)?;
+            set.keep_sound_joints(&graph, &joints, warnings);
         }
         Ok(set)
     }
@@ -157,7 +158,7 @@ struct Node {
 }
 
 /// The edges of a `.mlu` that change layer. The rest of it serves only the client's own search.
-fn read_joints(file: &str, bytes: &[u8]) -> Result<Vec<[Node; 2]>, ReadError> {
+fn read_joints(file: &str, bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<[Node; 2]>, ReadError> {
     let mut cursor = open_tagged(file, bytes, b"fulm", 2, "a .mlu cluster graph")?;
     cursor.take(12, "the cluster layout")?;
     for _ in 0..cursor.count(4, "the layer count")? {
@@ -170,19 +171,21 @@ fn read_joints(file: &str, bytes: &[u8]) -> Result<Vec<[Node; 2]>, ReadError> {
         }
     }
     let nodes = list::<8>(&mut cursor, "the nodes")?;
-    let node = |cursor: &Cursor, id: u32| {
-        let missing = || cursor.error(format_args!("damaged: an edge names node {id} of {}", nodes.len()));
-        let mut record = Cursor::new(file, nodes.get(id as usize).ok_or_else(missing)?);
-        let layer = record.u32("a layer")? as usize;
-        Ok::<_, ReadError>(Node { layer, cell: uvec2(record.u16("a column")?.into(), record.u16("a row")?.into()) })
+    let node = |id: [u8; 4]| {
+        let &[layer @ .., u_low, u_high, v_low, v_high] = nodes.get(u32::from_le_bytes(id) as usize)?;
+        let cell = uvec2(u16::from_le_bytes([u_low, u_high]).into(), u16::from_le_bytes([v_low, v_high]).into());
+        Some(Node { layer: u32::from_le_bytes(layer) as usize, cell })
     };
-    let mut joints = Vec::new();
+    let (mut joints, mut loose_edges) = (Vec::new(), 0);
     for edge in list::<12>(&mut cursor, "the edges")? {
-        let mut edge = Cursor::new(file, edge);
-        let ends = [node(&cursor, edge.u32("a node")?)?, node(&cursor, edge.u32("a node")?)?];
-        if ends[0].layer != ends[1].layer {
-            joints.push(ends);
+        let ids = edge.as_chunks().0;
+        match (node(ids[0]), node(ids[1])) {
+            (Some(from), Some(to)) => joints.extend((from.layer != to.layer).then_some([from, to])),
+            _ => loose_edges += 1,
         }
+    }
+    if loose_edges > 0 {
+        warnings.push(format!("{file}: edges that name a missing node are left out: {loose_edges}"));
     }
     Ok(joints)
 }

@@ -1,4 +1,5 @@
 use glam::{dvec3, uvec2};
+use waypost_engine::budget::Budget;
 use waypost_engine::grid::Joint;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::space::Space;
@@ -57,15 +58,26 @@ fn the_name_places_a_set_with_rows_counted_from_the_north() {
 }
 
 #[test]
+fn a_lone_tile_on_a_map_of_unknown_size_is_centred_with_a_warning() {
+    let map =
+        read(&mut write::client_set("r0_0-c0_0", 1024, 4, &[&|_, _| Some(0.0)], &[]).into_iter().collect()).unwrap();
+    assert_eq!(map.grid.bounds().min.x, -512.0);
+    assert!(map.warnings[0].starts_with("the map's rows and columns are not known"));
+}
+
+#[test]
 fn a_bad_joint_and_an_island_file_are_only_warnings() {
     let bad = [Joint { cell: uvec2(0, 0), ..FOOT }, Joint { cell: uvec2(900, 0), layers: [1, 7] }, FOOT];
     let mut folder = yard("r0_0-c0_0", &bad);
     // The first layer's third flag.
     edit(&mut folder, "movemap/r0_0-c0_0-l0.cfg", |bytes| bytes[40] = 1);
+    // The second edge's second node.
+    edit(&mut folder, "movemap/r0_0-c0_0.mlu", |bytes| *bytes.iter_mut().nth_back(19).unwrap() = 99);
     let map = read(&mut folder).unwrap();
     assert!(map.warnings[0].starts_with("movemap/r0_0-c0_0-l0.isl is not used"));
+    assert!(map.warnings[1].ends_with("edges that name a missing node are left out: 1"));
     assert_eq!(
-        map.warnings[1],
+        map.warnings[2],
         "movemap/r0_0-c0_0.mlu: the joint at cell [0, 0] is left out: it is blocked in layer 1"
     );
     assert_eq!(climb(&map).outcome, PathOutcome::Complete);
@@ -103,11 +115,76 @@ fn paths_run_from_set_to_set_on_the_ground_and_on_layers_that_meet() {
     }
 }
 
+/// Two sets that meet at x = 0. Their rows 0 to 9 lie at z = -512 to -502.
+fn neighbours(west: &[write::Floor], east: &[write::Floor]) -> MoveMap {
+    let sets = [("r0_0-c0_0", west), ("r0_0-c1_1", east)];
+    let files = sets.into_iter().flat_map(|(name, floors)| write::client_set(name, 1024, 10, floors, &[]));
+    read_client_set(&mut files.collect::<MemoryFolder>(), &sized(1, 2)).unwrap()
+}
+
+/// The length of the path along a row from 10 m west of the border to 10 m east, between two heights.
+fn across(map: &MoveMap, row: u32, from: f64, to: f64) -> Option<f64> {
+    let z = f64::from(row) - 511.5;
+    let found = path(map, dvec3(-10.0, from, z), dvec3(10.0, to, z));
+    assert_eq!((found.start.unwrap().y, found.goal.unwrap().y), (from, to));
+    (found.outcome == PathOutcome::Complete).then_some(found.length)
+}
+
+fn mismatches(map: &MoveMap) -> Vec<&String> {
+    map.warnings.iter().filter(|warning| warning.contains("different heights")).collect()
+}
+
+#[test]
+fn no_path_crosses_a_cliff_between_sets() {
+    let map = neighbours(&[&|_, _| Some(0.0)], &[&|_, _| Some(50.0)]);
+    assert_eq!(across(&map, 4, 0.0, 50.0), None);
+    assert!(mismatches(&map)[0].contains("r0_0-c1_1-l0.cfg meet at different heights in 10 places"));
+}
+
+#[test]
+fn a_deck_goes_on_in_whichever_layer_has_its_height() {
+    let (ground, deck) = (|_, _| Some(0.0), |_, z| (z == 8).then_some(20.0));
+    // With the ground beside it in its layer, the deck cannot share a floor with its other half.
+    let both = |_, z| if z < 5 { Some(0.0) } else { (z == 8).then_some(20.0) };
+    for west in [&deck as write::Floor, &both] {
+        let map = neighbours(&[west], &[&ground, &deck]);
+        for _ in 0..2 {
+            assert_eq!((across(&map, 8, 20.0, 20.0), across(&map, 8, 20.0, 0.0)), (Some(20.0), None));
+            map.grid.build_index(&mut Budget::unlimited()).unwrap();
+        }
+        assert!(mismatches(&map).is_empty());
+    }
+    assert_eq!(across(&neighbours(&[&both], &[&ground, &deck]), 2, 0.0, 0.0), Some(20.0));
+}
+
+#[test]
+fn one_bridge_that_misses_does_not_cost_another_in_its_layer() {
+    let ground = |_, _| Some(0.0);
+    let west = |_, z| (z == 2 || z == 8).then_some(20.0);
+    let east = |_, z| if z == 2 { Some(20.0) } else { (z == 8).then_some(22.0) };
+    let map = neighbours(&[&ground, &west], &[&ground, &east]);
+    assert_eq!((across(&map, 2, 20.0, 20.0), across(&map, 8, 20.0, 22.0)), (Some(20.0), None));
+    assert_eq!((across(&map, 8, 0.0, 0.0), mismatches(&map).len()), (Some(20.0), 1));
+}
+
+#[test]
+fn sets_that_overlap_share_their_ground() {
+    let set = |name| write::client_set(name, 2048, 10, &[&|_, _| Some(3.0)], &[]);
+    let map =
+        read_client_set(&mut MemoryFolder::from_iter([set("r0_0-c0_1"), set("r0_0-c1_2")].concat()), &sized(1, 3))
+            .unwrap();
+    assert_eq!(path(&map, dvec3(-1500.0, 3.0, -505.0), dvec3(1500.0, 3.0, -509.0)).points.len(), 2);
+    assert_eq!(heights(&map, 0.0, -505.0), [3.0]);
+}
+
 #[test]
 fn only_listed_sets_are_read_and_one_inside_another_is_left_out() {
     let mut folder = two_sets(3.0);
     let listed = ClientSetOptions { route_files: vec!["R0_0-C1_1-l0.cfg".into()], ..sized(1, 2) };
     assert_eq!(read_client_set(&mut folder, &listed).unwrap().grid.bounds().min.x, 0.0);
+    let half = ClientSetOptions { route_files: vec!["r0_0-c0_1-l0.cfg".into(), "r0_0-c1_1-l0".into()], ..sized(1, 2) };
+    let warnings = read_client_set(&mut folder, &half).unwrap().warnings;
+    assert_eq!(warnings[0], "movemap/r0_0-c0_1-l0.cfg is left out: it is listed, but the file is missing");
     let absent = ClientSetOptions { route_files: vec!["r0_0-c0_1-l0.cfg".into()], ..sized(1, 2) };
     assert_eq!(
         read_client_set(&mut folder, &absent).unwrap_err().to_string(),
@@ -120,7 +197,7 @@ fn only_listed_sets_are_read_and_one_inside_another_is_left_out() {
     folder.insert("movemap/notes.cfg", Vec::new());
     let map = read(&mut folder).unwrap();
     assert_eq!(map.warnings.iter().filter(|warning| warning.contains(".cfg is left out")).count(), 3);
-    assert!(map.warnings[0].starts_with("the map's rows and columns are not known"));
+    assert!(map.warnings[3].starts_with("the map's rows and columns are not known"));
     assert_eq!(heights(&map, 0.5, 3.5), [7.0]);
 }
 
