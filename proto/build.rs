@@ -20,6 +20,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     // Enums gain values in later releases.
     generate("messages")?.build_server(false).enum_attribute(".", "#[non_exhaustive]").compile_fds(schema.clone())?;
-    generate("servers")?.extern_path(".waypost.v1", "crate::v1").compile_fds(schema)?;
+    generate("servers")?
+        .codec_path("crate::codec::Guarded")
+        .extern_path(".waypost.v1", "crate::v1")
+        .compile_fds(schema)?;
     Ok(())
 }

@@ -15,7 +15,8 @@ use tonic_prost::ProstCodec;
 
 use crate::{ClientBuilder, Code, Error, Request};
 
-/// How long an endpoint that could not be reached is passed over, if there is another.
+/// How long an endpoint that failed is passed over, if there is another. Then one call tries it, and it is passed
+/// over again until that call succeeds.
 const REST: Duration = Duration::from_secs(2);
 /// Keeps a deadline of "for ever" within what a clock and a header can hold.
 const LONGEST_DEADLINE: Duration = Duration::from_secs(24 * 3600);
@@ -49,7 +50,7 @@ struct Shared {
 pub(crate) struct Server {
     address: String,
     channel: Channel,
-    /// Milliseconds after the epoch.
+    /// Milliseconds after the epoch, or 0 while it answers.
     resting_until: AtomicU64,
 }
 
@@ -99,11 +100,14 @@ impl Client {
     pub async fn call<R: Request>(&self, request: R) -> Result<R::Response, Error> {
         let deadline = Instant::now() + self.policy.deadline.min(LONGEST_DEADLINE);
         let (mut tried, mut backoff) = (0, self.policy.first_backoff);
-        let mut server = self.shared.pick();
+        let mut server = self.shared.pick(deadline);
         loop {
             let error = match timeout_at(deadline, self.attempt(&self.shared.servers[server], &request, deadline)).await
             {
-                Ok(Ok(reply)) => return Ok(reply),
+                Ok(Ok(reply)) => {
+                    self.shared.servers[server].resting_until.store(0, Ordering::Relaxed);
+                    return Ok(reply);
+                }
                 Ok(Err(error)) if error.reason().is_some() || Instant::now() < deadline => error,
                 // The transport's own timer reports a cancellation.
                 Ok(Err(_)) | Err(_) => {
@@ -115,8 +119,9 @@ impl Client {
                     ));
                 }
             };
-            if error.code() == Code::Unavailable {
-                self.shared.rest(server);
+            match error.code() {
+                Code::Unavailable => self.shared.rest(server),
+                _ => self.shared.servers[server].resting_until.store(0, Ordering::Relaxed),
             }
             tried += 1;
             if !error.is_worth_retrying() || tried >= self.policy.attempts {
@@ -159,7 +164,7 @@ impl Client {
         Received: prost::Message + Default + 'static,
         Items: Stream<Item = Sent> + Send + 'static,
     {
-        let (shared, picked) = (self.shared.clone(), self.shared.pick());
+        let (shared, picked) = (self.shared.clone(), self.shared.pick(Instant::now()));
         // The transport keeps a stream open for as long as it has something to send, so dropping the replies ends it.
         let (in_use, dropped) = tokio::sync::oneshot::channel::<()>();
         let call = shared.envelope(items.take_until(dropped));
@@ -184,14 +189,20 @@ impl Client {
 
 impl Shared {
     /// The next server in turn that is not resting or, if all are, the next in turn.
-    fn pick(&self) -> usize {
+    fn pick(&self, deadline: Instant) -> usize {
         let now = self.epoch.elapsed().as_millis() as u64;
         let next = || self.turn.fetch_add(1, Ordering::Relaxed) % self.servers.len();
         let (first, count) = (next(), self.servers.len());
         let is_up = |&server: &usize| self.servers[server].resting_until.load(Ordering::Relaxed) <= now;
         // Drawing a second turn shares out a resting server's calls evenly.
         let first = if is_up(&first) { first } else { next() };
-        (0..count).map(|step| (first + step) % count).find(is_up).unwrap_or(first)
+        let Some(picked) = (0..count).map(|step| (first + step) % count).find(is_up) else { return first };
+        // A server that hangs costs each call its whole deadline, so only this one may find out.
+        let resting_until = &self.servers[picked].resting_until;
+        if resting_until.load(Ordering::Relaxed) != 0 {
+            resting_until.store(deadline.duration_since(self.epoch).as_millis() as u64, Ordering::Relaxed);
+        }
+        picked
     }
 
     fn rest(&self, server: usize) {

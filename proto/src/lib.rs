@@ -2,6 +2,8 @@
 //!
 //! **Internal:** programs should use `waypost-client`, which offers these messages as `waypost_client::api`.
 
+mod codec;
+
 /// The messages and enums.
 #[allow(missing_docs, clippy::large_enum_variant)]
 pub mod v1 {
@@ -15,6 +17,9 @@ pub mod servers {
 
 /// The schema as an encoded `FileDescriptorSet`, comments included.
 pub const SCHEMA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
+
+/// The `domain` of every `ErrorInfo`.
+pub const ERROR_DOMAIN: &str = "waypost";
 
 /// The metadata key under which clients name the map or transport of a call, for proxies to hash on.
 pub const MAP_HEADER: &str = "x-waypost-map";

@@ -45,6 +45,22 @@ async fn a_half_copied_file_fails_its_own_map_and_is_read_once() {
 }
 
 #[tokio::test]
+async fn a_file_cut_within_its_first_word_is_broken_and_not_unknown() {
+    let server = Folder::new([("a.map", "type oc"), ("b.nav", "EQN"), ("c.obj", "")]).serve();
+    for (map, file) in [("a", "a.map"), ("b", "b.nav"), ("c", "c.obj")] {
+        assert_refused(get_map(&server.client(), map).await, Code::FailedPrecondition, "DATA_BROKEN", file);
+    }
+}
+
+#[tokio::test]
+async fn a_settings_file_that_is_passed_over_is_a_problem() {
+    let folder = Folder::rooms().with_settings("auth.tokens = ['forgotten']");
+    folder.write("other.toml", "data = ['.']");
+    let server = Server::start(waypost().arg("--config").arg(folder.path().join("other.toml")));
+    assert!(list_maps(&server.client()).await.problems[0].path.ends_with("waypost.toml"));
+}
+
+#[tokio::test]
 async fn a_second_map_with_one_name_is_a_problem_until_it_is_renamed() {
     let files = || [("a/rooms.map", grid(ROOMS)), ("b/rooms.map", grid("..."))];
     let list = list_maps(&Folder::new(files()).serve().client()).await;

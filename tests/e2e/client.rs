@@ -27,6 +27,17 @@ async fn a_server_that_never_answers_costs_only_the_deadline() {
 }
 
 #[tokio::test]
+async fn a_hung_replica_is_passed_over() {
+    let (server, hung) = (Folder::rooms().serve(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let client = Client::builder([server.address.clone(), hung.local_addr().unwrap().to_string()]).build().unwrap();
+    // One of any two calls meets it.
+    let hurried = client.with_deadline(Duration::from_secs(2));
+    assert!(join_all([(); 2].map(|()| hurried.find_path(query()))).await.iter().any(Result::is_err));
+    let results = join_all([(); 20].map(|()| hurried.find_path(query()))).await;
+    assert!(results.iter().filter(|result| result.is_ok()).count() >= 19);
+}
+
+#[tokio::test]
 async fn an_unreachable_server_is_named() {
     let address = Folder::rooms().serve().address.clone();
     let error = Client::builder([&address]).attempts(2).build().unwrap().find_path(query()).await.unwrap_err();

@@ -106,3 +106,23 @@ async fn a_deadline_stops_the_search() {
     assert_refused(client.find_paths(queries).await, Code::DeadlineExceeded, "DEADLINE_EXCEEDED", "deadline");
     server.metric_reaches("waypost_calls_waiting", &[], 0.0).await;
 }
+
+#[tokio::test]
+async fn bad_bytes_are_the_callers_error() {
+    use tonic_types::StatusExt;
+    let server = Folder::rooms().serve();
+    let mut grpc = tonic::client::Grpc::new(crate::lifecycle::plain(&server).connect().await.unwrap());
+    grpc.ready().await.unwrap();
+    let path = "/waypost.v1.NavigationService/FindPath".parse().unwrap();
+    let refusal = grpc
+        .unary::<_, (), _>(tonic::Request::new(1.5_f32), path, tonic_prost::ProstCodec::default())
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (refusal.code(), refusal.get_details_error_info().unwrap().reason.as_str()),
+        (tonic::Code::InvalidArgument, "INVALID_FIELD")
+    );
+
+    let hollow = vec![FindPathRequest::default(); 200_000];
+    assert_refused(server.client().find_paths(hollow).await, Code::InvalidArgument, "OVER_LIMIT", "too many items");
+}

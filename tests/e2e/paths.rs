@@ -83,6 +83,21 @@ async fn a_stop_distance_is_measured_along_the_path() {
 }
 
 #[tokio::test]
+async fn a_path_fits_a_leash_of_its_own_length() {
+    let server = Folder::rooms().serve();
+    for (column, shape) in
+        (1..8).flat_map(|column| [PathShape::Straight, PathShape::Grid, PathShape::Direct].map(|shape| (column, shape)))
+    {
+        let query =
+            FindPathRequest { shape: shape.into(), ..FindPathRequest::new("rooms", cell(0, 0), cell(column, 4)) };
+        let free = server.client().find_path(query.clone()).await.unwrap();
+        let leashed =
+            server.client().find_path(FindPathRequest { max_length: Some(free.length), ..query }).await.unwrap();
+        assert_eq!(leashed.outcome, PathOutcome::Complete);
+    }
+}
+
+#[tokio::test]
 async fn avoid_shapes_block_or_cost() {
     let server = Folder::new([("field.map", grid(&".....................\n".repeat(21)))]).serve();
     let client = server.client();
@@ -101,6 +116,10 @@ async fn avoid_shapes_block_or_cost() {
     let fence =
         |cost| Filter { avoid: vec![Avoid { shape: Some(avoid::Shape::Bounds(bounds)), cost }], ..Default::default() };
     assert_eq!(length(fence(None)).await, None);
+    let door = Bounds { min: Some(vec3(10.0, 0.0, -1.0).into()), max: Some(vec3(10.0, 0.0, 30.0).into()) };
+    let shut =
+        Filter { avoid: vec![Avoid { shape: Some(avoid::Shape::Bounds(door)), cost: None }], ..Default::default() };
+    assert_eq!(length(shut).await, None);
     assert_eq!(length(fence(Some(10.0))).await, Some(20.0));
 }
 

@@ -113,3 +113,64 @@ async fn a_hundred_reloads_under_load_lose_no_call_and_mix_no_versions() {
     let (seen, ()) = join(join_all((0..4).map(|_| caller())), reloads).await;
     assert_eq!(seen.into_iter().flatten().collect::<BTreeMap<_, _>>().len(), 2);
 }
+
+#[tokio::test]
+async fn touching_a_file_changes_nothing_and_new_settings_are_found() {
+    let server = Folder::new([("yard.map", grid(OPEN))]).serve();
+    let client = server.client();
+    across(&client).await;
+    server.folder().write("yard.map", grid(OPEN));
+    server.folder().write("waypost.toml", "maps.yard.aliases = ['home']");
+    assert_eq!(reload(&client).await, ReloadMapsResponse::default());
+    assert!(get_map(&client, "home").await.is_ok());
+}
+
+#[tokio::test]
+async fn a_successor_is_indexed_before_it_takes_over() {
+    let server = Folder::new([("yard.map", thicket(300))]).with_settings("preload = ['yard']").serve();
+    let client = server.client();
+    assert!(list_maps(&client).await.maps[0].indexed);
+    server.folder().write("yard.map", thicket(302));
+    server.folder().write("waypost.toml", "");
+    assert_eq!(reload(&client).await.updated, ["yard"]);
+    assert!(list_maps(&client).await.maps[0].indexed);
+}
+
+#[tokio::test]
+async fn a_map_is_kept_even_if_the_reload_evicts_it() {
+    let (names, field) = (["a", "b", "c", "z"], |side| grid(&format!("{}\n", ".".repeat(side)).repeat(side)));
+    let folder = Folder::new(names.map(|name| (format!("{name}.map"), field(1024))));
+    let weight = get_map(&Server::on(folder.path()).client(), "a").await.unwrap().memory_bytes;
+    let server = folder.with_settings(&format!("cache_mib = {}", (4 * weight).div_ceil(1 << 20))).serve();
+    let client = server.client();
+    for name in ["z", "a", "b", "c"] {
+        get_map(&client, name).await.unwrap();
+        server.folder().write(&format!("{name}.map"), if name == "z" { b"type octile".to_vec() } else { field(1023) });
+    }
+    assert_eq!(reload(&client).await.kept, ["z"]);
+    assert!(server.metric("waypost_cache_evictions_total", &[]) > 0.0 && get_map(&client, "z").await.is_ok());
+}
+
+#[tokio::test]
+async fn lost_terrain_or_a_lost_folder_changes_nothing() {
+    use waypost_formats::movemap::write;
+    let set = write::server_set(16, 16, 16, |_, _| true, |_, _| 0.0, |_, _| 50.0);
+    let folder = Folder::new(set.into_iter().map(|(name, bytes)| (format!("data/hill/{name}"), bytes)));
+    folder.write("data/gs.conf", write::gs_conf(&[("hill", write::terrain(16))]));
+    let data = folder.path().join("data");
+    let server = Server::on(&data);
+    let client = server.client();
+    let height = async || client.heights("hill", cell(0, 0)).await.unwrap();
+    assert_eq!(height().await, [50.0]);
+
+    std::fs::remove_dir_all(data.join("hill/map")).unwrap();
+    assert_eq!(reload(&client).await.kept, ["hill"]);
+    std::fs::remove_dir_all(&data).unwrap();
+    assert_refused(
+        client.call(ReloadMapsRequest::default()).await,
+        Code::FailedPrecondition,
+        "DATA_BROKEN",
+        "nothing was reloaded",
+    );
+    assert_eq!(height().await, [50.0]);
+}

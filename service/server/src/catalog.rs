@@ -3,6 +3,7 @@
 mod cache;
 mod decks;
 mod generation;
+mod lazy;
 mod load;
 mod map;
 mod patrols;
@@ -14,9 +15,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use cache::Cache;
-pub(crate) use cache::{Asset, Lazy};
 pub(crate) use decks::{DeckMesh, Model};
 pub(crate) use generation::{Generation, MapEntry, Sources};
+pub(crate) use lazy::{Asset, Lazy};
 pub(crate) use map::Map;
 use metrics::gauge;
 use parking_lot::RwLock;
@@ -73,6 +74,9 @@ impl Catalog {
         }
         for model in self.sources.preload.iter().filter_map(|name| generation.transports.find(name).ok()) {
             let _ = self.cache.load(&model.mesh).await;
+        }
+        for entry in generation.preloaded(&self.sources.preload) {
+            self.cache.finish(&entry.data).await;
         }
     }
 

@@ -9,8 +9,6 @@ use waypost_engine::budget::Interrupted;
 use waypost_engine::times::TooManySamples;
 use waypost_proto::v1::ItemError;
 
-/// The `domain` of every `ErrorInfo`.
-const DOMAIN: &str = "waypost";
 /// Status messages travel in headers, which peers limit to a few kilobytes.
 const MESSAGE_CHARS: usize = 600;
 
@@ -91,6 +89,12 @@ impl Error {
         Self::in_field(Reason::InvalidField, field, fault)
     }
 
+    /// Gives a reason to the one refusal that tonic makes by itself.
+    pub(crate) fn of_transport(code: Code, message_bytes: u32) -> Option<Self> {
+        let message = format_args!("the request is over the limit of {message_bytes} bytes");
+        (code == Code::OutOfRange).then(|| Self::new(Reason::OverLimit, message))
+    }
+
     /// An unknown name, with the known ones that it resembles.
     pub(crate) fn not_found<'a>(reason: Reason, noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         let name: String = name.chars().take(64).collect();
@@ -122,7 +126,7 @@ impl From<Error> for Status {
     fn from(Error { reason, message, field }: Error) -> Self {
         let (code, key) = reason.code_and_key();
         let metadata: HashMap<_, _> = field.iter().map(|field| ("field".to_owned(), field.clone())).collect();
-        let mut details = ErrorDetails::with_error_info(key, DOMAIN, metadata);
+        let mut details = ErrorDetails::with_error_info(key, waypost_proto::ERROR_DOMAIN, metadata);
         if let (Code::InvalidArgument, Some(field)) = (code, field) {
             details.add_bad_request_violation(field, &message);
         }

@@ -51,7 +51,7 @@ async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     let server = transport(&settings)?;
 
     let sources =
-        Sources { folders: settings.data.clone(), settings: settings.file.clone(), preload: settings.preload.clone() };
+        Sources { folders: settings.data.clone(), settings: settings.places(), preload: settings.preload.clone() };
     let cache_bytes = u64::from(settings.cache_mib.get()) << 20;
     let app = Arc::new(App {
         catalog: Arc::new(Catalog::open(sources, settings.take_content(), cache_bytes)),

@@ -139,10 +139,8 @@ impl Settings {
         if let (true, Some(folders)) = (flags.data.is_empty(), std::env::var_os("WAYPOST_DATA")) {
             flags.data = std::env::split_paths(&folders).filter(|folder| !folder.as_os_str().is_empty()).collect();
         }
-        let file = flags.config.or_else(|| {
-            let folders = [Path::new("")].into_iter().chain(flags.data.iter().map(PathBuf::as_path));
-            folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
-        });
+        flags.preload.retain(|name| !name.is_empty());
+        let file = flags.config.or_else(|| usual_places(&flags.data).find(|file| file.is_file()));
         let base = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
         let mut settings = Self {
             data: if flags.data.is_empty() { base.data } else { flags.data },
@@ -188,6 +186,11 @@ impl Settings {
         Ok(settings)
     }
 
+    /// The file in use, then the other places where one would be found.
+    pub(crate) fn places(&self) -> Vec<PathBuf> {
+        self.file.clone().into_iter().chain(usual_places(&self.data)).collect()
+    }
+
     /// Takes out the part that a reload reads again.
     pub(crate) fn take_content(&mut self) -> Content {
         let mut patrols = mem::take(&mut self.patrols);
@@ -198,6 +201,10 @@ impl Settings {
         let file = self.file.clone().unwrap_or_else(|| FILE_NAME.into());
         Content { file, maps: mem::take(&mut self.maps), decks: mem::take(&mut self.decks), patrols }
     }
+}
+
+fn usual_places(data: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    [Path::new("")].into_iter().chain(data.iter().map(PathBuf::as_path)).map(|folder| folder.join(FILE_NAME))
 }
 
 #[cfg(test)]

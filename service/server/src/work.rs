@@ -18,10 +18,19 @@ use crate::settings::Limits;
 /// How long a query may hold an async thread. Most finish sooner, and a hop to a worker would double their cost.
 const TRIAL: Duration = Duration::from_micros(60);
 
+/// Which queue work joins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    /// Single queries have threads of their own, so that they never wait behind a batch.
+    Single,
+    Bulk,
+    /// The bulk threads, however long the queue: a stream is slowed by not being read, rather than refused.
+    Stream,
+}
+
 /// The threads that run the engine.
 pub(crate) struct Workers {
     pub(crate) admission: Admission,
-    /// Single queries have threads of their own, so that they never queue behind a batch.
     single: Pool,
     bulk: Pool,
     budget: Budget,
@@ -38,13 +47,14 @@ impl Workers {
     }
 
     /// Runs one query: on this thread if it proves quick, and otherwise from the start on a worker.
-    pub(crate) async fn run_single<T: Send + 'static>(
+    pub(crate) async fn run_query<T: Send + 'static>(
         &self,
+        lane: Lane,
         deadline: Instant,
         work: impl Fn(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         match guarded(|| work(&mut self.budget.clone().until(Instant::now() + TRIAL))) {
-            Err(error) if error.reason == Reason::DeadlineExceeded => self.run_on(&self.single, deadline, work).await,
+            Err(error) if error.reason == Reason::DeadlineExceeded => self.run_on(lane, deadline, work).await,
             result => result,
         }
     }
@@ -55,17 +65,18 @@ impl Workers {
         deadline: Instant,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.run_on(&self.bulk, deadline, work).await
+        self.run_on(Lane::Bulk, deadline, work).await
     }
 
     async fn run_on<T: Send + 'static>(
         &self,
-        pool: &Pool,
+        lane: Lane,
         deadline: Instant,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let pool = if lane == Lane::Single { &self.single } else { &self.bulk };
         // Refusing now, while the caller can still try elsewhere, keeps workers on calls that will be answered in time.
-        if pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
+        if lane != Lane::Stream && pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
             return Err(admission::shed("the queue is too long for this call's deadline"));
         }
         let permit = self.admission.wait()?;
@@ -128,14 +139,20 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_one_call_and_the_worker_lives() {
         let workers = one_worker(8);
-        assert_eq!(workers.run_single::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(internal()));
+        assert_eq!(
+            workers.run_query::<()>(Lane::Single, in_an_hour(), |_| panic!("on purpose")).await,
+            Err(internal())
+        );
         assert_eq!(workers.run_bulk::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(internal()));
         assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(7)).await, Ok(7));
     }
 
     #[tokio::test]
     async fn endless_work_stops_at_its_deadline() {
-        let error = one_worker(8).run_single(Instant::now() + Duration::from_millis(5), endless).await.unwrap_err();
+        let error = one_worker(8)
+            .run_query(Lane::Single, Instant::now() + Duration::from_millis(5), endless)
+            .await
+            .unwrap_err();
         assert_eq!(error.reason, Reason::DeadlineExceeded);
     }
 
@@ -159,6 +176,6 @@ mod tests {
         let mut stuck: Vec<_> = (0..2).map(|_| Box::pin(workers.run_bulk(in_an_hour(), endless))).collect();
         assert!(stuck.iter_mut().all(|call| call.now_or_never().is_none()));
         assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(())).await.unwrap_err().reason, Reason::Overloaded);
-        assert_eq!(workers.run_single(in_an_hour(), |_| Ok(7)).await, Ok(7));
+        assert_eq!(workers.run_query(Lane::Single, in_an_hour(), |_| Ok(7)).await, Ok(7));
     }
 }

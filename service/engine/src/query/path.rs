@@ -79,6 +79,11 @@ impl PathQuery {
             repeatable: false,
         }
     }
+
+    /// Judged as the caller sees lengths, so that a path fits a leash of its own reported length.
+    fn is_too_long(&self, length: f64) -> bool {
+        self.max_length.is_some_and(|leash| length as f32 > leash as f32)
+    }
 }
 
 /// The answer to a [`PathQuery`].
@@ -106,7 +111,7 @@ impl Path {
     /// The answer for [`PathShape::Direct`], which needs no space.
     pub fn direct(query: &PathQuery) -> Self {
         let length = (query.start.distance(query.goal) - query.stop_distance).max(0.0);
-        let path = if query.max_length.is_some_and(|leash| length > leash) {
+        let path = if query.is_too_long(length) {
             Self::empty(PathOutcome::TooLong)
         } else {
             let mut points = vec![query.start];
@@ -188,7 +193,7 @@ pub(super) fn between(
             PathShape::Straight | PathShape::Smooth | PathShape::Direct => Line::Straight,
         },
         allow_partial: query.allow_partial,
-        max_length: query.max_length.map(|leash| leash + query.stop_distance),
+        max_length: query.max_length.map(|leash| leash * (1.0 + f64::from(f32::EPSILON)) + query.stop_distance),
         repeatable: query.repeatable,
     };
     let (outcome, mut route) = match space.search(&search, filter, budget)? {
@@ -204,7 +209,7 @@ pub(super) fn between(
         stop_short::shorten(space, &mut route, query, filter, budget)?;
     }
     let length = route.length();
-    if query.max_length.is_some_and(|leash| length > leash) {
+    if query.is_too_long(length) {
         return Ok(Path::empty(PathOutcome::TooLong));
     }
     let Route { points, links } = route;

@@ -1,22 +1,20 @@
 //! Loading on first use, once however many callers wait, into a cache that is bounded in bytes.
 
 use std::any::Any;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, Shared};
 use metrics::{Counter, counter, gauge, histogram};
 use moka::ops::compute::Op;
 use moka::policy::EvictionPolicy;
-use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
-use waypost_engine::budget::{Budget, Cancel, Interrupted};
+use waypost_engine::budget::{Budget, Cancel};
 
+use super::lazy::{Asset, Lazy, Loaded, State};
 use crate::data::Problem;
 
 /// How long a failed load is remembered, so that a broken file is not parsed on every call.
@@ -24,105 +22,6 @@ const RETRY_AFTER: Duration = Duration::from_secs(30);
 /// Loads at once. Each holds memory that the cache does not count yet.
 const LOADS: usize = 4;
 const INDEX_BUILDS: usize = 2;
-
-/// Something that is loaded from files and then never changes.
-pub(crate) trait Asset: Send + Sync + 'static {
-    /// Its label in metrics.
-    const KIND: &'static str;
-    /// Whether it is kept even when the cache needs room.
-    const STAYS_LOADED: bool = false;
-
-    fn memory_bytes(&self) -> usize;
-
-    /// Whether [`Asset::build_index`] has work to do.
-    fn needs_index(&self) -> bool {
-        false
-    }
-
-    /// Background work that makes it faster, and heavier.
-    fn build_index(&self, _budget: &mut Budget) -> Result<(), Interrupted> {
-        Ok(())
-    }
-
-    /// Files or lines that were lost without failing the whole.
-    fn problems(&self) -> Vec<Problem> {
-        Vec::new()
-    }
-}
-
-type Loaded<T> = Result<Arc<T>, Problem>;
-
-/// An asset that may not be loaded yet.
-pub(crate) struct Lazy<T> {
-    key: u64,
-    path: PathBuf,
-    /// Of the files and settings. If two are equal, so is what they load.
-    fingerprint: u64,
-    read: Box<dyn Fn() -> Result<T, Problem> + Send + Sync>,
-    state: Mutex<State<T>>,
-    /// Set when the files may no longer give this asset, so that eviction must not lose it.
-    pinned: OnceLock<Arc<T>>,
-}
-
-enum State<T> {
-    Unread,
-    Loading(Shared<BoxFuture<'static, Loaded<T>>>),
-    /// It may have been evicted since. Its problems are still listed.
-    Read(Weak<T>, Vec<Problem>),
-    /// Without a time, only a reload tries again.
-    Failed(Problem, Option<Instant>),
-}
-
-impl<T: Asset> Lazy<T> {
-    pub(super) fn new(
-        path: &Path,
-        inputs: impl Hash,
-        read: impl Fn() -> Result<T, Problem> + Send + Sync + 'static,
-    ) -> Arc<Self> {
-        static KEYS: AtomicU64 = AtomicU64::new(0);
-        let mut fingerprint = DefaultHasher::new();
-        inputs.hash(&mut fingerprint);
-        Arc::new(Self {
-            key: KEYS.fetch_add(1, Ordering::Relaxed),
-            path: path.to_owned(),
-            fingerprint: fingerprint.finish(),
-            read: Box::new(read),
-            state: Mutex::new(State::Unread),
-            pinned: OnceLock::new(),
-        })
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The asset if it is in memory. This does not count as a use.
-    pub(crate) fn peek(&self) -> Option<Arc<T>> {
-        match &*self.state.lock() {
-            State::Read(asset, _) => asset.upgrade(),
-            _ => self.pinned.get().cloned(),
-        }
-    }
-
-    /// What the last load found wrong.
-    pub(super) fn problems(&self) -> Vec<Problem> {
-        match &*self.state.lock() {
-            State::Unread | State::Loading(_) => Vec::new(),
-            State::Read(_, problems) => problems.clone(),
-            State::Failed(problem, _) => vec![problem.clone()],
-        }
-    }
-
-    /// Whether a fresh load of `other` would give nothing new.
-    pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        self.fingerprint == other.fingerprint && !matches!(*self.state.lock(), State::Failed(..))
-    }
-
-    /// Holds on to the asset, if it is in memory, for as long as this lives.
-    pub(super) fn pin(&self) -> Option<Arc<T>> {
-        self.peek().map(|asset| self.pinned.get_or_init(|| asset).clone())
-    }
-}
 
 #[derive(Clone)]
 struct Entry {
@@ -199,6 +98,15 @@ impl Cache {
         loading.await
     }
 
+    /// Waits until a loaded asset is as fast as it will get.
+    pub(super) async fn finish<T: Asset>(&self, lazy: &Arc<Lazy<T>>) {
+        let Some(build) = lazy.index_build.lock().clone() else { return };
+        build.await;
+        if lazy.index_is_too_large.load(Ordering::Relaxed) {
+            let _ = self.load(lazy).await;
+        }
+    }
+
     async fn read<T: Asset>(self, lazy: Arc<Lazy<T>>) -> Loaded<T> {
         let permit = self.loads.acquire().await;
         let (began, reader) = (Instant::now(), lazy.clone());
@@ -208,10 +116,21 @@ impl Cache {
         histogram!("waypost_load_seconds", "kind" => T::KIND).record(seconds);
 
         let asset = match read.unwrap_or_else(|_| Err(crashed(&lazy.path))) {
-            Ok(asset) => Arc::new(asset),
+            Ok(mut asset) => {
+                if lazy.index_is_too_large.load(Ordering::Relaxed) {
+                    asset.forgo_index();
+                }
+                Arc::new(asset)
+            }
             Err(problem) => return Err(fail(&lazy, problem, Some(Instant::now() + RETRY_AFTER))),
         };
-        let bytes = self.weigh(&lazy, &asset)?;
+        let bytes = asset.memory_bytes();
+        // It is refused for good, since it would otherwise be loaded on every call.
+        if bytes as u64 > self.capacity {
+            let (needed, capacity) = (bytes.div_ceil(1 << 20), self.capacity >> 20);
+            let message = format!("it needs {needed} MiB and the whole cache is {capacity} MiB; raise cache_mib");
+            return Err(fail(&lazy, Problem::new(&lazy.path, message), None));
+        }
         counter!("waypost_loads_total", "kind" => T::KIND, "result" => "loaded").increment(1);
         counter!("waypost_loads_total", "kind" => T::KIND, "result" => "failed").increment(0);
         tracing::info!(kind = T::KIND, path = %lazy.path.display(), seconds, bytes, "loaded");
@@ -220,25 +139,15 @@ impl Cache {
         let entry = Entry { asset: asset.clone(), bytes, index_build: Cancel::default(), hits };
         self.entries.insert(lazy.key, entry.clone()).await;
         self.entries.run_pending_tasks().await;
+        if asset.needs_index() {
+            let build = tokio::spawn(self.clone().index(lazy.clone(), Arc::downgrade(&asset), entry.index_build));
+            *lazy.index_build.lock() = Some(build.map(drop).boxed().shared());
+        }
         *lazy.state.lock() = State::Read(Arc::downgrade(&asset), asset.problems());
         if T::STAYS_LOADED {
             lazy.pin();
         }
-        if asset.needs_index() {
-            tokio::spawn(self.clone().index(lazy, Arc::downgrade(&asset), entry.index_build));
-        }
         Ok(asset)
-    }
-
-    /// An asset that cannot fit is refused for good, since it would otherwise be loaded on every call.
-    fn weigh<T: Asset>(&self, lazy: &Lazy<T>, asset: &T) -> Result<usize, Problem> {
-        let bytes = asset.memory_bytes();
-        if bytes as u64 <= self.capacity {
-            return Ok(bytes);
-        }
-        let (needed, capacity) = (bytes.div_ceil(1 << 20), self.capacity >> 20);
-        let message = format!("it needs {needed} MiB and the whole cache is {capacity} MiB; raise cache_mib");
-        Err(fail(lazy, Problem::new(&lazy.path, message), None))
     }
 
     /// `asset` is weak so that a build that is waiting its turn does not keep an evicted map in memory.
@@ -256,7 +165,9 @@ impl Cache {
         }
         let seconds = began.elapsed().as_secs_f64();
         histogram!("waypost_index_seconds").record(seconds);
-        let weight = self.weigh(&lazy, &asset).ok();
+        let weight = Some(asset.memory_bytes()).filter(|&bytes| bytes as u64 <= self.capacity);
+        // An index cannot be taken off again, so the next use loads the asset afresh and goes without.
+        lazy.index_is_too_large.store(weight.is_none(), Ordering::Relaxed);
         tracing::info!(path = %lazy.path.display(), seconds, bytes = asset.memory_bytes(), "indexed");
         let reweigh = async |present: Option<moka::Entry<u64, Entry>>| match (present, weight) {
             (Some(present), Some(bytes)) => Op::Put(Entry { bytes, ..present.into_value() }),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::decks::Transports;
 use super::load::{Format, Recipe};
 use super::{Lazy, Map, PatrolBook, Tables, is_same_file, patrols};
-use crate::data::{self, DataFile, FoundMap, MapFiles, Problem, Tree};
+use crate::data::{self, DataFile, FoundMap, MapFiles, MoveMapKind, Problem, Tree};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, MapSettings};
 
@@ -16,8 +16,8 @@ use crate::settings::{Content, MapSettings};
 pub(crate) struct Sources {
     /// Without any, the demo world.
     pub(crate) folders: Vec<PathBuf>,
-    /// The settings file, which a reload reads again.
-    pub(crate) settings: Option<PathBuf>,
+    /// Where a settings file may be. The first that exists is used.
+    pub(crate) settings: Vec<PathBuf>,
     /// Names of maps and transports, or `*` for all maps.
     pub(crate) preload: Vec<String>,
 }
@@ -79,6 +79,12 @@ impl Generation {
         generation.add_maps_of_grids();
         generation.add_aliases();
         generation.patrols = patrols::sources(patrol_files, &mut generation);
+        let used = generation.content.file.clone();
+        for unused in sources.settings.iter().filter(|file| file.is_file() && !is_same_file(file, &used)) {
+            generation
+                .scan_problems
+                .push(Problem::new(unused, format_args!("not used: the settings are in {}", used.display())));
+        }
         for name in sources.preload.iter().filter(|name| *name != "*") {
             if generation.get(name).is_none() && generation.transports.find(name).is_err() {
                 generation.settings_problem(format_args!("preload names {name:?}, and there is no such map or deck"));
@@ -87,7 +93,7 @@ impl Generation {
         generation
     }
 
-    fn add_map(&mut self, folder: usize, FoundMap { name, path, files }: FoundMap) {
+    fn add_map(&mut self, folder: usize, FoundMap { name, path, mut files }: FoundMap) {
         let found_name = name.clone();
         let mut configured = self.content.maps.iter();
         let renamed = configured.find(|(_, map)| map.path.as_deref().is_some_and(|own| is_same_file(own, &path)));
@@ -102,6 +108,9 @@ impl Generation {
             return self.name_taken(&name, &path, first.data.clone().path());
         }
 
+        if let (MapFiles::MoveMap(files), Some(true)) = (&mut files, settings.client_set) {
+            files.kind = MoveMapKind::Client;
+        }
         let (format, given) = (Format::of(&files), settings.given());
         for (key, _) in given.iter().filter(|(key, _)| !format.settings.contains(key)) {
             self.settings_problem(format_args!("maps.{name}.{key} does not apply to a {} map", format.name));

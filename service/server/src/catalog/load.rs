@@ -40,8 +40,8 @@ impl Format {
     pub(super) fn of(files: &MapFiles) -> Self {
         let (name, frame, modes, settings): (_, _, &[_], &[_]) = match files {
             MapFiles::MoveMap(files) => match files.kind {
-                MoveMapKind::Server => ("movemap-server", Frame::YUp, &[Ground], &["open_missing_tiles"]),
-                MoveMapKind::Client => ("movemap-client", Frame::YUp, &[Ground], &["tiles"]),
+                MoveMapKind::Server => ("movemap-server", Frame::YUp, &[Ground], &["client_set", "open_missing_tiles"]),
+                MoveMapKind::Client => ("movemap-client", Frame::YUp, &[Ground], &["client_set", "tiles"]),
                 MoveMapKind::CurvesOnly => ("curves", Frame::YUp, &[], &[]),
             },
             MapFiles::BenchmarkGrid(_) => ("movingai", Frame::YUp, &[Ground], &[]),

@@ -107,6 +107,26 @@ impl Asset for Map {
         Ok(())
     }
 
+    fn forgo_index(&mut self) {
+        self.indexed = true.into();
+        self.parts
+            .warnings
+            .push("searches are slow, because its index does not fit in the cache; raise cache_mib".to_owned());
+    }
+
+    fn version(&self) -> Option<&str> {
+        Some(&self.version)
+    }
+
+    fn regression_from(&self, older: &Self) -> Option<&'static str> {
+        if self.spaces().count() < older.spaces().count() {
+            Some("it has lost its ground or its voxels")
+        } else {
+            (self.relative_heights() && !older.relative_heights())
+                .then_some("it has lost its terrain, which would change every height")
+        }
+    }
+
     fn problems(&self) -> Vec<Problem> {
         let spaces = [&self.parts.ground, &self.parts.flight].into_iter().flatten();
         spaces.filter_map(|space| space.as_ref().err()).chain(&self.parts.problems).cloned().collect()

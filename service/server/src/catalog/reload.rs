@@ -7,10 +7,10 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use metrics::counter;
 
-use super::{Asset, Catalog, Generation, Lazy, MapEntry};
+use super::{Asset, Catalog, Generation, Lazy, MapEntry, Sources};
 use crate::data::Problem;
-use crate::error::Result;
-use crate::settings::Settings;
+use crate::error::{Error, Reason, Result};
+use crate::settings::{Content, Settings};
 use crate::work::internal;
 
 /// What a reload did, by the names of maps.
@@ -57,19 +57,12 @@ impl Catalog {
     async fn replace_generation(&self) -> Result<Changes> {
         let (old, sources) = (self.current(), self.sources.clone());
         let old_content = old.content.clone();
-        let scan = move || match sources.settings.as_deref().map(Settings::read) {
-            Some(Ok(mut settings)) => Generation::scan(&sources, settings.take_content()),
-            Some(Err(error)) => {
-                let problem =
-                    Problem::new(&old_content.file, format_args!("the old settings stay: {}", error.root_cause()));
-                let mut generation = Generation::scan(&sources, old_content);
-                generation.scan_problems.push(problem);
-                generation
-            }
-            None => Generation::scan(&sources, old_content),
-        };
-        let mut new = tokio::task::spawn_blocking(scan).await.map_err(|_| internal())?;
+        let mut new =
+            tokio::task::spawn_blocking(move || scan_again(&sources, old_content)).await.map_err(|_| internal())??;
 
+        // Loading one successor can evict another's predecessor, which may yet have to stay.
+        let _maps: Vec<_> = old.maps.values().filter_map(|entry| entry.data.peek()).collect();
+        let _decks: Vec<_> = old.transports.models.values().filter_map(|model| model.mesh.peek()).collect();
         let mut reload =
             Reload { catalog: self, changes: Changes::default(), problems: Vec::new(), retirements: Vec::new() };
         reload.carry_maps(&old, &mut new).await;
@@ -99,6 +92,29 @@ impl Catalog {
         tracing::info!(?added, ?updated, ?removed, ?kept, "reloaded");
         Ok(changes)
     }
+}
+
+fn scan_again(sources: &Sources, old_content: Content) -> Result<Generation> {
+    // A lost mount must not empty the catalog.
+    for folder in &sources.folders {
+        if let Err(error) = folder.read_dir() {
+            let problem = Problem::new(folder, format_args!("{error}; nothing was reloaded"));
+            tracing::warn!(path = problem.path, "{}", problem.message);
+            return Err(Error::new(Reason::DataBroken, problem));
+        }
+    }
+    let Some(file) = sources.settings.iter().find(|file| file.is_file()) else {
+        return Ok(Generation::scan(sources, Settings::default().take_content()));
+    };
+    Ok(match Settings::read(file) {
+        Ok(mut settings) => Generation::scan(sources, settings.take_content()),
+        Err(error) => {
+            let mut generation = Generation::scan(sources, Content { file: file.clone(), ..old_content });
+            let message = format_args!("the old settings stay: {}", error.root_cause());
+            generation.scan_problems.push(Problem::new(file, message));
+            generation
+        }
+    })
 }
 
 impl<'a> Reload<'a> {
@@ -150,21 +166,26 @@ impl<'a> Reload<'a> {
             *new = old.clone();
             return Change::None;
         }
-        // What is in use is replaced only by something that loads, with no file lost that was read before.
-        if let Some(serving) = old.pin() {
-            let known = serving.problems();
-            let is_newly_lost = |found: &Problem| {
-                !found.is_one_line && known.iter().all(|old| old.is_one_line || old.path != found.path)
-            };
-            let fault = match self.catalog.cache.load(new).await {
-                Ok(loaded) => loaded.problems().into_iter().find(is_newly_lost),
-                Err(problem) => Some(problem),
-            };
-            if let Some(fault) = fault {
-                self.problems.push(Problem { message: format!("{}; the loaded data stays", fault.message), ..fault });
-                self.retire(&std::mem::replace(new, old.clone()));
-                return Change::Kept;
+        // What is in use is replaced only by something that is as whole, and as fast.
+        if let Some(serving) = old.peek() {
+            let cache = &self.catalog.cache;
+            match cache.load(new).await.and_then(|loaded| check_successor(new, loaded, &serving)) {
+                Ok(loaded) if loaded.version().is_some() && loaded.version() == serving.version() => {
+                    old.stand_for(new);
+                    self.retire(&std::mem::replace(new, old.clone()));
+                    return Change::None;
+                }
+                Ok(_) if serving.needs_index() => {}
+                Ok(_) => cache.finish(new).await,
+                Err(fault) => {
+                    old.pin();
+                    self.problems
+                        .push(Problem { message: format!("{}; the loaded data stays", fault.message), ..fault });
+                    self.retire(&std::mem::replace(new, old.clone()));
+                    return Change::Kept;
+                }
             }
+            old.pin();
         }
         self.retire(old);
         Change::Updated
@@ -174,4 +195,13 @@ impl<'a> Reload<'a> {
         let (cache, lazy) = (&self.catalog.cache, lazy.clone());
         self.retirements.push(async move { cache.retire(&lazy).await }.boxed());
     }
+}
+
+/// Refuses `loaded` if it has lost something that `serving` has. A bad line is not such a loss.
+fn check_successor<T: Asset>(lazy: &Lazy<T>, loaded: Arc<T>, serving: &T) -> std::result::Result<Arc<T>, Problem> {
+    let known = serving.problems();
+    let is_newly_lost =
+        |found: &Problem| !found.is_one_line && known.iter().all(|old| old.is_one_line || old.path != found.path);
+    let lost_file = loaded.problems().into_iter().find(is_newly_lost);
+    lost_file.or_else(|| Some(Problem::new(lazy.path(), loaded.regression_from(serving)?))).map_or(Ok(loaded), Err)
 }

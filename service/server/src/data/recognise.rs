@@ -81,8 +81,10 @@ pub(crate) fn recognise(tree: &Tree) -> Found {
     for file in &tree.files {
         if let Some(folder) = move_map_folder(file) {
             map_folders.entry(folder).or_default().push(file);
-        } else if is_patrol_table(file, &tree.root) {
+        } else if is_patrol_table(file, &tree.root, &["sql", "csv", "tsv", "txt"]) {
             found.patrols.push(file.clone());
+        } else if is_patrol_table(file, &tree.root, &["gz", "zip", "7z", "xls", "xlsx", "ods"]) {
+            found.problems.push(Problem::new(file.path(), "not read: unpack it, or save it as CSV"));
         } else if is_model(file) {
             found.models.push(file.clone());
         } else if let (Some(folder), "mmap" | "mmtile") = (file.path().parent(), file.extension().as_str()) {
@@ -137,10 +139,9 @@ impl Found {
 
     fn add_map_file(&mut self, file: &DataFile) -> std::io::Result<()> {
         let files = match file.extension().as_str() {
-            "map" if movingai::recognises(&file.head()?) => MapFiles::BenchmarkGrid(file.clone()),
-            // A `.nav` file of another game is left alone, but one that was cut short is listed as broken.
-            "nav" if is_nav(&file.head()?) => MapFiles::Nav(file.clone()),
-            "obj" if obj::recognises(&file.head()?) => {
+            "map" if starts_as(file, b"type octile", movingai::recognises)? => MapFiles::BenchmarkGrid(file.clone()),
+            "nav" if starts_as(file, b"EQNAVMESH", navmesh::recognises_nav)? => MapFiles::Nav(file.clone()),
+            "obj" if starts_as(file, b"", obj::recognises)? => {
                 self.models.push(file.clone());
                 MapFiles::Obj(file.clone())
             }
@@ -197,9 +198,11 @@ impl Found {
     }
 }
 
-fn is_patrol_table(file: &DataFile, root: &Path) -> bool {
+fn is_patrol_table(file: &DataFile, root: &Path, extensions: &[&str]) -> bool {
     let mut folders = file.path().ancestors().skip(1).take_while(|folder| folder.starts_with(root));
-    matches!(file.extension().as_str(), "sql" | "csv" | "tsv") && folders.any(|folder| is_named(folder, "patrols"))
+    extensions.contains(&&*file.extension())
+        && !file.stem().eq_ignore_ascii_case("readme")
+        && folders.any(|folder| is_named(folder, "patrols"))
 }
 
 /// By name alone, since a real folder has 10,000.
@@ -208,8 +211,9 @@ fn is_model(file: &DataFile) -> bool {
     file.extension() == "vmo" || (file.extension() == "mmtile" && is_transport())
 }
 
-fn is_nav(head: &[u8]) -> bool {
-    navmesh::recognises_nav(head) || b"EQNAVMESH".starts_with(head)
+/// Another program's file is left alone, but one that was cut short within its `magic` is ours, and broken.
+fn starts_as(file: &DataFile, magic: &[u8], recognises: fn(&[u8]) -> bool) -> std::io::Result<bool> {
+    file.head().map(|head| recognises(&head) || magic.starts_with(&head))
 }
 
 /// Of two tables with one name, the one nearer the top of the data folder is used.

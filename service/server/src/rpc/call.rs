@@ -11,6 +11,7 @@ use super::{App, RequestId};
 use crate::catalog::{Asset, Generation, Lazy, MapEntry};
 use crate::error::{Error, Reason, Result};
 use crate::settings::Limits;
+use crate::work::Lane;
 
 /// What the gate learned from a call's headers.
 #[derive(Clone, Debug, Default)]
@@ -35,11 +36,19 @@ pub(super) struct Call<'a> {
     pub(super) generation: Arc<Generation>,
     pub(super) info: CallInfo,
     pub(super) deadline: Instant,
+    /// Where [`Call::run`] sends a query that is not quick.
+    pub(super) lane: Lane,
 }
 
 impl<'a> Call<'a> {
     pub(super) fn new(app: &'a App, info: CallInfo) -> Self {
-        Self { app, generation: app.catalog.current(), deadline: info.work_deadline(&app.limits), info }
+        Self {
+            app,
+            generation: app.catalog.current(),
+            deadline: info.work_deadline(&app.limits),
+            info,
+            lane: Lane::Single,
+        }
     }
 
     pub(super) fn begin<T>(app: &'a App, mut request: tonic::Request<T>) -> (Self, T) {
@@ -76,7 +85,7 @@ impl<'a> Call<'a> {
         &self,
         work: impl Fn(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.app.workers.run_single(self.deadline, work).await
+        self.app.workers.run_query(self.lane, self.deadline, work).await
     }
 
     /// Runs many queries.

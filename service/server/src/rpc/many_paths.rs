@@ -19,7 +19,7 @@ use super::{App, input, output};
 use crate::catalog::Map;
 use crate::error::{Error, Reason, Result};
 use crate::settings::Limits;
-use crate::work;
+use crate::work::{self, Lane};
 
 /// Room that is kept in a batch's reply for each item, so that "too large" can always be said.
 const ERROR_BYTES: usize = 100;
@@ -85,6 +85,7 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
     let sent = counter!("grpc_server_msg_sent_total", &labels);
 
     let (in_flight, draining, deadline) = (app.limits.stream_items as usize, app.draining.clone(), info.deadline);
+    let message_bytes = app.limits.message_bytes;
     let ending = Box::pin(async move {
         let deadline = async {
             match deadline {
@@ -102,7 +103,9 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
         .inspect_ok(move |_| received.increment(1))
         .map(move |query| {
             let (app, info) = (app.clone(), info.clone());
-            async move { Ok(answer_item(&app, info, query?).await) }
+            let refuse =
+                move |status: Status| Error::of_transport(status.code(), message_bytes).map_or(status, Status::from);
+            async move { Ok(answer_item(&app, info, query.map_err(refuse)?).await) }
         })
         .buffer_unordered(in_flight);
     // Queries that were read are answered before the stream says why it ended early.
@@ -118,7 +121,7 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
 
 /// Each item is like a call of its own: it sees the catalog as it is then, and has its own deadline and budget.
 async fn answer_item(app: &App, info: CallInfo, request: v1::StreamPathsRequest) -> v1::StreamPathsResponse {
-    let call = Call::new(app, info);
+    let call = Call { lane: Lane::Stream, ..Call::new(app, info) };
     let answer = async {
         let path = path::find(&call, input::required("query", request.query)?).await?;
         let fits = path.encoded_len() + 2 * FRAMING_BYTES <= app.limits.message_bytes as usize;

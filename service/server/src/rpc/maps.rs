@@ -5,7 +5,7 @@ use std::ops::Bound;
 use prost::Message;
 use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
-use waypost_engine::space::Space;
+use waypost_engine::space::{Space, TravelMode};
 use waypost_proto::v1;
 
 use super::call::Call;
@@ -95,7 +95,10 @@ fn describe(generation: &Generation, entry: &MapEntry, map: Option<&Map>) -> v1:
     let Some(map) = map else { return listed };
     let books: Vec<_> = generation.patrols.iter().filter_map(|source| source.peek()).collect();
     let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&entry.name)));
-    let snap = map.spaces().next().map(Space::default_snap);
+    let snap = |mode| {
+        let snap = map.space(mode).ok()?.default_snap();
+        Some(v1::Snap { radius: Some(snap.radius as f32), height: Some(snap.height as f32), ignore_height: false })
+    };
     let bounds = map.spaces().map(Space::bounds).reduce(Bounds::union);
     v1::MapInfo {
         modes: map.spaces().map(|space| output::choice(Some(space.abilities().mode), travel::MODES)).collect(),
@@ -103,11 +106,8 @@ fn describe(generation: &Generation, entry: &MapEntry, map: Option<&Map>) -> v1:
         indexed: !map.needs_index(),
         version: map.version.clone(),
         bounds: bounds.filter(|bounds| bounds.min.is_finite()).map(|bounds| output::bounds(frame, bounds)),
-        default_snap: snap.map(|snap| v1::Snap {
-            radius: Some(snap.radius as f32),
-            height: Some(snap.height as f32),
-            ignore_height: false,
-        }),
+        default_snap: snap(None),
+        default_flight_snap: snap(Some(TravelMode::Flight)),
         relative_heights: map.relative_heights(),
         example_start: map.example.map(|(start, _)| output::point(frame, start)),
         example_goal: map.example.map(|(_, goal)| output::point(frame, goal)),

@@ -31,7 +31,7 @@ pub(super) async fn find(call: &Call<'_>, request: v1::FindPathRequest) -> Resul
 pub(super) struct CheckedPath {
     /// Its snap is not yet the real one, except that it may ask for heights to be ignored.
     pub(super) query: PathQuery,
-    options: TravelOptions,
+    pub(super) options: TravelOptions,
 }
 
 impl CheckedPath {

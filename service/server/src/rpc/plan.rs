@@ -1,6 +1,7 @@
 //! `PlanNavigation`: from a clicked name to a walk or a ride.
 
 use waypost_engine::budget::Budget;
+use waypost_engine::frame::GameVec;
 use waypost_engine::resolve::{Action, ForcedRide, Trip, Verdict};
 use waypost_engine::times::Times;
 use waypost_proto::v1;
@@ -11,6 +12,11 @@ use super::resolve::{Atlas, Question};
 use super::{curves, input, output};
 use crate::catalog::MapEntry;
 use crate::error::Result;
+
+/// As in the game's client: an NPC often stands behind a counter, or on ground that the map leaves out.
+const SNAP_RADIUS: f64 = 10.0;
+/// A path that ends further above or below its target than this is worth a remark.
+const OTHER_FLOOR: f64 = 5.0;
 
 pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) -> Result<v1::PlanNavigationResponse> {
     let (entry, input) = call.find_map(&request.map)?;
@@ -26,7 +32,8 @@ pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) ->
         stop_distance,
         ..Default::default()
     };
-    let walk = CheckedPath::read(input, walk)?;
+    let mut walk = CheckedPath::read(input, walk)?;
+    walk.options.snap_at_least(SNAP_RADIUS);
     let times = input.times(request.times)?;
 
     let atlas = Atlas::open(call, Some(entry)).await?;
@@ -79,15 +86,23 @@ async fn walk_to(
     let mut trip = Trip::plan(&atlas.tables(), &entry.found_name, start, &target.lookup(), &mut Budget::unlimited())?;
     let resolved = atlas.settle(&mut trip.resolved).await?;
 
-    let mut found = None;
+    let (mut found, mut goal) = (None, None);
     if let Some(query) = trip.path_query(walk.query, frame) {
-        walk.query = query;
+        (walk.query, goal) = (query, Some(query.goal).filter(|_| !query.snap.ignore_height));
         let job = walk.on(call.load(&entry.data).await?)?;
         found = Some(call.run(move |budget| job.answer_with_outcome(budget)).await?);
     }
     let (path, outcome) = found.unzip();
     let used = path.iter().map(|path| &*path.map_version).chain([&*resolved.map_version]);
-    let verdict = reply(trip.verdict(outcome), atlas.version(used));
+    let mut verdict = reply(trip.verdict(outcome), atlas.version(used));
+    let absolute = path.as_ref().filter(|path| !path.relative_heights);
+    if let Some((goal, snapped)) = goal.zip(absolute.and_then(|path| path.goal?.point)) {
+        let rise = frame.to_engine(GameVec(glam::Vec3::from(snapped).as_dvec3())).y - goal.y;
+        if rise.abs() > OTHER_FLOOR {
+            let side = if rise > 0.0 { "above" } else { "below" };
+            verdict.reason += &format!(", but the ground there is {:.0} {side} it", rise.abs());
+        }
+    }
     Ok(v1::PlanNavigationResponse {
         resolved: Some(resolved),
         path,

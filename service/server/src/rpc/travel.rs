@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use waypost_engine::geometry::Sphere;
+use glam::DVec3;
+use waypost_engine::geometry::{Bounds, Sphere};
 use waypost_engine::space::{Avoid, Filter, Shape, Snap, Space, Surface, TravelMode};
 use waypost_proto::v1;
 
@@ -13,6 +14,7 @@ use crate::error::{Error, Reason, Result};
 
 const MIN_COST: f32 = 0.001;
 const MAX_COST: f32 = 1e6;
+const THINNEST: f64 = 0.02;
 
 pub(super) const MODES: &[(v1::TravelMode, Option<TravelMode>)] = &[
     (v1::TravelMode::Unspecified, None),
@@ -49,6 +51,7 @@ pub(super) struct SnapOptions {
     radius: Option<f64>,
     height: Option<f64>,
     ignore_height: bool,
+    least_default_radius: f64,
 }
 
 /// A map, with options that it can honour.
@@ -67,12 +70,13 @@ impl SnapOptions {
             radius: radius.map(|radius| input.reach(format_args!("{field}.radius"), radius)).transpose()?,
             height: height.map(|height| input.reach(format_args!("{field}.height"), height)).transpose()?,
             ignore_height,
+            least_default_radius: 0.0,
         })
     }
 
     pub(super) fn or(self, default: Snap) -> Snap {
         Snap {
-            radius: self.radius.unwrap_or(default.radius),
+            radius: self.radius.unwrap_or(default.radius.max(self.least_default_radius)),
             height: self.height.unwrap_or(default.height),
             ignore_height: self.ignore_height,
         }
@@ -80,6 +84,11 @@ impl SnapOptions {
 }
 
 impl TravelOptions {
+    /// Widens the map's default snap to `radius`, unless the request gives its own.
+    pub(super) fn snap_at_least(&mut self, radius: f64) {
+        self.snap.least_default_radius = radius;
+    }
+
     pub(super) fn read(
         input: Input<'_>,
         mode: i32,
@@ -147,7 +156,12 @@ fn read_avoid(input: Input<'_>, field: impl Display, v1::Avoid { shape, cost }: 
             center: input.point(format_args!("{field}.sphere.center"), center)?,
             radius: input.reach(format_args!("{field}.sphere.radius"), radius)?,
         }),
-        Some(v1::avoid::Shape::Bounds(bounds)) => Shape::Bounds(input.bounds(format_args!("{field}.bounds"), bounds)?),
+        Some(v1::avoid::Shape::Bounds(bounds)) => {
+            // A flat box, such as a shut door, would have no inside.
+            let Bounds { min, max } = input.bounds(format_args!("{field}.bounds"), bounds)?;
+            let padding = (THINNEST - (max - min)).max(DVec3::ZERO) / 2.0;
+            Shape::Bounds(Bounds { min: min - padding, max: max + padding })
+        }
         _ => return Err(Error::invalid(field, "needs a sphere or bounds")),
     };
     let cost = cost.map(|cost| input::within(format_args!("{field}.cost"), cost, 1.0, MAX_COST)).transpose()?;

@@ -19,7 +19,7 @@ use waypost_engine::budget::Interrupted;
 
 use super::auth::{Access, Guard};
 use super::call_metrics::{Method, Methods};
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Result};
 use crate::rpc::{App, CallInfo, RequestId};
 use crate::work::{self, Permit};
 
@@ -76,12 +76,12 @@ impl Service<Request<Body>> for Gate {
         let handled = AssertUnwindSafe(self.routes.call(request)).catch_unwind();
         Box::pin(async move {
             let error = match tokio::time::timeout_at(deadline.into(), handled).await {
-                // Only tonic's check of a message's size gives this code.
-                Ok(Ok(Ok(response))) if code_in(response.headers()) == Some(Code::OutOfRange) => Error::new(
-                    Reason::OverLimit,
-                    format_args!("the request is over the limit of {message_bytes} bytes"),
-                ),
-                Ok(Ok(Ok(response))) => return Ok(record.attach(response)),
+                Ok(Ok(Ok(response))) => {
+                    match code_in(response.headers()).and_then(|code| Error::of_transport(code, message_bytes)) {
+                        Some(error) => error,
+                        None => return Ok(record.attach(response)),
+                    }
+                }
                 Ok(Err(_panic)) => work::internal(),
                 Err(_elapsed) => Interrupted.into(),
             };

@@ -37,6 +37,8 @@ pub(crate) struct MapSettings {
     /// Gives the table's name to the map that was found at this path.
     pub(crate) path: Option<PathBuf>,
     pub(crate) aliases: Vec<String>,
+    /// Uses the client's move map in a folder that also has the server's.
+    pub(crate) client_set: Option<bool>,
     pub(crate) open_missing_tiles: Option<bool>,
     /// Rows and columns.
     pub(crate) tiles: Option<(u32, u32)>,
@@ -142,7 +144,7 @@ impl MapSettings {
             };
         }
         let keys = given! {
-            open_missing_tiles tiles family agent_height agent_radius agent_climb max_slope_degrees cell_size
+            client_set open_missing_tiles tiles family agent_height agent_radius agent_climb max_slope_degrees cell_size
             cell_height voxel_size outside_is_free grids
         };
         keys.into_iter().flatten().collect()

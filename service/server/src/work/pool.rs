@@ -27,7 +27,7 @@ impl Pool {
                     let began = Instant::now();
                     if job() {
                         let (mean, took) = (job_nanos.load(Ordering::Relaxed), began.elapsed().as_nanos() as u64);
-                        job_nanos.store(if mean == 0 { took } else { mean - mean / 32 + took / 32 }, Ordering::Relaxed);
+                        job_nanos.store(next_mean(mean, took), Ordering::Relaxed);
                     }
                 }
             })?;
@@ -48,8 +48,25 @@ impl Pool {
     }
 }
 
+/// One very slow job must not make the queue look long, so a job counts for at most ten times the mean, or 10 ms.
+fn next_mean(mean: u64, took: u64) -> u64 {
+    mean - mean / 32 + took.min(mean.max(1_000_000).saturating_mul(10)) / 32
+}
+
 /// Lets calls run before the current thread. Only Linux sets this for a single thread.
 pub(crate) fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mean_follows_many_slow_jobs_but_not_one() {
+        const SECOND: u64 = 1_000_000_000;
+        assert!(next_mean(0, SECOND) < SECOND / 1000);
+        assert!((0..100).fold(0, |mean, _| next_mean(mean, SECOND)) > SECOND * 8 / 10);
+    }
 }

@@ -1,6 +1,9 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc;
 
+use parking_lot::Mutex;
+use waypost_engine::budget::Interrupted;
+
 use super::*;
 
 const MIB: usize = 1 << 20;
@@ -21,6 +24,10 @@ impl Asset for Blob {
 
     fn needs_index(&self) -> bool {
         self.indexed_bytes.is_some()
+    }
+
+    fn forgo_index(&mut self) {
+        self.indexed_bytes = None;
     }
 
     fn build_index(&self, _: &mut Budget) -> Result<(), Interrupted> {
@@ -104,10 +111,17 @@ async fn an_index_is_weighed_once_it_is_built() {
     let cache = Cache::new(8 * MIB as u64);
     let (lazy, _) = counted(|| Ok(Blob { bytes: MIB.into(), indexed_bytes: Some(3 * MIB) }));
     cache.load(&lazy).await.unwrap();
-    let reweighed = async {
-        while cache.entries.weighted_size() != 3 * 1024 {
-            tokio::task::yield_now().await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), reweighed).await.unwrap();
+    cache.finish(&lazy).await;
+    assert_eq!(cache.entries.weighted_size(), 3 * 1024);
+}
+
+#[tokio::test]
+async fn an_index_that_cannot_fit_is_done_without() {
+    let cache = Cache::new(2 * MIB as u64);
+    let (lazy, reads) = counted(|| Ok(Blob { bytes: MIB.into(), indexed_bytes: Some(3 * MIB) }));
+    for _ in 0..3 {
+        cache.load(&lazy).await.unwrap();
+        cache.finish(&lazy).await;
+    }
+    assert_eq!((cache.entries.weighted_size(), reads()), (1024, 2));
 }
