@@ -95,8 +95,7 @@ async fn an_option_that_a_grid_cannot_honour_is_refused() {
 
 #[tokio::test]
 async fn a_deadline_stops_the_search() {
-    let settings =
-        "preload = ['*']\n[limits]\nmax_deadline_ms = 50\ncall_expansions = 100_000_000_000\nbatch_queries = 30_000";
+    let settings = "[limits]\nmax_deadline_ms = 50\ncall_expansions = 100_000_000_000\nbatch_queries = 30_000";
     let server = Folder::new([("thicket.map", thicket(512))]).with_settings(settings).serve();
     let filter = Some(sphere(cell(256, 256), 200.0, Some(3.0)));
     // Minutes of work.

@@ -105,11 +105,17 @@ impl Folder {
 }
 
 /// The binary, free of the caller's own `WAYPOST_*` variables.
-pub(crate) fn waypost() -> Command {
+pub(crate) fn bare_waypost() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_waypost"));
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("WAYPOST_")) {
         command.env_remove(name);
     }
+    command
+}
+
+/// `waypost serve`, on ephemeral ports.
+pub(crate) fn waypost() -> Command {
+    let mut command = bare_waypost();
     command.args(["serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]).stdin(Stdio::null());
     command
 }
@@ -200,11 +206,15 @@ impl Server {
 
     /// The status and body of a GET on the admin port.
     pub(crate) fn get(&self, route: &str, token: Option<&str>) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.admin).unwrap();
         let authorization = token.map(|token| format!("Authorization: Bearer {token}\r\n")).unwrap_or_default();
-        stream.write_all(format!("GET {route} HTTP/1.0\r\n{authorization}\r\n").as_bytes()).unwrap();
-        let mut reply = String::new();
-        stream.read_to_string(&mut reply).unwrap();
+        self.http(&format!("GET {route} HTTP/1.0\r\n{authorization}\r\n"))
+    }
+
+    pub(crate) fn http(&self, request: &str) -> (u16, String) {
+        let (mut stream, mut reply) = (TcpStream::connect(&self.admin).unwrap(), Vec::new());
+        stream.write_all(request.as_bytes()).unwrap();
+        stream.read_to_end(&mut reply).unwrap();
+        let reply = String::from_utf8_lossy(&reply);
         (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.to_owned())
     }
 

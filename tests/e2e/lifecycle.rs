@@ -27,7 +27,7 @@ pub(crate) fn plain(server: &Server) -> Endpoint {
 
 fn failure(command: &mut std::process::Command) -> String {
     let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(output.status.code(), Some(2));
     String::from_utf8(output.stderr).unwrap()
 }
 
@@ -41,7 +41,7 @@ fn a_bad_start_names_its_cause() {
 
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_waypost"));
+    let mut command = bare_waypost();
     assert!(failure(command.args(["--listen", &address])).contains(&format!("cannot listen on {address}")));
 }
 
@@ -59,11 +59,19 @@ fn a_flag_overrides_a_variable_which_overrides_the_file() {
 
 #[tokio::test]
 async fn readiness_waits_for_the_preload_and_liveness_does_not() {
-    let folder = Folder::new([("thicket.map", thicket(2048))]);
-    let server = Server::spawn(waypost().arg("--data").arg(folder.path()).args(["--preload", "thicket"]));
-    assert_eq!(server.get("/healthz", None).0, 200);
-    while server.get("/readyz", None).0 == 503 {}
-    assert!(list_maps(&server.client()).await.maps[0].loaded);
+    // A database that does not answer holds up the preload.
+    let (folder, silent) = (Folder::rooms(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let database = format!("mysql://bot@{}/world", silent.local_addr().unwrap());
+    let mut command = waypost();
+    command.arg("--data").arg(folder.path()).args(["--preload", "rooms"]).env("WAYPOST_PATROL_DATABASE", database);
+    let server = Server::spawn(&mut command);
+    assert_eq!([server.get("/healthz", None).0, server.get("/readyz", None).0], [200, 503]);
+    assert_eq!(health(plain(&server)).await, ServingStatus::NotServing);
+
+    drop(silent);
+    server.logged("ready");
+    assert_eq!(server.get("/readyz", None).0, 200);
+    assert!(list_maps(&server.client()).await.maps[0].indexed);
     assert_eq!(health(plain(&server)).await, ServingStatus::Serving);
 }
 

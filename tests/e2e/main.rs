@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod catalog;
+mod cli;
 mod client;
 mod decks;
 mod demo;
@@ -22,3 +23,4 @@ mod projectiles;
 mod quests;
 mod reload;
 mod security;
+mod viewer;

@@ -127,10 +127,10 @@ async fn touching_a_file_changes_nothing_and_new_settings_are_found() {
 
 #[tokio::test]
 async fn a_successor_is_indexed_before_it_takes_over() {
-    let server = Folder::new([("yard.map", thicket(300))]).with_settings("preload = ['yard']").serve();
+    let server = Folder::new([("yard.map", thicket(100))]).with_settings("preload = ['yard']").serve();
     let client = server.client();
     assert!(list_maps(&client).await.maps[0].indexed);
-    server.folder().write("yard.map", thicket(302));
+    server.folder().write("yard.map", thicket(102));
     server.folder().write("waypost.toml", "");
     assert_eq!(reload(&client).await.updated, ["yard"]);
     assert!(list_maps(&client).await.maps[0].indexed);

@@ -133,5 +133,5 @@ async fn mutual_tls_needs_a_certificate_from_its_authority() {
     assert_eq!(list(holding(Authority::new("theirs").issue())).await, Err(Code::Unavailable));
     assert_every_method_is_refused(authority.endpoint(&server), None).await;
     assert_eq!(health(authority.endpoint(&server)).await, ServingStatus::Serving);
-    assert_eq!(server.get("/metrics", None).0, 401);
+    assert_eq!(["/metrics", "/viewer/data/layout?map=any"].map(|route| server.get(route, None).0), [401, 401]);
 }

@@ -30,7 +30,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 pub use bitmap::Bitmap;
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 pub use layer::{GridError, Joint, Layer, Placement, Relief, Seam};
 
 use self::atlas::Atlas;
@@ -39,7 +39,9 @@ use self::lattice::Lattice;
 use self::regions::Regions;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
-use crate::space::{Abilities, Filter, Found, Location, Ray, Region, Sampler, Search, Snap, Space, TravelMode};
+use crate::space::{
+    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+};
 
 /// The default snap, in cells.
 const SNAP_RADIUS: f64 = 4.0;
@@ -80,6 +82,14 @@ impl Grid {
     /// One layer at height 0, with cells of side 1 from the origin.
     pub fn flat(cells: Bitmap) -> Result<Self, GridError> {
         Self::new(Placement { origin: DVec2::ZERO, cell_size: 1.0 }, vec![Layer::flat(cells)], &[])
+    }
+
+    /// The layer, the cell and the height of each floor over or under `point`.
+    fn floors(&self, point: DVec3) -> impl Iterator<Item = (u32, IVec2, f64)> {
+        (0..).zip(&self.atlas.sheets).filter_map(move |(layer, sheet)| {
+            let cell = sheet.cell_under(point.xz()).filter(|&cell| self.lattice.is_free(cell))?;
+            Some((layer, cell, sheet.height(cell, point.xz())))
+        })
     }
 
     fn index(&self) -> Option<&Index> {
@@ -156,14 +166,16 @@ impl Space for Grid {
     }
 
     fn heights(&self, point: DVec3) -> Vec<f64> {
-        let floors = self.atlas.sheets.iter().filter_map(|sheet| {
-            let cell = sheet.cell_under(point.xz()).filter(|&cell| self.lattice.is_free(cell))?;
-            Some(sheet.height(cell, point.xz()))
-        });
-        let mut heights: Vec<f64> = floors.collect();
+        let mut heights: Vec<f64> = self.floors(point).map(|(.., height)| height).collect();
         heights.sort_by(f64::total_cmp);
         heights.dedup();
         heights
+    }
+
+    fn floor_under(&self, point: DVec3) -> Option<Floor> {
+        let (face, cell, height) =
+            self.floors(point).filter(|floor| floor.2 <= point.y).max_by(|a, b| a.2.total_cmp(&b.2))?;
+        Some(Floor { height, component: self.regions.region(cell)?, surface: Surface::Ground, face })
     }
 
     fn sampler<'a>(

@@ -46,7 +46,7 @@ use self::tree::Tree;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
 use crate::space::{
-    Abilities, Filter, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
 };
 
 /// Walkable ground, checked and linked.
@@ -200,6 +200,10 @@ impl Space for Mesh {
 
     fn heights(&self, point: DVec3) -> Vec<f64> {
         snap::heights(self, point)
+    }
+
+    fn floor_under(&self, point: DVec3) -> Option<Floor> {
+        snap::floor_under(self, point)
     }
 
     fn sampler<'a>(

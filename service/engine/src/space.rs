@@ -66,6 +66,19 @@ pub struct Ray {
     pub normal: Option<DVec3>,
 }
 
+/// What a picture shows at one place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Floor {
+    /// Of the ground.
+    pub height: f64,
+    /// Equal for places that are joined without a link.
+    pub component: u32,
+    /// What it is.
+    pub surface: Surface,
+    /// Equal within one polygon or layer.
+    pub face: u32,
+}
+
 /// Where random points are wanted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Region {
@@ -148,6 +161,9 @@ pub trait Space: Send + Sync {
 
     /// The height of every floor over or under `point`, lowest first, once each.
     fn heights(&self, point: DVec3) -> Vec<f64>;
+
+    /// For pictures: the highest floor that is no higher than `point`. In flight, `point` itself if it is free.
+    fn floor_under(&self, point: DVec3) -> Option<Floor>;
 
     /// Prepares to draw random points from `region`.
     fn sampler<'a>(

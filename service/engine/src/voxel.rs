@@ -34,7 +34,9 @@ use self::sight::Sight;
 use self::tree::Tree;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
-use crate::space::{Abilities, Filter, Found, Location, Ray, Region, Sampler, Search, Snap, Space, TravelMode};
+use crate::space::{
+    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+};
 
 /// The most grids in one map.
 const MAX_GRIDS: usize = 256;
@@ -122,7 +124,7 @@ impl Voxels {
     }
 
     /// A number that two points share if one can be flown to from the other. `None` in a solid or outside the bounds.
-    pub fn component_at(&self, point: DVec3) -> Option<u32> {
+    fn component_at(&self, point: DVec3) -> Option<u32> {
         let free_box = self.tree.locate(point).filter(|_| self.bounds.contains(point))?;
         Some(self.graph.component(free_box))
     }
@@ -198,6 +200,10 @@ impl Space for Voxels {
 
     fn heights(&self, _: DVec3) -> Vec<f64> {
         Vec::new()
+    }
+
+    fn floor_under(&self, point: DVec3) -> Option<Floor> {
+        self.component_at(point).map(|component| Floor { height: point.y, component, surface: Surface::Other, face: 0 })
     }
 
     fn sampler<'a>(

@@ -35,6 +35,7 @@ pub(crate) fn print_welcome(grpc: SocketAddr, admin: SocketAddr) {
         std::io::stdout(),
         "\nWaypost is serving its demo world. Ask it for a path:\n\n  \
          grpcurl -plaintext -d '{query}' {grpc} waypost.v1.NavigationService/FindPath\n\n\
-         Metrics are at http://{admin}/metrics. For your own maps: waypost serve --data DIR\n\n"
+         Or look at it: http://{admin}/\n\
+         For your own maps: waypost serve --data DIR\n\n"
     );
 }

@@ -110,6 +110,14 @@ impl Error {
     }
 }
 
+impl Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
 impl From<Interrupted> for Error {
     fn from(_: Interrupted) -> Self {
         Self::new(Reason::DeadlineExceeded, "the deadline passed before the answer was ready")

@@ -8,6 +8,8 @@ mod cli;
 mod data;
 mod demo;
 mod error;
+mod json;
+mod picture;
 mod rpc;
 mod serve;
 mod settings;
@@ -20,10 +22,10 @@ use clap::Parser;
 
 fn main() -> ExitCode {
     match cli::Cli::parse().run() {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             eprintln!("waypost: {error:#}");
-            ExitCode::FAILURE
+            ExitCode::from(2)
         }
     }
 }

@@ -20,8 +20,7 @@ mod travel;
 
 use std::sync::Arc;
 
-use call::Call;
-pub(crate) use call::CallInfo;
+pub(crate) use call::{Call, CallInfo};
 pub(crate) use patrols::Plans;
 pub(crate) use request_id::RequestId;
 use tokio_util::sync::CancellationToken;

@@ -6,8 +6,9 @@ mod call_metrics;
 mod gate;
 mod health;
 mod signals;
+mod viewer;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
 use crate::catalog::{Catalog, Sources};
 use crate::rpc::{self, App, Plans};
-use crate::settings::{Connections, Settings, Tls};
+use crate::settings::{Auth, Connections, Secret, Settings, Tls};
 use crate::work::Workers;
 use crate::{demo, telemetry};
 
@@ -34,32 +35,15 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const GOAWAY_GRACE: Duration = Duration::from_millis(500);
 
 /// Serves until SIGTERM or SIGINT.
-pub(crate) fn run(settings: Settings) -> anyhow::Result<()> {
+pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     raise_open_file_limit();
-    let runtime = tokio::runtime::Runtime::new().context("starting threads")?;
-    let served = runtime.block_on(serve(settings));
-    // Loads that are still running have no caller left.
-    runtime.shutdown_background();
-    served
-}
-
-async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     let mut signals = Signals::listen().context("listening for signals")?;
     let metrics = telemetry::start_metrics()?;
     let (listener, address) = bind(settings.listen, "--listen").await?;
     let (admin_listener, admin_address) = bind(settings.admin_listen, "--admin-listen").await?;
     let server = transport(&settings)?;
 
-    let sources =
-        Sources { folders: settings.data.clone(), settings: settings.places(), preload: settings.preload.clone() };
-    let cache_bytes = u64::from(settings.cache_mib.get()) << 20;
-    let app = Arc::new(App {
-        catalog: Arc::new(Catalog::open(sources, settings.take_content(), cache_bytes)),
-        plans: Arc::new(Plans::new(cache_bytes / PLANS_SHARE)),
-        workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
-        limits: settings.limits,
-        draining: Default::default(),
-    });
+    let app = assemble(&mut settings)?;
     let guard = Arc::new(Guard::new(&settings));
     guard.warn_if_open(&settings);
     let (health, health_service) = Health::starting().await;
@@ -75,6 +59,12 @@ async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
     let gate = Gate::new(routes.prepare(), app.clone(), guard.clone())?;
+    let viewer = viewer::Viewer {
+        app: app.clone(),
+        gate: gate.clone(),
+        grpc_port: address.port(),
+        uses_tls: settings.tls.is_some(),
+    };
     // The server's own TCP options do not apply to a listener that it is handed, and Nagle's delay is 40 ms.
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     let drained = app.draining.clone().cancelled_owned();
@@ -82,6 +72,7 @@ async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     tokio::spawn(admin::serve(
         admin_listener,
         admin::Admin { app: app.clone(), health: health.clone(), guard, metrics },
+        viewer,
     ));
 
     let (maps, config) =
@@ -113,6 +104,32 @@ async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         () = signals.stop() => tracing::warn!("stopped at once, on a second signal"),
     }
     Ok(())
+}
+
+/// Serves this process alone, for as long as it lives: on a loopback port, behind the token that is returned.
+pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>, SocketAddr, String)> {
+    let token = Secret::random();
+    (settings.tls, settings.auth) = (None, Auth { tokens: vec![token.clone()], ..Auth::default() });
+    let app = assemble(&mut settings)?;
+    app.catalog.preload().await;
+    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).context("listening on loopback")?;
+    let address = incoming.local_addr()?;
+    let gate = Gate::new(rpc::routes(&app), app.clone(), Arc::new(Guard::new(&settings)))?;
+    tokio::spawn(Server::builder().serve_with_incoming(gate, incoming.with_nodelay(Some(true))));
+    Ok((app, address, token.expose().to_owned()))
+}
+
+fn assemble(settings: &mut Settings) -> anyhow::Result<Arc<App>> {
+    let sources =
+        Sources { folders: settings.data.clone(), settings: settings.places(), preload: settings.preload.clone() };
+    let cache_bytes = u64::from(settings.cache_mib.get()) << 20;
+    Ok(Arc::new(App {
+        catalog: Arc::new(Catalog::open(sources, settings.take_content(), cache_bytes)),
+        plans: Arc::new(Plans::new(cache_bytes / PLANS_SHARE)),
+        workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
+        limits: settings.limits,
+        draining: Default::default(),
+    }))
 }
 
 async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {

@@ -30,7 +30,7 @@ pub(crate) struct Flags {
     /// The address for gRPC [default: 127.0.0.1:50051]
     #[arg(long, value_name = "ADDRESS", env = "WAYPOST_LISTEN")]
     listen: Option<SocketAddr>,
-    /// The address for /metrics, /healthz and /readyz [default: 127.0.0.1:9464]
+    /// The address for the viewer, /metrics, /healthz and /readyz [default: 127.0.0.1:9464]
     #[arg(long, value_name = "ADDRESS", env = "WAYPOST_ADMIN_LISTEN")]
     admin_listen: Option<SocketAddr>,
     /// Maps to load before reporting ready, or * for all
@@ -48,6 +48,12 @@ pub(crate) struct Flags {
     /// The least that is logged; debug logs every call [default: info]
     #[arg(long, value_name = "LEVEL", env = "WAYPOST_LOG_LEVEL")]
     log_level: Option<LogLevel>,
+}
+
+impl Flags {
+    pub(crate) fn for_data(data: Vec<PathBuf>, config: Option<PathBuf>) -> Self {
+        Self { data, config, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, ValueEnum)]

@@ -83,6 +83,11 @@ pub(crate) fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     {
         counter!(name).increment(0);
     }
+    for (kind, result) in
+        ["map", "deck", "tables", "patrols"].iter().flat_map(|&kind| [(kind, "loaded"), (kind, "failed")])
+    {
+        counter!("waypost_loads_total", "kind" => kind, "result" => result).increment(0);
+    }
     gauge!("waypost_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
     Ok(handle)
 }

@@ -10,7 +10,7 @@ use super::tree::Nearest;
 use super::{Mesh, plane};
 use crate::budget::{Budget, Stop};
 use crate::geometry::Bounds;
-use crate::space::{Filter, Snap};
+use crate::space::{Filter, Floor, Snap};
 
 /// When height is ignored it still decides between floors that are equally near in plan view.
 const TIE_BREAKING_WEIGHT: f64 = 1e-3;
@@ -60,18 +60,35 @@ pub(super) fn nearest_reachable(
 
 /// The height of each floor at `point`, lowest first.
 pub(super) fn heights(mesh: &Mesh, point: DVec3) -> Vec<f64> {
-    let (ground, mut heights) = (Ground::plain(mesh, &Filter::default()), Vec::new());
-    let Ok(()) =
-        mesh.tree.overlapping::<Infallible>(column(Bounds::around([point]).grown(mesh.tolerance)), |polygon| {
-            if ground.nearest(polygon, point.xz()) == point.xz() {
-                heights.push(ground.spot(polygon, point.xz()).point.y);
-            }
-            Ok(())
-        });
+    let mut heights = Vec::new();
+    each_floor(mesh, point, |_, height| heights.push(height));
     heights.sort_by(f64::total_cmp);
     // Polygons that meet can disagree on the height of their edge, but floors have headroom between them.
     heights.dedup_by(|upper, lower| *upper - *lower < f64::from(mesh.agent.height) / 2.0);
     heights
+}
+
+pub(super) fn floor_under(mesh: &Mesh, point: DVec3) -> Option<Floor> {
+    let mut highest: Option<(u32, f64)> = None;
+    each_floor(mesh, point, |polygon, height| {
+        if height <= point.y && highest.is_none_or(|(_, best)| height > best) {
+            highest = Some((polygon, height));
+        }
+    });
+    let (face, height) = highest?;
+    Some(Floor { height, component: mesh.cells.island(face), surface: mesh.cells.terrain(face).surface, face })
+}
+
+/// Visits each polygon over or under `point`, with its height there.
+fn each_floor(mesh: &Mesh, point: DVec3, mut visit: impl FnMut(u32, f64)) {
+    let ground = Ground::plain(mesh, &Filter::default());
+    let Ok(()) =
+        mesh.tree.overlapping::<Infallible>(column(Bounds::around([point]).grown(mesh.tolerance)), |polygon| {
+            if ground.nearest(polygon, point.xz()) == point.xz() {
+                visit(polygon, ground.spot(polygon, point.xz()).point.y);
+            }
+            Ok(())
+        });
 }
 
 struct Probe<'a> {

@@ -132,7 +132,6 @@ impl Cache {
             return Err(fail(&lazy, Problem::new(&lazy.path, message), None));
         }
         counter!("waypost_loads_total", "kind" => T::KIND, "result" => "loaded").increment(1);
-        counter!("waypost_loads_total", "kind" => T::KIND, "result" => "failed").increment(0);
         tracing::info!(kind = T::KIND, path = %lazy.path.display(), seconds, bytes, "loaded");
 
         let hits = counter!("waypost_cache_lookups_total", "kind" => T::KIND, "result" => "hit");

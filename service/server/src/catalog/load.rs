@@ -12,6 +12,7 @@ use waypost_formats::{movingai, obj};
 
 use super::map::{Map, Parts};
 use crate::data::{DataFile, MapFiles, MoveMapKind, Problem, Reading};
+use crate::picture::Page;
 use crate::settings::MapSettings;
 
 /// What is known of a kind of map before it is loaded.
@@ -19,6 +20,7 @@ use crate::settings::MapSettings;
 pub(crate) struct Format {
     pub(crate) name: &'static str,
     pub(crate) frame: Frame,
+    pub(crate) page: Page,
     pub(crate) modes: &'static [TravelMode],
     /// The keys of `[maps.NAME]` that mean something to it.
     pub(super) settings: &'static [&'static str],
@@ -53,7 +55,12 @@ impl Format {
                 ("voxels", Frame::YUp, &[Flight], &["agent_radius", "voxel_size", "outside_is_free", "grids"])
             }
         };
-        Self { name, frame, modes, settings }
+        let page = match files {
+            MapFiles::MoveMap(_) => Page::PERFECT_WORLD,
+            _ if frame.is_z_up() => Page::WESTWARD,
+            _ => Page::MODEL,
+        };
+        Self { name, frame, page, modes, settings }
     }
 }
 

@@ -31,17 +31,17 @@ impl CallInfo {
 }
 
 /// One unary call, or one item of a stream.
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub(super) app: &'a App,
-    pub(super) generation: Arc<Generation>,
+    pub(crate) generation: Arc<Generation>,
     pub(super) info: CallInfo,
-    pub(super) deadline: Instant,
+    pub(crate) deadline: Instant,
     /// Where [`Call::run`] sends a query that is not quick.
     pub(super) lane: Lane,
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(app: &'a App, info: CallInfo) -> Self {
+    pub(crate) fn new(app: &'a App, info: CallInfo) -> Self {
         Self {
             app,
             generation: app.catalog.current(),
@@ -55,7 +55,7 @@ impl<'a> Call<'a> {
         (Self::new(app, request.extensions_mut().remove().unwrap_or_default()), request.into_inner())
     }
 
-    pub(super) fn limits(&self) -> &'a Limits {
+    pub(crate) fn limits(&self) -> &'a Limits {
         &self.app.limits
     }
 
@@ -70,7 +70,7 @@ impl<'a> Call<'a> {
         Ok((entry, self.input(entry.format.frame)))
     }
 
-    pub(super) async fn load<T: Asset>(&self, lazy: &Arc<Lazy<T>>) -> Result<Arc<T>> {
+    pub(crate) async fn load<T: Asset>(&self, lazy: &Arc<Lazy<T>>) -> Result<Arc<T>> {
         let cache = &self.app.catalog.cache;
         if let Some(asset) = cache.get(lazy).await {
             return Ok(asset);
@@ -89,7 +89,7 @@ impl<'a> Call<'a> {
     }
 
     /// Runs many queries.
-    pub(super) async fn run_bulk<T: Send + 'static>(
+    pub(crate) async fn run_bulk<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {

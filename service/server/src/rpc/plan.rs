@@ -89,7 +89,10 @@ async fn walk_to(
     let (mut found, mut goal) = (None, None);
     if let Some(query) = trip.path_query(walk.query, frame) {
         (walk.query, goal) = (query, Some(query.goal).filter(|_| !query.snap.ignore_height));
-        let job = walk.on(call.load(&entry.data).await?)?;
+        let map = call.load(&entry.data).await?;
+        // Tables hold world heights, which say little about a floor's height above the terrain.
+        walk.query.snap.ignore_height |= map.relative_heights();
+        let job = walk.on(map)?;
         found = Some(call.run(move |budget| job.answer_with_outcome(budget)).await?);
     }
     let (path, outcome) = found.unzip();

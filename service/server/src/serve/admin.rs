@@ -1,4 +1,4 @@
-//! The admin port: plain HTTP for probes and Prometheus.
+//! The admin port: plain HTTP for probes, Prometheus and the viewer.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 
 use super::auth::Guard;
 use super::health::Health;
+use super::viewer::{self, Viewer};
 use crate::rpc::App;
 use crate::telemetry;
 
@@ -27,7 +28,7 @@ pub(super) struct Admin {
     pub(super) metrics: PrometheusHandle,
 }
 
-pub(super) async fn serve(listener: TcpListener, admin: Admin) {
+pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Viewer) {
     let registry = admin.metrics.clone();
     tokio::spawn(async move {
         loop {
@@ -37,11 +38,10 @@ pub(super) async fn serve(listener: TcpListener, admin: Admin) {
         }
     });
     let routes = Router::new()
-        .route("/", get(async || "Waypost's admin port has /metrics, /healthz and /readyz.\n"))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics));
-    if let Err(error) = axum::serve(listener, routes.with_state(admin)).await {
+    if let Err(error) = axum::serve(listener, routes.with_state(admin).merge(viewer::routes(viewer))).await {
         tracing::error!(%error, "the admin port stopped");
     }
 }

@@ -16,6 +16,10 @@ pub(super) enum Access {
     Admin,
 }
 
+/// Marks a call that came through the admin port.
+#[derive(Clone, Copy)]
+pub(super) struct AdminPort;
+
 pub(super) struct Guard {
     tokens: Vec<Secret>,
     admin_tokens: Vec<Secret>,
@@ -44,8 +48,8 @@ impl Guard {
         } else if !address.ip().is_loopback() && settings.tls.is_none() {
             tracing::warn!(%address, "tokens reach this address unencrypted; set [tls], or end TLS at a proxy");
         }
-        if !admin.ip().is_loopback() && !self.authenticates() && !self.open_metrics {
-            tracing::warn!(address = %admin, "anyone who can reach this address can read /metrics; set auth.tokens");
+        if !admin.ip().is_loopback() && !self.authenticates() {
+            tracing::warn!(address = %admin, "anyone who can reach this address can use the viewer and its calls; set auth.tokens");
         }
     }
 
@@ -53,7 +57,11 @@ impl Guard {
         if access == Access::Open {
             return Ok(());
         }
-        if self.needs_certificate && !has_certificate(request) {
+        let is_vouched_for = || match request.extensions().get::<AdminPort>() {
+            Some(_) => self.allows_data(request.headers()),
+            None => has_certificate(request),
+        };
+        if self.needs_certificate && !is_vouched_for() {
             return Err(Error::new(Reason::Unauthenticated, "a client certificate is needed"));
         }
         let is_admin = holds(request.headers(), &self.admin_tokens);
@@ -67,8 +75,12 @@ impl Guard {
     }
 
     /// The admin port has no TLS, so a token stands in for a certificate there.
+    pub(super) fn allows_data(&self, headers: &HeaderMap) -> bool {
+        !self.authenticates() || holds(headers, &self.tokens) || holds(headers, &self.admin_tokens)
+    }
+
     pub(super) fn allows_metrics(&self, headers: &HeaderMap) -> bool {
-        self.open_metrics || !self.authenticates() || holds(headers, &self.tokens) || holds(headers, &self.admin_tokens)
+        self.open_metrics || self.allows_data(headers)
     }
 }
 

@@ -19,7 +19,7 @@ use waypost_engine::budget::Interrupted;
 
 use super::auth::{Access, Guard};
 use super::call_metrics::{Method, Methods};
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::rpc::{App, CallInfo, RequestId};
 use crate::work::{self, Permit};
 
@@ -41,6 +41,14 @@ struct Shared {
 impl Gate {
     pub(super) fn new(routes: Routes, app: Arc<App>, guard: Arc<Guard>) -> anyhow::Result<Self> {
         Ok(Self { routes, shared: Arc::new(Shared { app, guard, methods: Methods::register()? }) })
+    }
+
+    /// For a request of the viewer's, on the admin port.
+    pub(super) fn admit_viewer(&self, headers: &HeaderMap) -> Result<Permit> {
+        if !self.shared.guard.allows_data(headers) {
+            return Err(Error::new(Reason::Unauthenticated, "this server needs a token"));
+        }
+        self.shared.app.workers.admission.enter()
     }
 
     fn admit(&self, request: &Request<Body>) -> Result<Option<Permit>> {

@@ -1,6 +1,7 @@
 //! The `[tls]` and `[auth]` tables.
 
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -66,6 +67,11 @@ fn tokens<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Secret>, D::
 pub(crate) struct Secret(pub(super) String);
 
 impl Secret {
+    /// One that cannot be guessed, from the keys that the system gives each hash map.
+    pub(crate) fn random() -> Self {
+        Self([0, 1].map(|half| format!("{:016x}", RandomState::new().hash_one(half))).concat())
+    }
+
     pub(crate) fn expose(&self) -> &str {
         &self.0
     }

@@ -1,0 +1,103 @@
+//! Where a command's answers come from. Local data is served in this process, so both go through the same calls.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Args;
+use waypost_client::{Client, ClientBuilder, api};
+
+use crate::rpc::App;
+use crate::serve;
+use crate::settings::{Flags, Settings};
+
+/// Long enough to load or bake a large map.
+const DEADLINE: Duration = Duration::from_secs(600);
+
+#[derive(Args)]
+pub(super) struct Local {
+    /// A folder of map files; repeat it for several [default: WAYPOST_DATA, or the built-in demo world]
+    #[arg(long, value_name = "DIR")]
+    data: Vec<PathBuf>,
+    /// The settings file [default: waypost.toml in the working folder or a data folder, if there is one]
+    #[arg(long, value_name = "FILE", env = "WAYPOST_CONFIG")]
+    config: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+impl Local {
+    pub(super) async fn start(&self) -> anyhow::Result<(Arc<App>, Client)> {
+        let mut settings = Settings::load(Flags::for_data(self.data.clone(), self.config.clone()))?;
+        (settings.limits.max_deadline_ms, settings.preload) = (DEADLINE.as_millis() as u32, Vec::new());
+        let (app, address, token) = serve::embedded(settings).await?;
+        Ok((app, Client::builder([address.to_string()]).token(token).deadline(DEADLINE).build()?))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Credentials {
+    /// The PEM authority to trust, for a server with TLS. A bearer token is taken from WAYPOST_TOKEN
+    #[arg(long, value_name = "FILE")]
+    ca_certificate: Option<PathBuf>,
+    /// A PEM client certificate, for mutual TLS
+    #[arg(long, value_name = "FILE", requires = "key")]
+    certificate: Option<PathBuf>,
+    /// Its PEM key
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    key: Option<PathBuf>,
+}
+
+impl Credentials {
+    pub(super) fn client_for(&self, address: &str) -> anyhow::Result<ClientBuilder> {
+        let read = |path: &PathBuf| std::fs::read(path).with_context(|| path.display().to_string());
+        let mut client = Client::builder([address]).deadline(DEADLINE);
+        if let Ok(token) = std::env::var("WAYPOST_TOKEN") {
+            client = client.token(token);
+        }
+        if let Some(authority) = &self.ca_certificate {
+            client = client.ca_certificate(read(authority)?);
+        }
+        if let (Some(certificate), Some(key)) = (&self.certificate, &self.key) {
+            client = client.identity(read(certificate)?, read(key)?);
+        }
+        Ok(client)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Source {
+    #[command(flatten)]
+    pub(super) local: Local,
+    /// Ask a running server instead of reading files
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "data")]
+    server: Option<String>,
+    #[command(flatten, next_help_heading = "With --server")]
+    credentials: Credentials,
+}
+
+impl Source {
+    pub(super) async fn client(&self) -> anyhow::Result<Client> {
+        match &self.server {
+            Some(address) => Ok(self.credentials.client_for(address)?.build()?),
+            None => Ok(self.local.start().await?.1),
+        }
+    }
+}
+
+/// Every page, as one.
+pub(super) async fn list_maps(client: &Client) -> anyhow::Result<api::ListMapsResponse> {
+    let mut all = client.call(api::ListMapsRequest::default()).await?;
+    while !all.next_page_token.is_empty() {
+        let page = client.call(api::ListMapsRequest { page_token: all.next_page_token, ..Default::default() }).await?;
+        all.maps.extend(page.maps);
+        all.next_page_token = page.next_page_token;
+    }
+    Ok(all)
+}
+
+pub(super) async fn get_map(client: &Client, map: &str) -> Result<api::MapInfo, waypost_client::Error> {
+    Ok(client.call(api::GetMapRequest { map: map.to_owned() }).await?.map.unwrap_or_default())
+}

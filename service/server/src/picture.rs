@@ -1,0 +1,182 @@
+//! Drawing a space from above, for the viewer's tiles and `waypost render`.
+
+use std::ops::Range;
+
+use clap::ValueEnum;
+use glam::{DVec2, DVec3, UVec2, Vec3, dvec2, dvec3, vec3};
+use serde::Deserialize;
+use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::geometry::Bounds;
+use waypost_engine::space::{Floor, Space, Surface};
+
+/// Which way a map lies on the page, so that it looks as it does in its game's own maps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Page {
+    /// In the engine's frame.
+    pub(crate) right: DVec3,
+    pub(crate) down: DVec3,
+}
+
+impl Page {
+    /// A right-handed model or a drawn grid.
+    pub(crate) const MODEL: Self = Self { right: DVec3::X, down: DVec3::Z };
+    /// x is east and z is north.
+    pub(crate) const PERFECT_WORLD: Self = Self { right: DVec3::X, down: DVec3::NEG_Z };
+    /// The engine's x is west and its z is north.
+    pub(crate) const WESTWARD: Self = Self { right: DVec3::NEG_X, down: DVec3::NEG_Z };
+
+    pub(crate) fn place(self, point: DVec3) -> DVec2 {
+        dvec2(point.dot(self.right), point.dot(self.down))
+    }
+
+    pub(crate) fn point(self, place: DVec2, height: f64) -> DVec3 {
+        self.right * place.x + self.down * place.y + DVec3::Y * height
+    }
+
+    /// The top left and bottom right corners.
+    pub(crate) fn extent(self, bounds: Bounds) -> (DVec2, DVec2) {
+        let (a, b) = (self.place(bounds.min), self.place(bounds.max));
+        (a.min(b), a.max(b))
+    }
+}
+
+/// What decides a floor's colour.
+#[derive(Clone, Copy, Debug, Default, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Colouring {
+    /// Ground that is joined has one colour
+    #[default]
+    Component,
+    /// Water, lava, roads and so on
+    Surface,
+}
+
+/// What to draw.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub(crate) page: Page,
+    pub(crate) top_left: DVec2,
+    /// Game units.
+    pub(crate) pixel: f64,
+    pub(crate) size: UVec2,
+    /// Floors above this are left out. In flight, the height of the slice.
+    pub(crate) ceiling: f64,
+    pub(crate) colouring: Colouring,
+}
+
+const MAIN_GROUND: Vec3 = vec3(104.0, 159.0, 140.0);
+const OTHER_GROUND: [Vec3; 7] = [
+    vec3(196.0, 138.0, 112.0),
+    vec3(122.0, 144.0, 204.0),
+    vec3(186.0, 128.0, 172.0),
+    vec3(176.0, 170.0, 104.0),
+    vec3(100.0, 168.0, 196.0),
+    vec3(152.0, 132.0, 204.0),
+    vec3(200.0, 122.0, 134.0),
+];
+
+fn surface_colour(surface: Surface) -> Vec3 {
+    match surface {
+        Surface::Ground => MAIN_GROUND,
+        Surface::Steep => vec3(156.0, 136.0, 116.0),
+        Surface::Water => vec3(74.0, 134.0, 208.0),
+        Surface::Lava => vec3(224.0, 100.0, 62.0),
+        Surface::Slime => vec3(150.0, 190.0, 64.0),
+        Surface::Road => vec3(206.0, 194.0, 160.0),
+        Surface::Door => vec3(204.0, 150.0, 80.0),
+        Surface::Jump | Surface::Teleport | Surface::Other => vec3(168.0, 128.0, 200.0),
+    }
+}
+
+/// Rows of RGBA pixels.
+pub(crate) struct Picture {
+    size: UVec2,
+    pixels: Vec<[u8; 4]>,
+}
+
+impl Picture {
+    /// Where there is no floor, it is transparent.
+    pub(crate) fn of(space: &dyn Space, window: &Window, budget: &mut Budget) -> Result<Self, Interrupted> {
+        let main = space.example().and_then(|(start, _)| space.floor_under(start + DVec3::Y * 0.01));
+        let palette = Palette {
+            colouring: window.colouring,
+            main: main.map(|floor| floor.component),
+            heights: space.bounds().min.y..space.bounds().max.y,
+            // From afar, outlines would hide everything else.
+            outlines: window.pixel < space.default_snap().radius / 8.0,
+        };
+        // Each pixel is shaded from its neighbours to the left and above, so rows start one early.
+        let mut row_at = |row: f64| {
+            budget.tick(4 * window.size.x)?;
+            let place = |column: u32| window.top_left + dvec2(f64::from(column) - 0.5, row + 0.5) * window.pixel;
+            let floor = |column| space.floor_under(window.page.point(place(column), window.ceiling));
+            Ok((0..=window.size.x).map(floor).collect::<Vec<_>>())
+        };
+        let (mut above, mut pixels) = (row_at(-1.0)?, Vec::new());
+        for row in 0..window.size.y {
+            let floors = row_at(row.into())?;
+            pixels.extend(floors.windows(2).zip(&above[1..]).map(|(pair, &above)| match pair[1] {
+                Some(floor) => opaque(palette.shade(floor, [pair[0], above], window.pixel)),
+                None => [0; 4],
+            }));
+            above = floors;
+        }
+        Ok(Self { size: window.size, pixels })
+    }
+
+    pub(crate) fn fill_background(&mut self, colour: Vec3) {
+        self.pixels.iter_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| *pixel = opaque(colour));
+    }
+
+    /// A line with round, smooth ends, in pixels. Between equal points it is a dot.
+    pub(crate) fn stroke(&mut self, from: DVec2, to: DVec2, radius: f64, colour: Vec3) {
+        let clamp = |corner: DVec2| corner.clamp(DVec2::ZERO, self.size.as_dvec2()).as_uvec2();
+        let (low, high) = (clamp(from.min(to) - radius - 1.0), clamp(from.max(to) + radius + 2.0));
+        for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
+            let center = dvec2(x.into(), y.into()) + 0.5;
+            let along = ((center - from).dot(to - from) / from.distance_squared(to).max(1e-12)).clamp(0.0, 1.0);
+            let cover = (radius + 0.5 - center.distance(from.lerp(to, along))).clamp(0.0, 1.0);
+            let pixel = &mut self.pixels[(y * self.size.x + x) as usize];
+            *pixel = opaque(vec3(pixel[0].into(), pixel[1].into(), pixel[2].into()).lerp(colour, cover as f32));
+        }
+    }
+
+    pub(crate) fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.size.x, self.size.y);
+        encoder.set_color(png::ColorType::Rgba);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.pixels.as_flattened())?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+}
+
+struct Palette {
+    colouring: Colouring,
+    /// The component that the map's example is in, which is its largest.
+    main: Option<u32>,
+    heights: Range<f64>,
+    outlines: bool,
+}
+
+impl Palette {
+    /// Higher ground is lighter, and slopes are lit from the top left.
+    fn shade(&self, floor: Floor, neighbours: [Option<Floor>; 2], pixel: f64) -> Vec3 {
+        let colour = match self.colouring {
+            Colouring::Surface => surface_colour(floor.surface),
+            Colouring::Component if Some(floor.component) == self.main => MAIN_GROUND,
+            Colouring::Component => OTHER_GROUND[floor.component as usize % OTHER_GROUND.len()],
+        };
+        let [across, down] = neighbours.map(|other| other.map_or(0.0, |other| (floor.height - other.height) / pixel));
+        let light = dvec3(-across, 1.0, -down).normalize().dot(dvec3(-0.5, 0.707, -0.5));
+        let span = self.heights.end - self.heights.start;
+        let altitude = if span > 0.0 { ((floor.height - self.heights.start) / span).clamp(0.0, 1.0) } else { 0.5 };
+        let is_outline = self.outlines && neighbours.iter().flatten().any(|other| other.face != floor.face);
+        colour * ((0.5 + 0.55 * light.max(0.0) + 0.3 * altitude) * if is_outline { 0.82 } else { 1.0 }) as f32
+    }
+}
+
+fn opaque(colour: Vec3) -> [u8; 4] {
+    colour.round().as_u8vec3().extend(u8::MAX).to_array()
+}

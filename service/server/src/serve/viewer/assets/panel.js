@@ -1,0 +1,87 @@
+// The side panel. Names come from data files, so everything is set as text.
+
+/** @typedef {import("./server.js").Vec3} Vec3 */
+
+/** @param {string} id */
+export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @param {string} id */
+export const input = (id) => /** @type {HTMLInputElement} */ (element(id));
+
+/** @param {string} tag @param {string} text */
+function textNode(tag, text) {
+  return Object.assign(document.createElement(tag), { textContent: text });
+}
+
+/** The words of an enum value, after its prefix. @param {string} value @param {string} prefix */
+export const words = (value, prefix) => value.replace(prefix, "").toLowerCase().replaceAll("_", " ");
+
+/** Fills a menu, and keeps its choice if that is still offered. @param {string} id @param {string[]} values @param {string} prefix */
+export function offer(id, values, prefix) {
+  const [menu, before] = [input(id), input(id).value];
+  menu.replaceChildren(...values.map((value) => new Option(words(value, prefix), value)));
+  if (values.includes(before)) menu.value = before;
+  menu.disabled = values.length < 2;
+}
+
+/** @param {string[]} maps @param {string[]} transports */
+export function offerSubjects(maps, transports) {
+  /** @param {string} label @param {string} kind @param {string[]} names */
+  const group = (label, kind, names) => {
+    const options = Object.assign(document.createElement("optgroup"), { label });
+    for (const name of names) options.append(new Option(name, `${kind}:${name}`));
+    return options;
+  };
+  element("subject").replaceChildren(group("Maps", "map", maps), group("Decks", "transport", transports));
+}
+
+/** @param {string} [message] */
+export function showError(message) {
+  Object.assign(element("error"), { textContent: message ?? "", hidden: !message });
+}
+
+/** @param {string[]} problems */
+export function showProblems(problems) {
+  const [summary, list] = element("problems").children;
+  summary.textContent = problems.length === 1 ? "1 problem or warning" : `${problems.length} problems and warnings`;
+  list.replaceChildren(...problems.map((problem) => textNode("li", problem)));
+  element("problems").hidden = problems.length === 0;
+}
+
+/** @param {Vec3} point */
+export const describe = ({ x, y, z }) => [x, y, z].map((part) => part.toFixed(1)).join(", ");
+
+/** @param {string} hint */
+export function showHint(hint) {
+  Object.assign(element("outcome"), { textContent: hint, className: "" });
+  element("facts").replaceChildren();
+  element("command").hidden = element("copy").hidden = true;
+}
+
+/** @param {any} reply @param {number} micros @param {string} command */
+export function showPath(reply, micros, command) {
+  const outcome = words(reply.outcome, "PATH_OUTCOME_");
+  const textContent = outcome[0].toUpperCase() + outcome.slice(1);
+  Object.assign(element("outcome"), { textContent, className: outcome === "complete" ? "good" : "bad" });
+
+  /** @param {{point: Vec3, distance: number}} [snapped] */
+  const snap = (snapped) => snapped && `${describe(snapped.point)} (moved ${snapped.distance.toFixed(2)})`;
+  const facts = {
+    Length: reply.points.length > 0 && `${reply.length.toFixed(1)}, in ${reply.points.length} points`,
+    Links: reply.links?.map((/** @type {any} */ link) => words(link.surface, "SURFACE_")).join(", "),
+    Start: snap(reply.start),
+    Goal: snap(reply.goal),
+    Walk: reply.duration_ms && `${(reply.duration_ms / 1000).toFixed(1)} s`,
+    Server: micros < 1000 ? `${micros} µs` : `${(micros / 1000).toFixed(1)} ms`,
+  };
+  const known = Object.entries(facts).filter(([, value]) => value);
+  element("facts").replaceChildren(...known.flatMap(([name, value]) => [textNode("dt", name), textNode("dd", value)]));
+  Object.assign(element("command"), { textContent: command, hidden: false });
+  Object.assign(element("copy"), { textContent: "Copy as grpcurl", hidden: false });
+}
+
+export async function copyCommand() {
+  // Only pages on HTTPS or loopback may write to the clipboard.
+  getSelection()?.selectAllChildren(element("command"));
+  const copied = await navigator.clipboard?.writeText(element("command").textContent ?? "").then(() => true, () => false);
+  element("copy").textContent = copied ? "Copied" : "Selected: press Ctrl+C";
+}

@@ -1,0 +1,163 @@
+//! What the page needs that no call gives: pictures of a map, and the places in its tables.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Query, State};
+use axum::response::IntoResponse;
+use glam::{DVec3, UVec2, dvec2};
+use http::{HeaderMap, header};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use waypost_engine::budget::Interrupted;
+use waypost_engine::frame::Frame;
+use waypost_engine::space::{Space, TravelMode};
+
+use super::{Refusal, Viewer};
+use crate::catalog::{DeckMesh, Map};
+use crate::error::{Error, Result};
+use crate::picture::{Colouring, Page, Picture, Window};
+use crate::rpc::{Call, CallInfo};
+use crate::work;
+
+const TILE_PIXELS: u32 = 256;
+
+/// A query string. Each route reads the part that it needs.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub(super) struct Asked {
+    map: String,
+    /// In place of a map.
+    transport: Option<String>,
+    flight: bool,
+    /// On the page, in game units.
+    left: f64,
+    top: f64,
+    pixel: f64,
+    ceiling: f64,
+    colouring: Colouring,
+}
+
+struct Subject {
+    data: Data,
+    frame: Frame,
+    page: Page,
+}
+
+enum Data {
+    Map(Arc<Map>, Option<TravelMode>),
+    Deck(Arc<DeckMesh>),
+}
+
+impl Subject {
+    async fn load(call: &Call<'_>, asked: &Asked) -> Result<Self> {
+        let reach = 4.0 * f64::from(call.limits().coordinate);
+        if ![asked.left, asked.top, asked.pixel, asked.ceiling].iter().all(|number| number.abs() <= reach) {
+            return Err(Error::invalid("the window", "is out of range"));
+        }
+        if let Some(transport) = &asked.transport {
+            let model = call.generation.transports.find(transport)?;
+            // With the bow, which is the game's x, to the right.
+            let page = if model.frame.is_z_up() { Page { right: DVec3::Z, down: DVec3::NEG_X } } else { Page::MODEL };
+            return Ok(Self { data: Data::Deck(call.load(&model.mesh).await?), frame: model.frame, page });
+        }
+        let entry = call.generation.map(&asked.map)?;
+        let data = Data::Map(call.load(&entry.data).await?, asked.flight.then_some(TravelMode::Flight));
+        Ok(Self { data, frame: entry.format.frame, page: entry.format.page })
+    }
+
+    fn space(&self) -> Result<&dyn Space> {
+        match &self.data {
+            Data::Map(map, mode) => map.space(*mode),
+            Data::Deck(mesh) => Ok(mesh.deck.mesh()),
+        }
+    }
+}
+
+/// Gives `work` a token check, a place in the admission limit and a deadline, as a call has.
+async fn as_call<T>(
+    viewer: &Viewer,
+    headers: &HeaderMap,
+    work: impl AsyncFnOnce(&Call<'_>) -> Result<T>,
+) -> std::result::Result<T, Refusal> {
+    let _permit = viewer.gate.admit_viewer(headers)?;
+    let call = Call::new(&viewer.app, CallInfo::default());
+    let worked = tokio::time::timeout_at(call.deadline.into(), work(&call)).await;
+    Ok(worked.unwrap_or_else(|_| Err(Interrupted.into()))?)
+}
+
+pub(super) async fn layout(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let subject = as_call(&viewer, &headers, async |call| Subject::load(call, &asked).await).await?;
+    let bounds = subject.space().map_or(waypost_engine::geometry::Bounds::EMPTY, Space::bounds);
+    let (top_left, bottom_right) = subject.page.extent(bounds);
+    let in_game = |axis| subject.frame.to_game(axis).0.to_array();
+    Ok::<_, Refusal>(Json(json!({
+        "right": in_game(subject.page.right),
+        "down": in_game(subject.page.down),
+        "up": in_game(DVec3::Y),
+        "extent": bounds.min.is_finite().then_some([top_left.x, top_left.y, bottom_right.x, bottom_right.y]),
+        "heights": if bounds.min.is_finite() { [bounds.min.y, bounds.max.y] } else { [0.0; 2] },
+        "grpc_port": viewer.grpc_port,
+        "uses_tls": viewer.uses_tls,
+    })))
+}
+
+pub(super) async fn tile(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let draw = async |call: &Call<'_>| {
+        let subject = Subject::load(call, &asked).await?;
+        let Asked { left, top, pixel, ceiling, colouring, .. } = asked;
+        let window = Window {
+            page: subject.page,
+            top_left: dvec2(left, top),
+            pixel,
+            size: UVec2::splat(TILE_PIXELS),
+            ceiling,
+            colouring,
+        };
+        call.run_bulk(move |budget| {
+            Picture::of(subject.space()?, &window, budget)?.to_png().map_err(|_| work::internal())
+        })
+        .await
+    };
+    as_call(&viewer, &headers, draw).await.map(|png| ([(header::CONTENT_TYPE, "image/png")], png))
+}
+
+/// The height of the floor that is drawn at a place, or null.
+pub(super) async fn floor(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let look = async |call: &Call<'_>| {
+        let subject = Subject::load(call, &asked).await?;
+        let floor = subject.space()?.floor_under(subject.page.point(dvec2(asked.left, asked.top), asked.ceiling));
+        Ok(Json(floor.map(|floor| floor.height)))
+    };
+    as_call(&viewer, &headers, look).await
+}
+
+/// Each row of `coord_data.txt` on the map, as `[key, x, y, z]`.
+pub(super) async fn places(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let list = async |call: &Call<'_>| {
+        let entry = call.generation.map(&asked.map)?;
+        let (tables, map) = (call.load(&call.generation.tables[entry.folder]).await?, entry.found_name.clone());
+        call.run_bulk(move |_| {
+            let rows = tables.content.coordinates.on_map(&map);
+            Ok(Json(rows.map(|(key, at)| json!([key, at.0.x, at.0.y, at.0.z])).collect::<Value>()))
+        })
+        .await
+    };
+    as_call(&viewer, &headers, list).await
+}

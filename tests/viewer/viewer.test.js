@@ -1,0 +1,142 @@
+// Drives the viewer in headless Chromium, against the binary that WAYPOST_BINARY names.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after, test } from "node:test";
+
+import { chromium } from "playwright-core";
+
+const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath, args: ["--disable-background-networking", "--disable-quic"] });
+after(() => browser.close());
+
+/** Opens the viewer of a new server. The test fails on a script error, or a request to anywhere else. */
+async function open(context, { flags = [], env = {}, hash = "" } = {}) {
+  const listen = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0", "--log-format", "json"];
+  const server = spawn(process.env.WAYPOST_BINARY, ["serve", ...listen, ...flags], { env, stdio: ["ignore", "ignore", "pipe"] });
+  const log = createInterface(server.stderr);
+  const admin = await new Promise((found) => log.on("line", (line) => line.includes('"admin"') && found(JSON.parse(line).admin)));
+
+  const page = await browser.newPage({ viewport: { width: 1130, height: 800 } });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => new URL(request.url()).host === admin || faults.push(request.url()));
+  context.after(async () => {
+    await page.close();
+    server.kill("SIGKILL");
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(`http://${admin}/#${hash}`);
+  return page;
+}
+
+const outcome = (page, text) => page.locator("#outcome", { hasText: text }).waitFor();
+
+/** Waits until over `least` pixels of the finished picture have this colour. */
+function shows(page, colour, least) {
+  const count = ([wanted, least]) => {
+    const canvas = document.querySelector("canvas");
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    let found = 0;
+    for (let at = 0; at < data.length; at += 4) found += wanted.every((part, channel) => data[at + channel] === part);
+    return canvas.ariaBusy === "false" && found > least;
+  };
+  return page.waitForFunction(count, [colour, least], { polling: 100 });
+}
+
+/** Clicks a point of the valley, which is 256 wide, has north up and fills the canvas but for a margin. */
+function clickValley(page, x, z) {
+  const scale = 800 / (256 * 1.1);
+  return page.locator("canvas").click({ position: { x: 400 + x * scale, y: 400 - z * scale } });
+}
+
+test("two clicks give a path, its outcome and a grpcurl line that works", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  await clickValley(page, -100, -90);
+  await outcome(page, "Now click the goal");
+  await clickValley(page, 60, 50);
+  await outcome(page, "Complete");
+  await shows(page, [255, 194, 75], 500);
+
+  const length = Number((await page.locator("#facts dd").first().textContent()).split(",")[0]);
+  const reply = JSON.parse(execFileSync("sh", ["-c", await page.locator("#command").textContent()]));
+  assert.ok(length > 212 && Math.abs(reply.length - length) < 0.06, `${length} and ${reply.length}`);
+
+  await clickValley(page, -100, -90);
+  await outcome(page, "Now click the goal");
+  await clickValley(page, -30, -25);
+  await outcome(page, "Unreachable");
+  await page.check("#partial");
+  await outcome(page, "Partial");
+});
+
+test("dragging pans, and the wheel zooms about the pointer", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  const under = async (x, y) => {
+    await page.mouse.move(x, y);
+    return (await page.locator("#pointer").textContent()).match(/-?[\d.]+/g).map(Number);
+  };
+  const grabbed = await under(800, 300);
+  await page.mouse.down();
+  await page.mouse.move(900, 350, { steps: 5 });
+  await page.mouse.up();
+  const before = await under(1000, 350);
+  assert.deepEqual(await under(900, 350), grabbed);
+  const finer = page.waitForResponse(/pixel=0\.0625/);
+  await page.mouse.wheel(0, -800);
+  await finer;
+  assert.ok((await under(1000, 350))[0] - grabbed[0] < (before[0] - grabbed[0]) / 4);
+  assert.deepEqual(await under(900, 350), grabbed);
+});
+
+test("the height slider chooses the floor that is clicked", async (context) => {
+  const page = await open(context, { hash: "map:house" });
+  await outcome(page, "Complete");
+  const heightClicked = async () => {
+    await page.locator("canvas").click({ position: { x: 490, y: 330 } });
+    await outcome(page, "Now click the goal");
+    await page.locator("canvas").click({ position: { x: 450, y: 330 } });
+    await outcome(page, "Complete");
+    return Math.round(Number((await page.locator("#command").textContent()).match(/"y":([-\d.]+)/)[1]));
+  };
+  assert.equal(await heightClicked(), 4);
+  await page.fill("#ceiling", "2");
+  assert.equal(await heightClicked(), 0);
+});
+
+test("overlays show curves, patrols, NPCs and deck plans", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  for (const [id, colour] of [["curves", [217, 168, 255]], ["patrols", [255, 107, 98]], ["places", [255, 233, 184]]]) {
+    await page.check(`#${id}`);
+    await shows(page, colour, 8);
+  }
+  await page.selectOption("#subject", "transport:Ferry.wmo.vmo");
+  await outcome(page, "Click a start");
+  await page.check("#plans");
+  await shows(page, [143, 216, 255], 200);
+});
+
+test("a token is asked for, and a name from a file is shown as text", async (context) => {
+  const folder = mkdtempSync(join(tmpdir(), "waypost-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  const name = "<img src=x onerror=alert(1)>'s";
+  writeFileSync(join(folder, `${name}.map`), "type octile\nheight 2\nwidth 3\nmap\n...\n...\n");
+  const page = await open(context, { flags: ["--data", folder], env: { WAYPOST_TOKENS: "sesame" } });
+  await page.locator("#error", { hasText: "needs a token" }).waitFor();
+  await page.fill("#token", "sesame");
+  await page.click("#sign-in button");
+  await outcome(page, "Complete");
+  assert.equal(await page.locator("#subject option").textContent(), name);
+  assert.equal(await page.locator("img").count(), 0);
+
+  const command = await page.locator("#command").textContent();
+  assert.ok(!command.includes("sesame"));
+  assert.match(String(execFileSync("sh", ["-c", command], { env: { ...process.env, TOKEN: "sesame" } })), /COMPLETE/);
+});
