@@ -4,7 +4,9 @@
 //! Nothing here fails as a whole: what cannot be read is listed, and costs only the route that it belongs to.
 
 mod assemble;
+mod decimal;
 mod export;
+mod patches;
 mod schema;
 mod sql;
 mod store;
@@ -34,12 +36,14 @@ pub struct Settings {
     pub maps: BTreeMap<String, String>,
     /// EQEmu zone ids with their maps' names, over the built-in ones.
     pub zones: BTreeMap<i64, String>,
+    /// Whether these routes hide those of a database, which the files may have been written to change.
+    pub hides_database: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         const TICK_MS: NonZeroU32 = NonZeroU32::new(100).expect("above zero");
-        Self { move_rate_tick_ms: TICK_MS, maps: BTreeMap::new(), zones: BTreeMap::new() }
+        Self { move_rate_tick_ms: TICK_MS, maps: BTreeMap::new(), zones: BTreeMap::new(), hides_database: false }
     }
 }
 
@@ -95,9 +99,10 @@ impl Collector {
         self.store.close();
     }
 
-    /// Starts on a table of a database. Problems name `source` as their file, and the row's place as their line.
+    /// Starts on a table of a database. Problems name `source` as their file, and the row's key.
     pub fn add_table(&mut self, source: &str, table: &str, columns: &[impl AsRef<str>], map: Option<&str>) -> Rows<'_> {
         self.store.open(source, map.map(|map| self.settings.installed(map).unwrap_or(map)));
+        self.store.source.is_table = true;
         let layout = Table::named(table).map(|table| Layout::new(table, columns));
         if layout.is_none() {
             self.store.report(None, format!("`{table}` is not a patrol table"));
@@ -106,7 +111,8 @@ impl Collector {
     }
 
     /// Joins the rows into routes.
-    pub fn finish(self) -> Patrols {
+    pub fn finish(mut self) -> Patrols {
+        patches::settle(&mut self.store, self.settings.hides_database);
         assemble::patrols(self.store, &self.settings)
     }
 }

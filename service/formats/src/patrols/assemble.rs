@@ -38,12 +38,11 @@ const MANGOS_NO_FACING: f64 = 100.0;
 
 pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
     let anywhere = store.scope_index(Scope::Anywhere);
+    report_pointless(&mut store, anywhere);
     let Store { rows, mut faults, mut problems, scopes, sources, .. } = store;
+    problems.extend(sources.iter().filter_map(Source::unlisted));
     let stored = |key: RouteKey, source: Option<&Source>, route, warning| StoredPatrol {
-        name: match key.path {
-            0 => format!("{}/{}", key.table.owner().name(), key.id),
-            path => format!("{}/{}/{path}", key.table.owner().name(), key.id),
-        },
+        name: key.to_string(),
         map: map_of(&scopes[key.scope as usize], source, settings).map(Arc::from),
         route,
         warning,
@@ -72,8 +71,10 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
             None => {
                 let (order, pause_mode) = manner(key.table, header);
                 Route::new(points, order, pause_mode).map_err(|cause| {
-                    problems.push(ReadError::at_line(&source.name, first.line as usize, cause));
-                    ReadError::at_line(&source.name, first.line as usize, cause)
+                    let line = (!source.is_table).then_some(first.line as usize);
+                    let fault = ReadError { line, ..ReadError::new(&source.name, format_args!("{key}: {cause}")) };
+                    problems.push(fault.clone());
+                    fault
                 })
             }
         };
@@ -97,6 +98,27 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
         clashes
     });
     Patrols { patrols: found.into_iter().map(|(patrol, _)| patrol).collect(), problems }
+}
+
+/// Lists the rows of `grid` and `waypoint_path` that no points belong to.
+fn report_pointless(store: &mut Store, anywhere: u32) {
+    let has_points = |header: RouteKey| {
+        let scopes =
+            if header.scope == anywhere { 0..store.scopes.len() as u32 } else { header.scope..header.scope + 1 };
+        let mut routes = scopes.map(|scope| RouteKey { table: header.table.of_points(), scope, ..header });
+        routes.any(|route| store.rows_of(route..=route).next().is_some() || store.faults.contains_key(&route))
+    };
+    let headers = store.rows.iter().take_while(|((route, _), _)| !route.table.holds_points());
+    let pointless: Vec<_> =
+        headers.filter(|((route, _), _)| !has_points(*route)).map(|(key, row)| (key.0, *row)).collect();
+    for (route, row) in pointless {
+        let zone = match store.scopes[route.scope as usize] {
+            Scope::ZoneId(id) => format!(" of zone {id}"),
+            _ => String::new(),
+        };
+        let cause = format!("{route}{zone} has no rows in `{}`", route.table.of_points().name());
+        store.report_in(row.source, Some(row.line as usize), cause);
+    }
 }
 
 /// A row's zone decides, unless no such map is installed and the source holds nothing but that zone.

@@ -1,13 +1,13 @@
 //! One table saved as CSV or TSV, by a database client or a spreadsheet.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use csv::StringRecord;
 
+use super::decimal::Mark;
 use super::schema::{Field, Layout, Table};
 use super::store::{Conflict, Store};
-use super::value::{Value, excerpt, usual_width};
+use super::value::{Value, usual_width};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows are searched for the header, or counted to find the width when there is none.
@@ -68,11 +68,12 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
         store.report(None, "no row names the columns of a patrol table, and the file is not named after one");
         return;
     };
-    let delimiter = records.delimiter;
+    let mark = decimal_mark(Records::new(text, records.delimiter), &layout);
+    store.source.states_whole(layout.table);
     let mut record = StringRecord::new();
     while records.advance(&mut record) {
-        let cells = |index: usize, field| cell_value(record.get(index).unwrap_or_default(), field, delimiter);
-        if record[0].starts_with('#') || record[0].starts_with("--") || record == header {
+        let cells = |index: usize, field| cell_value(record.get(index).unwrap_or_default(), field, mark);
+        if is_comment(&record, &layout) || record == header {
             continue;
         } else if records.rewind_open_quote(&record) {
             store.reject(&layout, records.line, record.len(), &cells, "a quote is not closed");
@@ -86,13 +87,33 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
     }
 }
 
+/// The mark that most of a file's numbers show. If none does, it is the one that goes with the delimiter.
+fn decimal_mark(mut records: Records, layout: &Layout) -> Mark {
+    let (mut record, mut lead_of_commas) = (StringRecord::new(), 0_i64);
+    while records.advance(&mut record) {
+        let cells = layout.columns.iter().filter_map(|column| record.get(column.index));
+        let marks = cells.filter_map(|cell| Mark::shown_by(bare(cell)));
+        lead_of_commas += marks.map(|mark| if mark == Mark::Comma { 1 } else { -1 }).sum::<i64>();
+    }
+    if lead_of_commas > 0 || (lead_of_commas == 0 && records.delimiter == b';') { Mark::Comma } else { Mark::Point }
+}
+
+/// A row can start like a comment too: with a spreadsheet's `#REF!`, or with a column of remarks.
+fn is_comment(record: &StringRecord, layout: &Layout) -> bool {
+    let has_numbers = || record.iter().filter(|cell| cell.trim().parse::<f64>().is_ok()).count() >= 3;
+    (record[0].starts_with('#') || record[0].starts_with("--"))
+        && (filled_width(record) == 1 || (record.len() != layout.width && !has_numbers()))
+}
+
 /// A line of units, a total or a footer, which no route is the shorter for.
 fn is_note(record: &StringRecord, layout: &Layout) -> bool {
     let has_digit = |cell: &str| cell.contains(|letter: char| letter.is_ascii_digit());
     let has_number = |field| layout.column(field).and_then(|column| record.get(column.index)).is_some_and(has_digit);
     let is_labelled = record[0].trim_start().starts_with(char::is_alphabetic);
     let has_key = filled_width(record) > 1 && [Field::Id, Field::Zone, Field::Number].into_iter().any(has_number);
-    (is_labelled && !has_key) || !record.iter().any(has_digit)
+    let has_failed_formula =
+        record.iter().any(|cell| cell == "#N/A" || (cell.starts_with('#') && cell.ends_with(['!', '?'])));
+    !has_failed_formula && ((is_labelled && !has_key) || !record.iter().any(has_digit))
 }
 
 fn filled_width(record: &StringRecord) -> usize {
@@ -115,7 +136,7 @@ fn find_header(text: &str, named: Option<Table>) -> Option<(Layout, StringRecord
                 (Reverse(is_named && layout.fault.is_none()), Reverse(likeness), layout.fault.is_some())
             });
             if let Some(layout) = best {
-                return Some((layout, header, records));
+                return Some((Layout::of_header(layout.table, &names), header, records));
             }
         }
         None
@@ -133,33 +154,17 @@ fn without_header(text: &str, table: Table) -> Option<(Layout, StringRecord, Rec
     Some((layout, StringRecord::new(), Records::new(text, delimiter)))
 }
 
-fn cell_value(cell: &str, field: Field, delimiter: u8) -> Result<Value<'_>, String> {
-    let cell = cell.trim().trim_matches(['\'', '"']);
+fn bare(cell: &str) -> &str {
+    cell.trim().trim_matches(['\'', '"'])
+}
+
+fn cell_value(cell: &str, field: Field, mark: Mark) -> Result<Value<'_>, String> {
+    let cell = bare(cell);
     if cell.is_empty() || cell == "\\N" || ["null", "(null)"].iter().any(|null| cell.eq_ignore_ascii_case(null)) {
         return Ok(Value::Null);
     }
     if field == Field::Center && ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word)) {
         return Ok(Value::Number(f64::from(cell.eq_ignore_ascii_case("true"))));
     }
-    let Some(mark) = cell.rfind([',', '.']) else { return Ok(Value::text(plain_minus(cell))) };
-    let (whole, fraction) = (&cell[..mark], &cell[mark + 1..]);
-    let is_comma = cell.as_bytes()[mark] == b',';
-    let digits = whole.trim_start_matches(['-', '+', '\u{2212}']);
-    let could_be_thousands = fraction.len() == 3 && (1..=3).contains(&digits.len()) && !digits.starts_with('0');
-    if could_be_thousands && (field.is_whole() || (is_comma && delimiter == b',')) {
-        return Err(format!("{} could hold a decimal mark or a thousands separator: remove it", excerpt(cell)));
-    }
-    let separator = if is_comma { '.' } else { ',' };
-    let is_grouped = whole.contains(separator) && whole.split(separator).skip(1).all(|group| group.len() == 3);
-    if is_grouped || is_comma {
-        let whole = if is_grouped { Cow::Owned(whole.replace(separator, "")) } else { Cow::Borrowed(whole) };
-        if let Ok(number) = plain_minus(&format!("{whole}.{fraction}")).parse() {
-            return Ok(Value::Number(number));
-        }
-    }
-    Ok(Value::text(plain_minus(cell)))
-}
-
-fn plain_minus(cell: &str) -> Cow<'_, str> {
-    cell.strip_prefix('\u{2212}').map_or(Cow::Borrowed(cell), |rest| Cow::Owned(format!("-{rest}")))
+    mark.read(cell, field.is_whole())
 }

@@ -140,6 +140,19 @@ impl Table {
         }
     }
 
+    /// The table that holds the points of this one's routes.
+    pub(super) fn of_points(self) -> Self {
+        match self {
+            Self::Grid => Self::GridEntries,
+            Self::WaypointPath => Self::WaypointPathNode,
+            other => other,
+        }
+    }
+
+    pub(super) fn has_zones(self) -> bool {
+        matches!(self, Self::Grid | Self::GridEntries | Self::PathPoints)
+    }
+
     pub(super) fn holds_points(self) -> bool {
         !matches!(self, Self::Grid | Self::WaypointPath)
     }
@@ -282,6 +295,38 @@ impl Layout {
         let is_missing = |field| table.requires(field) && layout.column(field).is_none();
         if let Some((_, names)) = table.columns().into_iter().find(|&(field, _)| is_missing(field)) {
             layout.fault = Some(format!("`{}` needs the column `{}`", table.name(), names[0]));
+        }
+        layout
+    }
+
+    /// For a header that a person may have edited. A column that resembles a missing one is never passed over.
+    pub(super) fn of_header(table: Table, names: &[&str]) -> Self {
+        let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+        let mut layout = Self::new(table, names);
+        let table = layout.table;
+        let wait_units: &[&str] =
+            if table == Table::GridEntries { &["s", "sec", "seconds"] } else { &["ms", "msec", "milliseconds"] };
+        for (index, name) in names.iter().enumerate().filter(|(_, name)| table.likeness(&[name]) == 0) {
+            let written = letters(name);
+            for (field, spellings) in table.columns() {
+                if layout.column(field).is_some() || table.requires(field) {
+                    continue;
+                }
+                let (units, synonyms): (&[&str], &[&str]) =
+                    if field == Field::Wait { (wait_units, &["wait", "delay", "pause"]) } else { (&[], &[]) };
+                let is_spelled = |spelling: &&str| {
+                    written
+                        .strip_prefix(&letters(spelling))
+                        .is_some_and(|unit| unit.is_empty() || units.contains(&unit))
+                };
+                if spellings.iter().any(is_spelled) {
+                    layout.columns.push(Column { field, index, name: name.trim().to_owned() });
+                } else if spellings.iter().chain(synonyms).any(|word| written.contains(&letters(word))) {
+                    let cause =
+                        format!("name the column `{}` `{}` if it is that, or remove it", name.trim(), spellings[0]);
+                    layout.fault.get_or_insert(cause);
+                }
+            }
         }
         layout
     }

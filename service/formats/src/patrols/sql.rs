@@ -5,6 +5,7 @@
 
 mod edit;
 mod expression;
+mod head;
 mod split;
 
 use rustc_hash::FxHashMap;
@@ -121,6 +122,7 @@ impl Script<'_> {
                 |mut cursor| if CONSTRAINTS.iter().any(|word| cursor.keyword(word)) { None } else { cursor.name() },
             )
             .collect();
+        self.store.source.states_whole(table);
         self.declared.0.insert(table, Declaration { layout: Layout::new(table, &names), is_binding: true });
     }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::patches::Patch;
 use super::schema::{Column, Field, Layout, SLOTS, Table};
-use super::value::Value;
+use super::value::{Value, excerpt};
 use crate::ReadError;
 
 const MAX_PROBLEMS_A_SOURCE: usize = 100;
@@ -37,6 +38,14 @@ impl RouteKey {
     /// The keys of some ids.
     pub(super) fn span(table: Table, scope: u32, ids: &RangeInclusive<i64>) -> RangeInclusive<Self> {
         Self { table, scope, id: *ids.start(), path: 0 }..=Self { table, scope, id: *ids.end(), path: u32::MAX }
+    }
+}
+
+/// The name of the patrol.
+impl Display for RouteKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.table.owner().name(), self.id)?;
+        if self.path == 0 { Ok(()) } else { write!(formatter, "/{}", self.path) }
     }
 }
 
@@ -82,9 +91,38 @@ pub(super) struct Source {
     pub(super) name: String,
     pub(super) map: Option<String>,
     pub(super) has_several_scopes: bool,
+    /// The rows of a database have no lines, and come in any order.
+    pub(super) is_table: bool,
+    /// The tables that it creates, clears or is an export of, so that its routes are whole.
+    pub(super) whole_tables: Vec<Table>,
+    pub(super) replaces_rows: bool,
     first_scope: Option<u32>,
     tables: Vec<Table>,
     problems: usize,
+}
+
+impl Source {
+    /// Makes an error, and lists it unless the source has too many.
+    fn report(&mut self, line: Option<usize>, cause: impl Display, listed: &mut Vec<ReadError>) -> ReadError {
+        let error = ReadError { line: line.filter(|_| !self.is_table), ..ReadError::new(&self.name, cause) };
+        self.problems += 1;
+        if self.problems <= MAX_PROBLEMS_A_SOURCE {
+            listed.push(error.clone());
+        }
+        error
+    }
+
+    /// A count of the problems that were left out, if any were.
+    pub(super) fn unlisted(&self) -> Option<ReadError> {
+        let rest = self.problems.checked_sub(MAX_PROBLEMS_A_SOURCE).filter(|&rest| rest > 0)?;
+        Some(ReadError::new(&self.name, format!("{rest} more problems are not listed")))
+    }
+
+    pub(super) fn states_whole(&mut self, table: Table) {
+        if !self.whole_tables.contains(&table) {
+            self.whole_tables.extend(table.namesakes());
+        }
+    }
 }
 
 /// A row whose route is not known, with its number if that is.
@@ -103,6 +141,9 @@ pub(super) struct Store {
     /// Those that have been closed.
     pub(super) sources: Vec<Source>,
     pub(super) source: Source,
+    pub(super) patches: Vec<Patch>,
+    /// Routes with a row that two sources inserted, after some patch.
+    pub(super) restated: FxHashSet<RouteKey>,
     scope_indices: FxHashMap<Scope, u32>,
     /// The scope that each route first got from a source's map, so that a source with no map can change the route.
     homes: FxHashMap<(Table, i64), u32>,
@@ -116,23 +157,18 @@ impl Store {
     }
 
     pub(super) fn close(&mut self) {
-        let source = std::mem::take(&mut self.source);
-        if source.problems > MAX_PROBLEMS_A_SOURCE {
-            let rest = source.problems - MAX_PROBLEMS_A_SOURCE;
-            self.problems.push(ReadError::new(&source.name, format!("{rest} more problems are not listed")));
-        }
-        self.sources.push(source);
+        self.sources.push(std::mem::take(&mut self.source));
         (self.previous, self.orphan) = (None, None);
     }
 
     /// Lists a problem in the open source.
     pub(super) fn report(&mut self, line: Option<usize>, cause: impl Display) -> ReadError {
-        let error = ReadError { line, ..ReadError::new(&self.source.name, cause) };
-        self.source.problems += 1;
-        if self.source.problems <= MAX_PROBLEMS_A_SOURCE {
-            self.problems.push(error.clone());
-        }
-        error
+        self.source.report(line, cause, &mut self.problems)
+    }
+
+    /// Lists a problem in a source that has been closed.
+    pub(super) fn report_in(&mut self, source: u32, line: Option<usize>, cause: impl Display) -> ReadError {
+        self.sources[source as usize].report(line, cause, &mut self.problems)
     }
 
     pub(super) fn mark_broken(&mut self, route: RouteKey, fault: &ReadError) {
@@ -162,8 +198,9 @@ impl Store {
         cells: Cells,
         cause: impl Display,
     ) -> ReadError {
-        let fault = self.report(Some(line), cause);
         let cells = |index, field| if index < width { cells(index, field) } else { Err(String::new()) };
+        let key = if self.source.is_table { format!("{}: ", spell_key(layout, &cells)) } else { String::new() };
+        let fault = self.report(Some(line), format_args!("{key}{cause}"));
         let number = read_field(layout, Field::Number, &cells).ok().flatten().map(|number| number as i64);
         let Ok(route) = self.read_route(layout, &cells) else {
             self.lose(layout.table, number.filter(|_| width == layout.width), fault.clone());
@@ -211,6 +248,14 @@ impl Store {
 
     fn add(&mut self, key @ (route, _): Key, row: Row, conflict: Conflict) {
         self.follow(key);
+        self.source.replaces_rows |= conflict == Conflict::Replace;
+        let is_from_earlier_source = |taken: &Row| taken.source != row.source;
+        if !self.patches.is_empty()
+            && conflict != Conflict::Replace
+            && self.rows.get(&key).is_some_and(is_from_earlier_source)
+        {
+            self.restated.insert(route);
+        }
         self.source.has_several_scopes |= *self.source.first_scope.get_or_insert(route.scope) != route.scope;
         if !self.source.tables.contains(&route.table) {
             self.source.tables.push(route.table);
@@ -219,7 +264,7 @@ impl Store {
     }
 
     /// Files a row under its key, on behalf of a line of the open source.
-    pub(super) fn place(&mut self, key @ (route, _): Key, row: Row, line: usize, conflict: Conflict) {
+    pub(super) fn place(&mut self, key @ (route, number): Key, row: Row, line: usize, conflict: Conflict) {
         let taken = match self.rows.entry(key) {
             Entry::Vacant(entry) => entry.insert(row),
             Entry::Occupied(entry) => entry.into_mut(),
@@ -228,7 +273,10 @@ impl Store {
             *taken = row;
         } else if conflict == Conflict::Refuse && taken.values.map(f64::to_bits) != row.values.map(f64::to_bits) {
             let file = &self.sources.get(taken.source as usize).unwrap_or(&self.source).name;
-            let cause = format!("a different row has the same key, at line {} of {file}", taken.line);
+            let cause = match self.source.is_table {
+                true => format!("{route} has two different rows for point {number}"),
+                false => format!("a different row has the same key, at line {} of {file}", taken.line),
+            };
             let fault = self.report(Some(line), cause);
             self.mark_broken(route, &fault);
         }
@@ -241,6 +289,7 @@ impl Store {
     /// Takes away the rows that the open source put in `table`. Each zone's dump starts by dropping its tables, so
     /// those of other sources stay.
     pub(super) fn clear(&mut self, table: Table) {
+        self.source.states_whole(table);
         if self.source.tables.contains(&table) {
             self.source.tables.retain(|&filled| filled != table);
             let source = self.sources.len() as u32;
@@ -281,12 +330,27 @@ impl Store {
         Ok(RouteKey { table, scope, id, path })
     }
 
+    /// The index of [`Scope::Anywhere`], if it has one yet.
+    pub(super) fn anywhere(&self) -> Option<u32> {
+        self.scope_indices.get(&Scope::Anywhere).copied()
+    }
+
     pub(super) fn scope_index(&mut self, scope: Scope) -> u32 {
         *self.scope_indices.entry(scope).or_insert_with_key(|scope| {
             self.scopes.push(scope.clone());
             self.scopes.len() as u32 - 1
         })
     }
+}
+
+/// The key columns of a row with their values, to find it by: `id 7, point 2`.
+fn spell_key(layout: &Layout, cells: Cells) -> String {
+    let spell = |column: &Column| match cells(column.index, column.field) {
+        Ok(Value::Text(text)) => format!("{} {}", column.name, excerpt(&text).trim_matches('`')),
+        Ok(Value::Number(number)) => format!("{} {number}", column.name),
+        Ok(Value::Null) | Err(_) => format!("{} NULL", column.name),
+    };
+    layout.columns.iter().filter(|column| column.field.slot().is_none()).map(spell).collect::<Vec<_>>().join(", ")
 }
 
 fn read_field(layout: &Layout, field: Field, cells: Cells) -> Result<Option<f64>, String> {

@@ -1,3 +1,6 @@
+mod exports;
+mod patches;
+
 use std::f64::consts::FRAC_PI_2;
 
 use rand::RngExt;
@@ -214,6 +217,27 @@ fn a_dump_on_one_line_is_read_on_after_an_open_row() {
 }
 
 #[test]
+fn text_may_hold_what_looks_like_rows_and_statements() {
+    for text in ["a),(1,2,3", "it''s),(1,2,3,''4\\'", "a),\n(1,2,3)", "a;\nINSERT INTO waypoints VALUES (9,1,1,0,0,0);"]
+    {
+        let patrols = load(&format!(
+            "INSERT INTO quests VALUES (1,'{text}'),(2,'b');\nUPDATE quests SET a = '{text}' WHERE id = 1;
+             INSERT INTO waypoints VALUES (1,1,1,0,0,'{text}'),(1,2,2,0,0,'{text}' );"
+        ));
+        assert_clean(&patrols, &["waypoints/1 1 2"]);
+    }
+}
+
+#[test]
+fn a_grid_with_no_entries_is_reported() {
+    let patrols =
+        load("INSERT INTO grid VALUES (1,11,0,0),\n(1,33,0,0); INSERT INTO grid_entries VALUES (1,11,1,5,0,0,0,0);");
+    assert_eq!(summary(&patrols), ["runnyeye:grid/1 5"]);
+    let [problem] = patrols.problems() else { panic!("{:?}", patrols.problems()) };
+    assert_eq!(problem.to_string(), "dump.sql: line 2: grid/1 of zone 33 has no rows in `grid_entries`");
+}
+
+#[test]
 fn notes_and_empty_files_are_reported_and_break_nothing() {
     let patrols = load_all(&[("a.csv", &format!("{EXPORT}Total,,,7,4,6,,7\nExported in 2024\n```")), ("b.sql", " ")]);
     assert_eq!(summary(&patrols), ["runnyeye:grid/4 1.5 -1200.25"]);
@@ -234,6 +258,12 @@ fn a_bad_statement_never_leaves_a_route_short() {
         ";\nINSERT INTO waypoint_path_node (PathId, NodeId, PositionX) VALUES (2,2,1);".to_owned(),
         ";\nUPDATE waypoint_path_node SET PositionX = RAND() WHERE PathId = 2;".to_owned(),
         ";\nDELETE FROM waypoint_path_node WHERE PathId = 2 AND Comment = 'x';".to_owned(),
+        ";\nDELETE FROM waypoint_path_node WHERE PathId = 2 LIMIT 1;".to_owned(),
+        ";\nUPDATE waypoint_path_node SET PositionX = 5 WHERE PathId = 2 ORDER BY NodeId LIMIT 1;".to_owned(),
+        ";\nDELETE w FROM waypoint_path_node w JOIN c ON c.a = w.PathId WHERE c.PathId = 1 AND w.PathId = 2;"
+            .to_owned(),
+        ";\nDELETE FROM w USING c, waypoint_path_node AS w WHERE w.PathId = 2;".to_owned(),
+        ";\nUPDATE c JOIN `waypoint_path_node` w USING (a) SET c.b = 1, w.`Delay` = 5 WHERE w.PathId = 2;".to_owned(),
         format!(";\n{NODES} (2,2,1{},0,0,0,0);", "+1".repeat(50_000)),
         format!(";\n{NODES} (2,2,{}1{},0,0,0,0);", "(".repeat(400), ")".repeat(400)),
     ] {
@@ -283,7 +313,7 @@ fn exports_load_however_they_were_saved() {
     for text in [
         EXPORT.replace(',', "\t"),
         EXPORT.replace(',', ";").replace('.', ","),
-        EXPORT.replace(',', ";").replace("1200.25", "1.200,25"),
+        EXPORT.replace(',', ";").replace("1.5", "1,5").replace("1200.25", "1.200,25"),
         EXPORT.replace("1200.25", "1,200.25").replace("-1,200.25", "\"-1,200.25\""),
         EXPORT.replace('\n', ",,\r\n,,,,\r\n\r\n"),
         format!("\u{FEFF}Patrols, by zone\n\n{}", EXPORT.to_uppercase()),
@@ -316,7 +346,9 @@ fn database_rows_load_like_a_file() {
     rows.push(&[Some("1"), Some("1"), Some("4.5"), Some("0"), Some("0"), None]);
     rows.push(&[Some("2"), Some("1"), None, Some("0"), Some("0"), None]);
     drop(rows);
-    assert_eq!(summary(&collector.finish()), ["0:waypoint_path/1 4.5", "0:waypoint_path/2 broken at 2"]);
+    let patrols = collector.finish();
+    assert_eq!(summary(&patrols), ["0:waypoint_path/1 4.5", "0:waypoint_path/2 broken at 0"]);
+    assert_eq!(patrols.problems()[0].to_string(), "database: PathId 2, NodeId 1: PositionX: the value is missing");
     assert!(table_names().all(|name| Table::named(name).is_some()));
 }
 

@@ -58,7 +58,8 @@ pub(super) fn sources(found: Vec<DataFile>, generation: &mut Generation) -> Vec<
     };
     settings.move_rate_tick_ms = given.move_rate_tick_ms.unwrap_or(settings.move_rate_tick_ms);
 
-    let (for_files, inputs) = (settings.clone(), (files.clone(), format!("{settings:?}")));
+    let for_files = patrols::Settings { hides_database: given.database.is_some(), ..settings.clone() };
+    let inputs = (files.clone(), format!("{for_files:?}"));
     let mut sources = vec![Lazy::new(Path::new("patrols"), inputs, move || Ok(read_files(&files, &for_files)))];
     if let Some(url) = given.database.clone() {
         // Nothing shows whether a database has changed, so every reload reads it.

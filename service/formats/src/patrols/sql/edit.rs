@@ -1,59 +1,75 @@
 //! `DELETE` and `UPDATE`, which look only at the routes that their condition names.
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::expression::{self, Assignments, Variables, column};
+use super::head::{self, Changed};
 use super::split::Cursor;
+use crate::patrols::patches::{Patch, Target};
 use crate::patrols::schema::{Column, Field, Table};
 use crate::patrols::store::{Conflict, Key, RouteKey, Row, Scope, Store, read_number, read_zone};
 use crate::patrols::value::{Value, excerpt};
 
-pub(super) fn delete(mut cursor: Cursor, variables: &Variables, store: &mut Store) {
-    let line = cursor.line;
-    cursor.skip_keywords(&["low_priority", "quick", "ignore", "from"]);
-    let Some(table) = cursor.table_name().and_then(Table::named) else { return };
-    if cursor.rest().is_empty() {
-        return table.namesakes().for_each(|table| store.clear(table));
-    }
-    let condition = match cursor.keyword("where") {
-        true => expression::condition(cursor.rest()),
-        false => Err(format!("expected WHERE, found {}", excerpt(cursor.rest()))),
-    };
-    for table in table.namesakes() {
-        let edit = Edit { table, line, variables };
-        let Ok(condition) = condition.as_ref().map_err(|cause| edit.fail(&[], cause, store)) else { return };
-        let Selection { rows, whole_routes } = edit.select(Some(condition), store);
-        for key in rows {
-            store.rows.remove(&key);
-        }
-        for route in whole_routes {
-            store.faults.remove(&route);
+const EVERY_ID: RangeInclusive<i64> = i64::MIN..=i64::MAX;
+const JOINED: &str = "a statement on several tables needs a database";
+
+pub(super) fn delete(cursor: Cursor, variables: &Variables, store: &mut Store) {
+    let (tables, clauses) = head::of_delete(cursor);
+    for changed in tables {
+        let edit = Edit::new(changed, cursor.line, variables);
+        let mut rest = clauses;
+        let condition = if changed.is_joined {
+            Err(JOINED.to_owned())
+        } else if rest.keyword("where") {
+            expression::condition(rest.rest())
+        } else if rest.rest().is_empty() {
+            return changed.table.namesakes().for_each(|table| store.clear(table));
+        } else {
+            Err(format!("expected WHERE, found {}", excerpt(rest.rest())))
+        };
+        let Ok(condition) = condition.map_err(|cause| edit.refuse(clauses, &cause, store)) else { continue };
+        edit.note(Some(&condition), edit.takes_whole_routes(&condition), store);
+        for table in changed.table.namesakes() {
+            let Selection { rows, whole_routes } = Edit { table, ..edit }.select(Some(&condition), store);
+            for key in rows {
+                store.rows.remove(&key);
+            }
+            for route in whole_routes {
+                store.faults.remove(&route);
+            }
         }
     }
 }
 
-pub(super) fn update(mut cursor: Cursor, variables: &Variables, store: &mut Store) {
-    let line = cursor.line;
-    cursor.skip_keywords(&["low_priority", "ignore"]);
-    let Some(table) = cursor.table_name().and_then(Table::named) else { return };
-    let parsed = match cursor.keyword("set") {
-        true => expression::assignments(cursor.rest()),
-        false => Err(format!("expected SET, found {}", excerpt(cursor.rest()))),
-    };
-    for table in table.namesakes() {
-        let edit = Edit { table, line, variables };
-        let Ok((changes, condition)) = parsed.as_ref().map_err(|cause| edit.fail(&[], cause, store)) else { return };
-        if changes.iter().any(|(name, _)| table.field(name).is_some()) {
-            edit.change(&edit.select(condition.as_ref(), store).rows, changes, store);
+pub(super) fn update(cursor: Cursor, variables: &Variables, store: &mut Store) {
+    let (tables, clauses) = head::of_update(cursor);
+    for changed in tables {
+        let edit = Edit::new(changed, cursor.line, variables);
+        let mut rest = clauses;
+        let parsed = match rest.keyword("set") {
+            true if changed.is_joined => Err(JOINED.to_owned()),
+            true => expression::assignments(rest.rest()),
+            false => Err("expected SET".to_owned()),
+        };
+        let Ok((changes, condition)) = parsed.map_err(|cause| edit.refuse(cursor, &cause, store)) else { continue };
+        let matters = |table: &Table| changes.iter().any(|(name, _)| table.field(name).is_some());
+        if changed.table.namesakes().any(|table| matters(&table)) {
+            edit.note(condition.as_ref(), false, store);
+        }
+        for edit in changed.table.namesakes().filter(matters).map(|table| Edit { table, ..edit }) {
+            edit.change(&edit.select(condition.as_ref(), store).rows, &changes, store);
         }
     }
 }
 
 /// One statement on one table.
+#[derive(Clone, Copy)]
 struct Edit<'a> {
     table: Table,
+    qualifier: &'a str,
     line: usize,
     variables: &'a Variables,
 }
@@ -73,7 +89,87 @@ struct Known<'a> {
     row: Option<(i64, &'a Row)>,
 }
 
-impl Edit<'_> {
+impl<'a> Edit<'a> {
+    fn new(Changed { table, qualifier, .. }: Changed<'a>, line: usize, variables: &'a Variables) -> Self {
+        Self { table, qualifier, line, variables }
+    }
+
+    /// Reports a statement that cannot be run, and marks the routes that its `WHERE` names.
+    fn refuse(&self, statement: Cursor, cause: &str, store: &mut Store) {
+        let mut rest = statement.split_before(&["where"]).1;
+        rest.keyword("where");
+        let condition = expression::condition(rest.split_before(&["order", "limit", "returning"]).0.rest());
+        let mut routes = Vec::new();
+        if let Some(condition) = condition.ok().filter(|condition| self.ids(condition).is_some()) {
+            self.note(Some(&condition), false, store);
+            for target in self.targets(Some(&condition), store) {
+                routes.extend(target.held_routes(store));
+            }
+        }
+        self.fail(&routes, cause, store);
+    }
+
+    /// Remembers the statement, if it may turn out to have missed its routes.
+    fn note(&self, condition: Option<&Expr>, deletes_whole: bool, store: &mut Store) {
+        for target in self.targets(condition, store) {
+            let was_held = target.held_routes(store).next().is_some();
+            if deletes_whole && target.ids == EVERY_ID {
+                store.source.states_whole(self.table);
+            } else if deletes_whole || !was_held || !target.is_one_route() {
+                let source = store.sources.len() as u32;
+                store.patches.push(Patch { target, deletes_whole, was_held, source, line: self.line });
+            }
+        }
+    }
+
+    fn targets(&self, condition: Option<&Expr>, store: &mut Store) -> Vec<Target> {
+        let given = |field| condition.and_then(|condition| self.given(field, condition));
+        let column = Column { field: Field::Zone, index: 0, name: String::new() };
+        let zone = given(Field::Zone).and_then(|zone| read_zone(self.table, &column, Ok(zone)).ok()?);
+        // Rows that name their zone are not filed under their file's map.
+        let own_map = store.source.map.clone().filter(|_| !self.table.has_zones()).map(Scope::Map);
+        let scope = zone.or(own_map).map(|scope| store.scope_index(scope));
+        let path = given(Field::Path).and_then(|path| Some(path.number().ok()?? as u32));
+        let ids = condition.and_then(|condition| self.ids(condition)).unwrap_or(vec![EVERY_ID]);
+        ids.into_iter()
+            .filter(|ids| !ids.is_empty())
+            .map(|ids| Target { table: self.table, scope, ids, path })
+            .collect()
+    }
+
+    /// Whether `condition` asks for nothing but the keys of routes.
+    fn takes_whole_routes(&self, condition: &Expr) -> bool {
+        let asks_rows = Cell::new(false);
+        let outcome = self.variables.truth(condition, &|name| {
+            let is_key = matches!(self.table.field(name), Some(Field::Id | Field::Zone | Field::Path));
+            asks_rows.set(asks_rows.get() || !is_key);
+            // Any value will do, but a zone's name can be compared only with text.
+            Ok(self.table.field(name).and_then(|field| self.given(field, condition)).unwrap_or(Value::Null))
+        });
+        outcome.is_ok() && !asks_rows.get()
+    }
+
+    /// The field that `expr` is, if it is a column of this table.
+    fn field(&self, expr: &Expr) -> Option<Field> {
+        let is_foreign = matches!(expr, Expr::CompoundIdentifier(names)
+            if matches!(&names[..], [.., table, _] if !table.value.eq_ignore_ascii_case(self.qualifier)));
+        self.table.field(column(expr).filter(|_| !is_foreign)?)
+    }
+
+    /// The one value of `field` that can meet `condition`, if it says that much.
+    fn given(&self, field: Field, condition: &Expr) -> Option<Value<'static>> {
+        match condition {
+            Expr::Nested(inner) => self.given(field, inner),
+            Expr::BinaryOp { left, op: BinaryOperator::And, right } => {
+                self.given(field, left).or_else(|| self.given(field, right))
+            }
+            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } if self.field(left) == Some(field) => {
+                self.variables.constant(right).ok()
+            }
+            _ => None,
+        }
+    }
+
     /// Reports the statement, and marks the routes that it should have changed.
     fn fail(&self, routes: &[RouteKey], cause: &str, store: &mut Store) {
         let fault = store.report(Some(self.line), format!("cannot change `{}`: {cause}", self.table.name()));
@@ -102,7 +198,6 @@ impl Edit<'_> {
             None => Ok::<_, String>(true),
         };
         let named_ids = condition.and_then(|condition| self.ids(condition));
-        let every_id = [i64::MIN..=i64::MAX];
         let (mut selection, mut doubtful, mut doubt) = (Selection::default(), Vec::new(), None);
         for (index, scope) in (0..).zip(&store.scopes) {
             let in_scope = Known { scope, route: None, row: None };
@@ -110,7 +205,7 @@ impl Edit<'_> {
             if is_foreign || holds(in_scope) == Ok(false) {
                 continue;
             }
-            for ids in named_ids.as_deref().unwrap_or(&every_id).iter().filter(|ids| !ids.is_empty()) {
+            for ids in named_ids.as_deref().unwrap_or(&[EVERY_ID]).iter().filter(|ids| !ids.is_empty()) {
                 let routes = RouteKey::span(self.table, index, ids);
                 let broken = store.faults.range(routes.clone()).map(|(&route, _)| route);
                 let whole = broken.filter(|&route| holds(Known { route: Some(route), ..in_scope }) == Ok(true));
@@ -145,7 +240,7 @@ impl Edit<'_> {
 
     /// Ranges that hold every id that can meet `condition`, if it says that much.
     fn ids(&self, condition: &Expr) -> Option<Vec<RangeInclusive<i64>>> {
-        let is_id = |expr: &Expr| column(expr).and_then(|name| self.table.field(name)) == Some(Field::Id);
+        let is_id = |expr: &Expr| self.field(expr) == Some(Field::Id);
         let id = |expr: &Expr| Some(self.variables.constant(expr).ok()?.number().ok()?? as i64);
         let only = |expr: &Expr| id(expr).map(|id| id..=id);
         match condition {
@@ -155,6 +250,7 @@ impl Edit<'_> {
                 Some([self.ids(left)?, self.ids(right)?].concat())
             }
             Expr::BinaryOp { left, op: BinaryOperator::Eq, right } if is_id(left) => Some(vec![only(right)?]),
+            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } if is_id(right) => Some(vec![only(left)?]),
             Expr::Between { expr, negated: false, low, high } if is_id(expr) => Some(vec![id(low)?..=id(high)?]),
             Expr::In { expr, target: InTarget::List(list), negated: false, .. } if is_id(expr) => {
                 list.iter().map(only).collect()

@@ -33,20 +33,52 @@ fn line_end(bytes: &[u8], from: usize) -> usize {
 }
 
 /// The offset after the quoted text that starts at `open`, or as an error, where it should have been closed by.
+///
+/// Text may hold what looks like the next row or statement. That ends it only if it cannot be read as valid SQL.
 fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
     let mut at = open + 1;
     while let Some(&byte) = bytes.get(at) {
-        match byte {
+        let looks_left_open = match byte {
             _ if byte == bytes[open] => return Ok(at + 1),
-            b'\\' if bytes[open] != b'`' => at += 1,
-            b'\n' if opens_statement(&bytes[at + 1..]) => return Err(at),
-            b'\n' if bytes[..at].trim_ascii_end().ends_with(b"),") && opens_row(&bytes[at + 1..]) => return Err(at),
-            b'(' if bytes[..at].ends_with(b"),") && opens_inline_row(bytes, at) => return Err(at),
-            _ => {}
+            b'\\' if bytes[open] != b'`' => {
+                at += 1;
+                false
+            }
+            b'\n' => {
+                let next = &bytes[at + 1..];
+                opens_statement(next) || (opens_row(next) && bytes[..at].trim_ascii_end().ends_with(b"),"))
+            }
+            b'(' => bytes[..at].ends_with(b"),") && opens_inline_row(bytes, at),
+            _ => false,
+        };
+        if looks_left_open {
+            return valid_quote_end(bytes, bytes[open], at).ok_or(at);
         }
         at += 1;
     }
     Err(bytes.len())
+}
+
+/// Where MySQL would end the text that holds `at`, if SQL can go on from there. After a quote that was left open, the
+/// next one opens another text, and is followed by that text's words.
+fn valid_quote_end(bytes: &[u8], quote: u8, mut at: usize) -> Option<usize> {
+    const MARKS: [&str; 8] = [",", ")", ";", "$$", "//", "/*", "-- ", "# "];
+    const KEYWORDS: [&str; 11] = ["where", "and", "or", "on", "order", "limit", "collate", "as", "from", "else", "end"];
+    loop {
+        match *bytes.get(at)? {
+            b'\\' if quote != b'`' => at += 2,
+            byte if byte == quote && bytes.get(at + 1) == Some(&quote) => at += 2,
+            byte if byte == quote => break,
+            _ => at += 1,
+        }
+    }
+    let rest = bytes[at + 1..].trim_ascii_start();
+    let word = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+    let is_spaced = rest.len() < bytes.len() - at - 1;
+    let goes_on = rest.is_empty()
+        || MARKS.iter().any(|mark| starts_with(rest, mark))
+        || (is_spaced && KEYWORDS.iter().any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes())));
+    goes_on.then_some(at + 1)
 }
 
 /// One statement, with spaces in place of its comments.
@@ -245,6 +277,30 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn skip_keywords(&mut self, keywords: &[&str]) {
         while keywords.iter().any(|keyword| self.keyword(keyword)) {}
+    }
+
+    pub(super) fn is_at(&self, keywords: &[&str]) -> bool {
+        keywords.iter().any(|keyword| self.word().eq_ignore_ascii_case(keyword))
+    }
+
+    /// Passes one word, quoted text or mark.
+    pub(super) fn skip_piece(&mut self) {
+        let length = match self.rest.chars().next() {
+            Some('\'' | '"' | '`') => quote_end(self.rest.as_bytes(), 0).unwrap_or_else(|end| end),
+            first => self.word().len().max(first.map_or(0, char::len_utf8)),
+        };
+        self.take(length);
+    }
+
+    /// What comes before the first of `keywords` outside brackets, and the rest from there on.
+    pub(super) fn split_before(self, keywords: &[&str]) -> (Self, Self) {
+        let mut after = self;
+        while !after.rest.is_empty() && !after.is_at(keywords) {
+            if after.group().is_none() {
+                after.skip_piece();
+            }
+        }
+        (Self { rest: &self.rest[..self.rest.len() - after.rest.len()], ..self }, after)
     }
 
     /// A word, quoted or not.

@@ -33,8 +33,9 @@ pub(super) fn read(url: &Secret, settings: &patrols::Settings) -> Result<PatrolB
 
 /// Returns a hash of the rows that does not depend on their order.
 async fn read_tables(url: &Secret, collector: &mut Collector) -> anyhow::Result<u64> {
+    let url = url.expose().strip_prefix("mariadb://").map_or(url.expose().to_owned(), |rest| format!("mysql://{rest}"));
     // The parser's own errors quote parts of the URL.
-    let options = Opts::from_url(url.expose()).ok().filter(|options| options.db_name().is_some());
+    let options = Opts::from_url(&url).ok().filter(|options| options.db_name().is_some());
     let options = options
         .ok_or_else(|| anyhow!("write it as mysql://USER:PASSWORD@HOST:PORT/DATABASE"))
         .context("the URL cannot be used")?;

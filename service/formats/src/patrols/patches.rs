@@ -1,0 +1,168 @@
+//! Finds the edits that missed their routes: those that ran before a dump, or were meant for a database.
+//!
+//! Only the end shows whether a miss did harm, since a later statement may replace the whole route.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::schema::Table;
+use super::store::{RouteKey, Scope, Store};
+
+/// The routes that a condition can match, as far as its keys tell.
+#[derive(Clone, Debug)]
+pub(super) struct Target {
+    pub(super) table: Table,
+    /// The scope that the statement or its file gives, if either does.
+    pub(super) scope: Option<u32>,
+    pub(super) ids: RangeInclusive<i64>,
+    pub(super) path: Option<u32>,
+}
+
+impl Target {
+    /// Spans of keys that hold all of its routes.
+    fn spans(&self, store: &Store) -> impl Iterator<Item = RangeInclusive<RouteKey>> {
+        let scopes = self.scope.map_or(0..store.scopes.len() as u32, |scope| scope..scope + 1);
+        let unscoped = self.scope.and(store.anywhere()).filter(|scope| !scopes.contains(scope));
+        scopes.chain(unscoped).flat_map(move |scope| {
+            self.table.namesakes().map(move |table| match self.path.filter(|_| self.is_one_route()) {
+                Some(path) => {
+                    let route = RouteKey { table, scope, id: *self.ids.start(), path };
+                    route..=route
+                }
+                None => RouteKey::span(table, scope, &self.ids),
+            })
+        })
+    }
+
+    pub(super) fn is_one_route(&self) -> bool {
+        self.ids.start() == self.ids.end()
+    }
+
+    /// Its routes that the files have said anything of so far, each at least once.
+    pub(super) fn held_routes(&self, store: &Store) -> impl Iterator<Item = RouteKey> {
+        self.spans(store).flat_map(|span| {
+            let broken = store.faults.range(span.clone()).map(|(&route, _)| route);
+            store.rows_of(span).map(|(&(route, _), _)| route).chain(broken)
+        })
+    }
+}
+
+/// A `DELETE` of whole routes, or any other edit that may have missed its routes.
+#[derive(Debug)]
+pub(super) struct Patch {
+    pub(super) target: Target,
+    pub(super) deletes_whole: bool,
+    pub(super) was_held: bool,
+    pub(super) source: u32,
+    pub(super) line: usize,
+}
+
+/// Where the rows of a route came from.
+struct Origin {
+    first_source: u32,
+    last_source: u32,
+    first_number: i64,
+    first_line: usize,
+}
+
+const NOT_HELD: &str = "no earlier file holds; a file cannot change a database's route, only replace all of it";
+
+/// Reports each edit that missed, and breaks the routes that it left short or stale.
+pub(super) fn settle(store: &mut Store, has_database: bool) {
+    let patches = std::mem::take(&mut store.patches);
+    if patches.is_empty() && !has_database {
+        return;
+    }
+    let origins = origins(store);
+    let anywhere = store.scope_index(Scope::Anywhere);
+    let mut by_route = BTreeMap::<RouteKey, Vec<&Patch>>::new();
+    for patch @ Patch { target, .. } in &patches {
+        let routes = target.spans(store).flat_map(|span| origins.range(span));
+        if patch.deletes_whole || target.is_one_route() {
+            let mut routes: Vec<RouteKey> = routes.map(|(&route, _)| route).collect();
+            if routes.is_empty() && target.is_one_route() {
+                let (scope, path) = (target.scope.unwrap_or(anywhere), target.path.unwrap_or_default());
+                routes.push(RouteKey { table: target.table, scope, id: *target.ids.start(), path });
+            }
+            routes.into_iter().for_each(|route| by_route.entry(route).or_default().push(patch));
+            continue;
+        }
+        // A statement that names no route must not break every one.
+        let sources = routes.take_while(|_| !patch.was_held).map(|(_, origin)| origin.last_source);
+        let later = sources.max().filter(|&source| source > patch.source);
+        let routes = match later {
+            Some(source) => defined_later(store, source),
+            None if has_database => "may be in the database, which a file cannot change".to_owned(),
+            None => continue,
+        };
+        let cause = format!("the statement is for routes of `{}` that {routes}", target.table.name());
+        store.report_in(patch.source, Some(patch.line), cause);
+    }
+
+    for (&route, patches) in &by_route {
+        judge(route, patches, origins.get(&route), has_database, store);
+    }
+    for (&route, origin) in origins.iter().filter(|(route, _)| has_database && route.table.holds_points()) {
+        let source = &store.sources[origin.first_source as usize];
+        let may_be_part = origin.first_number > route.table.first_number() || source.replaces_rows;
+        if may_be_part && !source.whole_tables.contains(&route.table) && !by_route.contains_key(&route) {
+            let cause = format!("these rows may be only part of the database's {route}: delete all of it first");
+            let fault = store.report_in(origin.first_source, Some(origin.first_line), cause);
+            store.mark_broken(route, &fault);
+        }
+    }
+}
+
+fn origins(store: &Store) -> BTreeMap<RouteKey, Origin> {
+    let mut origins = BTreeMap::new();
+    for (&(route, first_number), row) in &store.rows {
+        let (source, first_line) = (row.source, row.line as usize);
+        let origin = origins.entry(route).or_insert(Origin {
+            first_source: source,
+            last_source: source,
+            first_number,
+            first_line,
+        });
+        origin.first_source = origin.first_source.min(source);
+        origin.last_source = origin.last_source.max(source);
+    }
+    origins
+}
+
+fn defined_later(store: &Store, source: u32) -> String {
+    let file = &store.sources[source as usize].name;
+    format!("a later file defines; files run in the order of their paths, so name this one to follow {file}")
+}
+
+/// Goes through the edits of one route, in the order in which they ran.
+fn judge(route: RouteKey, patches: &[&Patch], origin: Option<&Origin>, has_database: bool, store: &mut Store) {
+    let later_than = |patch: &Patch| origin.map(|origin| origin.last_source).filter(|&source| source > patch.source);
+    let report = |patch: &Patch, store: &mut Store| {
+        let why = later_than(patch).map_or(NOT_HELD.to_owned(), |source| defined_later(store, source));
+        store.report_in(patch.source, Some(patch.line), format!("the statement changes {route}, which {why}"))
+    };
+    let (mut deleted, mut missed) = (None::<&Patch>, None::<&Patch>);
+    for &patch in patches {
+        if patch.deletes_whole {
+            // The route starts afresh, and is sound whatever came before.
+            if let Some(missed) = missed.take().filter(|missed| missed.source != patch.source) {
+                report(missed, store);
+            }
+            deleted = Some(patch);
+        } else if deleted.is_none() {
+            missed.get_or_insert(patch);
+        }
+    }
+    let is_undone = |patch: &&Patch| match origin {
+        Some(origin) => {
+            let is_stated_again = origin.first_source > patch.source || store.restated.contains(&route);
+            !patch.was_held && later_than(patch).is_some() && is_stated_again
+        }
+        None => has_database && route.table.holds_points() && !store.faults.contains_key(&route),
+    };
+    if let Some(patch) = missed.or(deleted.filter(is_undone)) {
+        let fault = report(patch, store);
+        let table = if origin.is_some() { route.table } else { route.table.of_points() };
+        store.mark_broken(RouteKey { table, ..route }, &fault);
+    }
+}
