@@ -75,7 +75,10 @@ async fn a_bad_row_breaks_its_own_route_and_names_its_line() {
     let folder = Folder::rooms();
     let rows =
         "(1, 1, 0.5, 0, 0.5),\n(1, 2, 3.5, 0, 0.5),\n(2, 1, 0.5, 0, 0.5),\n(2, 2, 'x', 0, 0.5),\n(3, 1, 900, 0, 900)";
-    folder.write("Patrols/dump.sql", format!("INSERT INTO {COLUMNS} VALUES\n{rows};\n"));
+    folder.write(
+        "Patrols/dump.sql",
+        format!("INSERT INTO {COLUMNS} VALUES\n{rows},\n(4, 1, 900, 0, 900), (4, 2, 0.5, 0, 0.5);"),
+    );
     let server = folder.serve();
     let client = server.client();
     assert_eq!(cycle_ms(&client, "waypoint_data/1").await, Ok(6000));
@@ -86,14 +89,56 @@ async fn a_bad_row_breaks_its_own_route_and_names_its_line() {
         "dump.sql: line 5",
     );
     assert!(list_maps(&client).await.problems[0].message.starts_with("line 5"));
-    // These routes name no map, and only the first is known to start on this one.
-    assert_eq!(check_all(&client, "rooms", false).await.reports.len(), 1);
+    // These routes name no map. The second may be on this one, the third is not, and the fourth only starts off it.
+    let reports = check_all(&client, "rooms", false).await.reports;
+    let found: Vec<_> = reports.iter().map(|report| (report.patrol.as_str(), report.ok)).collect();
+    assert_eq!(found, [("waypoint_data/1", true), ("waypoint_data/2", false), ("waypoint_data/4", false)]);
+    assert_eq!(reports[2].points[0].position.unwrap().x, 900.0);
 
     server
         .folder()
         .write("Patrols/dump.sql", format!("INSERT INTO {COLUMNS} VALUES (1, 1, 0.5, 0, 0.5), (1, 2, 2.5, 0, 0.5);"));
     client.call(ReloadMapsRequest::default()).await.unwrap();
     assert_eq!(cycle_ms(&client, "waypoint_data/1").await, Ok(4000));
+}
+
+#[tokio::test]
+async fn a_long_check_comes_in_pages_from_any_replica() {
+    let rows: Vec<_> = (1..=60).map(|id| format!("({id}, 1, 3.5, 0, 0.5), ({id}, 2, 5.5, 0, 0.5)")).collect();
+    let serve = |settings: &str, rows: &[String]| {
+        let folder = Folder::rooms().with_settings(settings);
+        folder.write("patrols/dump.sql", format!("INSERT INTO {COLUMNS} VALUES {};", rows.join(",")));
+        folder.serve()
+    };
+    let request = |page_token| CheckPatrolsRequest { map: "rooms".into(), page_token, ..Default::default() };
+    for limit in ["limits.message_bytes = 4096", "limits.call_expansions = 300"] {
+        let replicas = [serve(limit, &rows), serve(limit, &rows)];
+        let mut pages = vec![check_all(&replicas[0].client(), "rooms", false).await];
+        while let Some(token) = pages.last().map(|page| page.next_page_token.clone()).filter(|token| !token.is_empty())
+        {
+            pages.push(replicas[pages.len() % 2].client().call(request(token)).await.unwrap());
+        }
+        let sound = pages.iter().flat_map(|page| &page.reports).filter(|report| report.ok);
+        let names: Vec<_> = sound.map(|report| report.patrol.clone()).collect();
+        assert_eq!(names, (1..=60).map(|id| format!("waypoint_data/{id}")).collect::<Vec<_>>(), "{limit}");
+        assert!(pages.len() > 1, "{limit}");
+
+        let changed = serve(limit, &rows[1..]);
+        let stale = changed.client().call(request(pages[0].next_page_token.clone())).await;
+        assert_refused(stale, Code::InvalidArgument, "INVALID_FIELD", "start again");
+    }
+}
+
+#[tokio::test]
+async fn too_long_a_cycle_is_refused_with_the_step_that_fits() {
+    let folder = Folder::rooms().with_settings("limits.samples = 12");
+    folder.write("patrols/a.sql", format!("INSERT INTO {COLUMNS} VALUES (1, 1, 0.5, 0, 0.5), (1, 2, 3.5, 0, 0.5);"));
+    let server = folder.serve();
+    let advice = "cycle of 6000 ms at a step of 100 ms: send a step_ms of at least 546, or at_ms";
+    assert_refused(cycle_ms(&server.client(), "waypoint_data/1").await, Code::InvalidArgument, "OVER_LIMIT", advice);
+    let times = Some(Times { step_ms: Some(546), ..Default::default() });
+    let lap = server.client().call(SamplePatrolRequest { times, ..stored("rooms", "waypoint_data/1") }).await.unwrap();
+    assert_eq!(lap.samples.len(), 12);
 }
 
 #[tokio::test]
@@ -104,7 +149,9 @@ async fn a_database_that_is_down_is_a_problem_that_names_no_password() {
     let rude = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = rude.local_addr().unwrap();
     std::thread::spawn(move || rude.incoming().for_each(drop));
-    for url in [format!("mysql://bot:hunter2@{address}/world"), "postgres://bot:hunter2@[".to_owned()] {
+    let [mysql, mariadb] = ["mysql", "mariadb"].map(|scheme| format!("{scheme}://bot:hunter2@{address}/world"));
+    for (url, cause) in [(&*mysql, "cannot connect"), (&mariadb, "cannot connect"), ("postgres://bot:hunter2@[", "URL")]
+    {
         let mut command = waypost();
         let server = Server::start(
             command.arg("--data").arg(folder.path()).env("WAYPOST_PATROL_DATABASE", url).args(["--log-level", "debug"]),
@@ -119,6 +166,7 @@ async fn a_database_that_is_down_is_a_problem_that_names_no_password() {
         );
         let (list, checked) = (list_maps(&client).await, check_all(&client, "rooms", false).await);
         assert_eq!((list.problems[0].path.as_str(), checked.warnings.len()), ("patrols.database", 1));
+        assert!(checked.warnings[0].contains(cause), "{checked:?}");
         assert!(!format!("{list:?}{checked:?}{}", server.log()).contains("hunter2"));
     }
 }

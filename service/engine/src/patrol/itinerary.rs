@@ -7,7 +7,7 @@ use crate::budget::{Budget, Interrupted};
 use crate::random::Rng;
 
 /// The most legs in a random cycle.
-const MAX_LEGS: usize = 1024;
+pub(super) const MAX_LEGS: usize = 1024;
 /// A small route gets a shorter cycle, which still visits nearly every point several times.
 const LEGS_PER_POINT: usize = 8;
 const MIN_LEGS: usize = 64;

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::itinerary::MAX_LEGS;
 use crate::frame::GameVec;
 use crate::random::Rng;
 
@@ -142,6 +143,26 @@ impl Route {
     /// How waits are drawn.
     pub fn pause_mode(&self) -> PauseMode {
         self.pause_mode
+    }
+
+    /// Why its order cannot take a walker round its points, on any map.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let count = |role| self.points.iter().filter(|point| point.role == role).count();
+        let centers = count(Role::Center);
+        match self.order {
+            _ if self.points.len() == 1 => None,
+            Order::RandomFromCenters if centers == 0 => Some("it has no centre point, so it never moves"),
+            Order::RandomFromCenters if centers == self.points.len() => {
+                Some("it has nothing but centre points, so it never moves")
+            }
+            Order::RandomAlongRoute if self.points[1..].iter().all(|point| point.role == Role::Passing) => {
+                Some("no point after the first can be a target, so it never moves")
+            }
+            Order::RandomAlongRoute if self.points.len() > MAX_LEGS / 2 + 1 => {
+                Some("a cycle of 1,024 legs reaches only its first 513 points")
+            }
+            _ => None,
+        }
     }
 
     /// Whether the seed makes any difference. If not, one [`Patrol`](super::Patrol) serves every seed.

@@ -136,6 +136,21 @@ fn a_route_that_goes_nowhere_stands_still_in_every_order() {
 }
 
 #[test]
+fn an_order_that_cannot_go_round_is_a_flaw() {
+    let mut points = points(&[(0, 0.0, 0), (2, 0.0, 2)]);
+    points[0].wait_ms = 500;
+    let stuck = route(points.clone(), Order::RandomFromCenters);
+    assert!(stuck.flaw().is_some_and(|flaw| flaw.contains("no centre point")));
+    let patrol = plan(&field(), stuck, 1).unwrap();
+    assert!(patrol.sample(499, 0.0).waiting && patrol.sample(500, 0.0).finished);
+
+    points[1].role = Role::Center;
+    assert_eq!(route(points.clone(), Order::RandomFromCenters).flaw(), None);
+    let is_flawed = |count| route(vec![points[0]; count], Order::RandomAlongRoute).flaw().is_some();
+    assert_eq!([513, 514].map(is_flawed), [false, true]);
+}
+
+#[test]
 fn legs_go_round_walls_at_an_even_speed_with_or_without_the_index() {
     let rows = [".....", ".###.", "...#.", "...#."];
     let (maze, route) = (grid(&rows), route(points(&[(2, 0.0, 3), (4, 0.0, 3)]), Order::Once));

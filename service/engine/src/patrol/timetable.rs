@@ -155,7 +155,7 @@ impl Patrol {
 
         // Rounding error must not add a millisecond to a cycle that is a whole number of them.
         let cycle_ms = (clock - 1e-6).ceil() as u64;
-        let repeats = repeats && cycle_ms > 0;
+        let repeats = repeats && cycle_ms > 0 && stages.iter().any(|stage| stage.onward.is_some());
         let mut patrol = Self { stages, cycle_ms, repeats, frame: site.frame, mode: site.mode() };
         patrol.set_facings(points);
         Ok(patrol)

@@ -1,6 +1,7 @@
 //! `SamplePatrol` and `CheckPatrols`.
 
 mod check;
+mod page;
 mod plans;
 mod routes;
 
@@ -9,6 +10,7 @@ pub(crate) use plans::Plans;
 use prost::Message;
 use waypost_engine::patrol::{self, Pace, Patrol, PlanError, Site, Speed};
 use waypost_engine::query::PathOutcome;
+use waypost_engine::times::Times;
 use waypost_proto::v1;
 use waypost_proto::v1::sample_patrol_request::Source;
 use xxhash_rust::xxh3::Xxh3;
@@ -17,7 +19,7 @@ use super::call::Call;
 use super::travel::{Travel, TravelOptions};
 use super::{input, output};
 use crate::data::combined_version;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 
 pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) -> Result<v1::SamplePatrolResponse> {
     let (entry, input) = call.find_map(&request.map)?;
@@ -61,7 +63,7 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
         match plans.get(course_key, &route, &site(&travel)?, pace, budget) {
             Ok(patrol) => {
                 reply.cycle_ms = patrol.cycle_ms();
-                reply.samples = input::each(times.instants(patrol.cycle_ms(), limit)?, |_, time_ms| {
+                reply.samples = input::each(instants(&times, patrol.cycle_ms(), limit)?, |_, time_ms| {
                     budget.tick(2)?;
                     Ok(sample_at(&patrol, time_ms, lift))
                 })?;
@@ -75,6 +77,21 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
         Ok(reply)
     })
     .await
+}
+
+/// The caller cannot know how long a cycle is, so a refusal says what would fit.
+fn instants(times: &Times, cycle_ms: u64, limit: u64) -> Result<Vec<u64>> {
+    times.instants(cycle_ms, limit).map_err(|excess| {
+        let Times::Every(step_ms) = times else { return excess.into() };
+        let fitting = (limit > 1).then(|| cycle_ms.div_ceil(limit - 1)).and_then(|step| u32::try_from(step).ok());
+        let other_step = fitting.map_or(String::new(), |step| format!("a step_ms of at least {step}, or "));
+        let fault = format_args!(
+            "comes to {} samples, over the limit of {limit}, for a cycle of {cycle_ms} ms at a step of {step_ms} ms: \
+             send {other_step}at_ms",
+            excess.wanted
+        );
+        Error::in_field(Reason::OverLimit, "times", fault)
+    })
 }
 
 fn site(travel: &Travel) -> Result<Site<'_>> {

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use waypost_engine::budget::{Budget, Stop};
 use waypost_engine::patrol::{self, LegReport, PointReport, PointStatus, Site, Waypoint};
+use waypost_engine::space::Snap;
 use waypost_formats::patrols::StoredPatrol;
 use waypost_proto::v1;
 
+use super::page::PageSize;
 use super::{routes, site};
 use crate::catalog::PatrolBook;
 use crate::data::combined_version;
-use crate::error::{Reason, Result};
+use crate::error::{Error, Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::travel::TravelOptions;
 use crate::rpc::{input, output};
@@ -36,6 +38,9 @@ pub(in crate::rpc) async fn check(
     }
     chosen.extend(own.map(|route| StoredPatrol { name: String::new(), map: None, route: Ok(route), warning: None }));
     let wants_all = chosen.is_empty();
+    if !wants_all && !request.page_token.is_empty() {
+        return Err(Error::invalid("page_token", "cannot be sent with patrols or a route"));
+    }
     for source in call.generation.patrols.iter().filter(|_| wants_all) {
         match call.load(source).await {
             Ok(book) => books.push(book),
@@ -45,54 +50,60 @@ pub(in crate::rpc) async fn check(
     }
     let travel = options.on(call.load(&entry.data).await?)?;
 
+    let page_size = PageSize::new(call.limits());
     call.run_bulk(move |budget| {
         let (site, map) = (site(&travel)?, &travel.map);
-        let patrols = if wants_all { all_on(&map.name, &books, &site, budget)? } else { chosen.iter().collect() };
-        let mut reports = Vec::new();
-        for stored in patrols {
-            reports.extend(
-                Some(report(stored, &site, accepts_beside, budget)?)
-                    .filter(|report| !(request.only_broken && report.ok)),
-            );
-        }
         let map_version = match books.as_slice() {
             [] => map.version.clone(),
             books => combined_version([&*map.version].into_iter().chain(books.iter().map(|book| &*book.version))),
         };
-        Ok(v1::CheckPatrolsResponse {
-            reports,
-            relative_heights: map.relative_heights(),
-            map_version,
-            warnings,
-            next_page_token: String::new(),
-        })
+        let relative_heights = map.relative_heights();
+        let mut reply = v1::CheckPatrolsResponse { relative_heights, map_version, warnings, ..Default::default() };
+        let wanted_report = |stored: &StoredPatrol, budget: &mut Budget| {
+            if wants_all && !may_be_on(stored, &site, budget)? {
+                return Ok(None);
+            }
+            Ok(Some(report(stored, &site, accepts_beside, budget)?)
+                .filter(|report| !(request.only_broken && report.ok)))
+        };
+        if wants_all {
+            let patrols = candidates(&map.name, &books, budget)?;
+            page_size.fill(&mut reply, &request.page_token, &patrols, budget, wanted_report)?;
+        }
+        for stored in &chosen {
+            reply.reports.extend(wanted_report(stored, budget)?);
+        }
+        Ok(reply)
     })
     .await
 }
 
-/// The map's own patrols, and those with no map that start on it. Of two with one name, the one that would be sampled.
-fn all_on<'a>(
-    map: &str,
-    books: &'a [Arc<PatrolBook>],
-    site: &Site<'_>,
-    budget: &mut Budget,
-) -> Result<Vec<&'a StoredPatrol>> {
+/// The map's own patrols, and those with no map. Of two with one name, the one that would be sampled.
+fn candidates<'a>(map: &str, books: &'a [Arc<PatrolBook>], budget: &mut Budget) -> Result<Vec<&'a StoredPatrol>> {
     let (mut all, mut names) = (Vec::new(), HashSet::new());
     for stored in books.iter().flat_map(|book| [Some(map), None].map(|map| book.patrols.of_map(map))).flatten() {
         budget.tick(1)?;
-        if names.insert(&stored.name) && (stored.map.is_some() || starts_on(stored, site, budget)?) {
+        if names.insert(&stored.name) {
             all.push(stored);
         }
     }
     Ok(all)
 }
 
-fn starts_on(stored: &StoredPatrol, site: &Site<'_>, budget: &mut Budget) -> Result<bool> {
-    let Some(first) = stored.route.as_ref().ok().and_then(|route| route.points().first()) else { return Ok(false) };
-    match site.space.snap(site.frame.to_engine(first.position), &site.snap, site.filter, None, budget) {
-        Err(Stop::Interrupted(interrupted)) => Err(interrupted.into()),
-        snapped => Ok(snapped != Ok(None)),
+/// A patrol with no map is taken for this one's unless all of its points are known to be off it.
+fn may_be_on(stored: &StoredPatrol, site: &Site<'_>, budget: &mut Budget) -> Result<bool> {
+    let (None, Ok(route)) = (&stored.map, &stored.route) else { return Ok(true) };
+    for point in route.points() {
+        budget.start_query();
+        budget.tick(1)?;
+        let snap = Snap { ignore_height: site.snap.ignore_height || !point.height_known, ..site.snap };
+        match site.space.snap(site.frame.to_engine(point.position), &snap, site.filter, None, budget) {
+            Ok(None) => {}
+            Ok(Some(_)) | Err(Stop::Exhausted) => return Ok(true),
+            Err(Stop::Interrupted(interrupted)) => return Err(interrupted.into()),
+        }
     }
+    Ok(false)
 }
 
 /// A point beside the map is a fault, unless the caller said how far beside it may be.
@@ -102,7 +113,8 @@ fn report(
     accepts_beside: bool,
     budget: &mut Budget,
 ) -> Result<v1::PatrolReport> {
-    let warning = stored.warning.unwrap_or_default().to_owned();
+    let flaw = stored.route.as_ref().ok().and_then(|route| route.flaw());
+    let warning = stored.warning.into_iter().chain(flaw).collect::<Vec<_>>().join("; ");
     let named = v1::PatrolReport { patrol: stored.name.clone(), warning, ..Default::default() };
     let (found, route) = match routes::usable(stored) {
         Ok(route) => (patrol::check(&route, site, budget)?, route),
@@ -120,7 +132,7 @@ fn report(
         .zip(route.points())
         .map(|(point, stored)| point_report(point, stored, accepts_beside))
         .collect();
-    let ok = found.is_ok() && points.iter().all(|point| point.on_map);
+    let ok = found.is_ok() && flaw.is_none() && points.iter().all(|point| point.on_map);
     Ok(v1::PatrolReport { ok, points, legs: found.legs.iter().map(leg).collect(), ..named })
 }
 
