@@ -5,6 +5,7 @@
 
 mod body;
 mod course;
+mod planner;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -18,12 +19,11 @@ pub use tuning::Tuning;
 
 use self::body::Body;
 use self::course::Course;
+use self::planner::Planner;
 use crate::budget::{Budget, Interrupted};
-use crate::query::{PathOutcome, PathQuery, find_path};
-use crate::space::{Filter, Snap, Space};
+use crate::query::PathOutcome;
+use crate::space::{Filter, Space};
 
-/// How far a new flight may be moved out of a solid, unless the map's snap is wider.
-const TAKE_OFF_SNAP: f64 = 5.0;
 /// The least time between plans for a moving target.
 const REPATH_COOLDOWN_MS: u32 = 500;
 /// The least that a target must move to earn a new plan.
@@ -139,6 +139,9 @@ pub fn fly(
     let mut flight = Flight::resume(space, filter, tuning, state)?;
     let must_replan = !orders.cancel && flight.is_outdated(*stale, budget)?;
     flight.obey(orders, must_replan, budget)?;
+    if steps.count == 0 {
+        flight.track(orders, budget)?;
+    }
 
     let step_ms = steps.step_ms.get();
     let mut samples = Vec::new();
@@ -167,8 +170,7 @@ pub fn fly(
 
 /// An agent whose state has been checked.
 struct Flight<'a> {
-    space: &'a dyn Space,
-    filter: &'a Filter,
+    planner: Planner<'a>,
     tuning: &'a Tuning,
     body: Body,
     /// Only while moving.
@@ -188,18 +190,18 @@ impl Flight<'_> {
         if stale {
             return Ok(true);
         }
-        require(course.is_clear(self.space, &Filter::default(), budget)?, "state.path", "passes through a solid")?;
-        Ok(self.filter.obstacles().next().is_some() && !course.is_clear(self.space, self.filter, budget)?)
+        require(self.planner.clears_solids(course, budget)?, "state.path", "passes through a solid")?;
+        Ok(!self.planner.clears_obstacles(course, budget)?)
     }
 
     fn obey(&mut self, orders: &Orders, must_replan: bool, budget: &mut Budget) -> Result<(), Interrupted> {
         if orders.cancel {
             (self.course, self.planned_target, self.failure, self.cooldown_ms) = (None, None, None, 0);
         }
-        let is_under_way =
-            |target| self.course.is_some() && self.planned_target == Some(target) && self.direct == orders.direct;
+        let changes_mode = self.course.is_some() && self.direct != orders.direct;
+        let is_under_way = |target| self.course.is_some() && self.planned_target == Some(target);
         match orders.destination {
-            Some(target) if must_replan || !(orders.track_target || is_under_way(target)) => {
+            Some(target) if must_replan || changes_mode || !(orders.track_target || is_under_way(target)) => {
                 self.plan(target, orders.direct, budget)
             }
             None if must_replan => {
@@ -214,13 +216,15 @@ impl Flight<'_> {
     fn track(&mut self, orders: &Orders, budget: &mut Budget) -> Result<(), Interrupted> {
         let (Some(target), true, None) = (orders.destination, orders.track_target, self.failure) else { return Ok(()) };
         // The default snap is two voxels.
-        let two_voxels = self.space.default_snap().radius;
+        let two_voxels = self.planner.space.default_snap().radius;
         let moved = self.planned_target.map_or(f64::INFINITY, |planned| planned.distance(target));
         let is_due = if self.course.is_some() {
             self.cooldown_ms == 0 && moved > two_voxels.max(LEAST_TARGET_MOVE)
         } else {
-            // A target that has not moved is as near as a path can get.
-            moved > 0.0 && target.distance(self.path_position) > self.tuning.reached_distance.max(two_voxels / 4.0)
+            let reach = self.tuning.reached_distance.max(two_voxels / 4.0);
+            let is_far = |point: DVec3| point.distance(self.path_position) > reach;
+            // The agent may already be as near as a path can get to a target inside a solid.
+            is_far(target) && (moved > 0.0 || orders.direct || self.planner.goal(target, budget)?.is_none_or(is_far))
         };
         if is_due {
             self.plan(target, orders.direct, budget)?;
@@ -231,21 +235,11 @@ impl Flight<'_> {
 
     fn plan(&mut self, target: DVec3, direct: bool, budget: &mut Budget) -> Result<(), Interrupted> {
         (self.planned_target, self.direct) = (Some(target), direct);
-        let points = if direct { Ok(vec![self.path_position, target]) } else { self.find_way(target, budget)? };
-        (self.failure, self.course) = (points.as_ref().err().copied(), points.ok().map(Course::new));
+        let from = self.path_position;
+        let plan = if direct { Ok(vec![from, target]).into() } else { self.planner.plan(from, target, budget)? };
+        (self.failure, self.course) = (plan.failure, plan.points.map(Course::new));
         self.path_position = self.course.as_ref().map_or(self.path_position, Course::position);
         Ok(())
-    }
-
-    fn find_way(&self, target: DVec3, budget: &mut Budget) -> Result<Result<Vec<DVec3>, PathOutcome>, Interrupted> {
-        let snap = self.space.default_snap();
-        let wide = Snap { radius: snap.radius.max(TAKE_OFF_SNAP), height: snap.height.max(TAKE_OFF_SNAP), ..snap };
-        let Some(start) = course::locate(self.space, self.path_position, &wide, self.filter, budget)? else {
-            return Ok(Err(PathOutcome::StartOffMap));
-        };
-        let query = PathQuery { repeatable: true, ..PathQuery::new(start.point, target, snap) };
-        let path = find_path(self.space, &query, self.filter, budget)?;
-        Ok(if path.outcome == PathOutcome::Complete { Ok(path.points) } else { Err(path.outcome) })
     }
 
     fn advance(&mut self, seconds: f64, face: Option<DVec3>) {
@@ -259,11 +253,16 @@ impl Flight<'_> {
                 self.path_position = course.position();
                 body.velocity = body.nose * tuning.ramp(body.velocity.length(), wanted, seconds);
                 body.travel(self.path_position, tuning, seconds);
-                if course.remaining() <= tuning.reached_distance {
+                let must_get_out =
+                    !self.direct && course.remaining() > 0.0 && self.planner.is_caught(self.path_position);
+                if course.remaining() <= tuning.reached_distance && !must_get_out {
                     self.course = None;
                 }
             }
-            None => body.coast(self.path_position, face, tuning, seconds),
+            None => {
+                self.path_speed = tuning.ramp(self.path_speed, 0.0, seconds);
+                body.coast(self.path_position, face, tuning, seconds);
+            }
         }
     }
 }

@@ -94,6 +94,8 @@ pub struct Voxels {
     margin: Margin,
     bounds: Bounds,
     snap_distance: f64,
+    /// The box and the voxel size of each grid that was made from triangles.
+    models: Vec<(Bounds, f64)>,
 }
 
 impl Voxels {
@@ -113,6 +115,8 @@ impl Voxels {
             (SNAP_VOXELS + inflate::layers(settings.agent_radius, grid.voxel_size())) * grid.voxel_size()
         };
         let snap_distance = grids.iter().map(reach).fold(0.0, f64::max);
+        let models = grids.iter().filter(|grid| grid.holds_surfaces);
+        let models = models.map(|grid| (grid.bounds().grown(settings.agent_radius), grid.voxel_size())).collect();
 
         let inflated = grids.into_iter().map(|grid| inflate::inflate(grid, settings.agent_radius));
         let grids = inflated.collect::<Result<Vec<_>, _>>()?;
@@ -120,7 +124,7 @@ impl Voxels {
         drop(grids);
         let graph = Graph::new(&tree, margin)?;
         let landmarks = Landmarks::new(&tree, &graph);
-        Ok(Self { tree, graph, landmarks, margin, bounds, snap_distance })
+        Ok(Self { tree, graph, landmarks, margin, bounds, snap_distance, models })
     }
 
     /// A number that two points share if one can be flown to from the other. `None` in a solid or outside the bounds.

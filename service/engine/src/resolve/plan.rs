@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::lookup::ROWS_PER_TICK;
 use super::{Candidate, ForcedTask, Key, Lookup, Resolution, Tables, resolve, same_map};
 use crate::budget::{Budget, Interrupted};
-use crate::curve::{CurveBank, CurveError, CurveId, Ride, RideOptions};
+use crate::curve::{CurveBank, CurveError, CurveId, Damage, Ride, RideOptions};
 use crate::frame::{Frame, GameVec};
 use crate::query::{PathOutcome, PathQuery};
 
@@ -50,7 +50,7 @@ impl ForcedRide {
         (forced || entry.is_some()).then_some(Self { task_id, entry })
     }
 
-    /// The verdict, with the ride unless the task is given up. A damaged curve is an error, not a cause to give up.
+    /// The verdict, with the ride unless the task is given up. Damage is an error, not a cause to give up.
     pub fn begin<'b>(
         &self,
         curves: &'b CurveBank,
@@ -66,6 +66,10 @@ impl ForcedRide {
             Ok(ride) => Ok((verdict(Action::ForcedCurve, &format!("rides the curve with {id}")), Some(ride))),
             Err(CurveError::NotFound { .. }) => {
                 Ok((verdict(Action::GiveUpTask, &format!("needs the curve with {id}, which this map lacks")), None))
+            }
+            Err(error @ (CurveError::BadSpeed | CurveError::TooSlow)) => {
+                let cause = format!("task {}: {error}", self.task_id);
+                Err(Damage { file: "force_navigate.txt".to_owned(), cause }.into())
             }
             Err(error) => Err(error),
         }

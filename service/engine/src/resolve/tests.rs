@@ -173,8 +173,8 @@ fn a_long_lookup_stops_at_the_deadline() {
 #[test]
 fn a_forced_task_is_ridden_or_given_up() {
     let mut tables = Tables::default();
-    for (task_id, global_id) in [(101, -1001), (101, -1999), (102, -1999), (104, -1004), (0, -1001)] {
-        let (speed, model_path) = (8.0, String::new());
+    for (task_id, global_id) in [(101, -1001), (101, -1999), (102, -1999), (104, -1004), (105, -1001), (0, -1001)] {
+        let (speed, model_path) = (if task_id == 105 { 1e-7 } else { 8.0 }, String::new());
         let task = ForcedTask { global_id, speed, camera_pitch_radians: 0.0, face_along_curve: false, model_path };
         tables.forced_tasks.push(task_id, task);
     }
@@ -193,6 +193,8 @@ fn a_forced_task_is_ridden_or_given_up() {
     }
     assert!(begin(103, false).is_none() && begin(0, false).is_none());
     assert!(matches!(begin(104, false), Some(Err(CurveError::Damaged(_)))));
+    let Some(Err(CurveError::Damaged(slow))) = begin(105, false) else { panic!("a crawl is not damage") };
+    assert!(slow.to_string().starts_with("force_navigate.txt: task 105: the speed is too low"));
 }
 
 fn trip<'a>(tables: &'a Tables, map: &'a str, target: Lookup<'a>) -> (Trip<'a>, Option<PathQuery>) {

@@ -2,9 +2,6 @@
 
 use glam::DVec3;
 
-use crate::budget::{Budget, Interrupted, Stop};
-use crate::space::{Filter, Location, Snap, Space};
-
 /// A path being flown. Distances are measured along it from its first point.
 #[derive(Clone, Debug)]
 pub(super) struct Course {
@@ -68,23 +65,13 @@ impl Course {
         self.travelled += distance;
     }
 
-    pub(super) fn is_clear(
-        &self,
-        space: &dyn Space,
-        filter: &Filter,
-        budget: &mut Budget,
-    ) -> Result<bool, Interrupted> {
-        let unmoved = Snap { radius: 0.0, height: 0.0, ignore_height: false };
-        let start = locate(space, self.points[0], &unmoved, &Filter::default(), budget)?;
-        let Some(mut from) = start.map(|start| Location { point: self.points[0], ..start }) else { return Ok(false) };
-        for &to in &self.points[1..] {
-            let ray = space.raycast(from, to, filter, budget)?;
-            if ray.normal.is_some() {
-                return Ok(false);
-            }
-            from = ray.end;
-        }
-        Ok(true)
+    pub(super) fn points(&self) -> &[DVec3] {
+        &self.points
+    }
+
+    /// The agent's position, and the points after it.
+    pub(super) fn rest(&self) -> Vec<DVec3> {
+        [&[self.position()], &self.points[self.segment(self.travelled) + 1..]].concat()
     }
 
     fn segment(&self, distance: f64) -> usize {
@@ -98,20 +85,5 @@ impl Course {
             return self.points[segment + 1];
         }
         self.points[segment].lerp(self.points[segment + 1], (distance - start) / (end - start))
-    }
-}
-
-/// Snaps `point`. That takes no search, so only the deadline can stop it.
-pub(super) fn locate(
-    space: &dyn Space,
-    point: DVec3,
-    snap: &Snap,
-    filter: &Filter,
-    budget: &mut Budget,
-) -> Result<Option<Location>, Interrupted> {
-    match space.snap(point, snap, filter, None, budget) {
-        Ok(found) => Ok(found),
-        Err(Stop::Exhausted) => Ok(None),
-        Err(Stop::Interrupted(interrupted)) => Err(interrupted),
     }
 }

@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 
 use super::body::Body;
 use super::course::Course;
+use super::planner::Planner;
 use super::{Flight, FlightError, REPATH_COOLDOWN_MS, Tuning, require};
 use crate::query::PathOutcome;
 use crate::space::{Filter, Space};
@@ -51,7 +52,7 @@ pub struct FlightState {
     pub planned_target: Option<DVec3>,
     /// Until a tracked target may earn a new plan.
     pub repath_cooldown_ms: u32,
-    /// Why the last plan failed, if it did.
+    /// Why the last plan failed, if it did. Any `path` then only leads out of an obstacle.
     pub failure: Option<PathOutcome>,
 }
 
@@ -77,9 +78,9 @@ impl FlightState {
     /// What the agent is doing.
     pub fn status(&self) -> FlightStatus {
         match (self.failure, self.path.is_empty()) {
-            (Some(_), _) => FlightStatus::Failed,
+            (_, false) => FlightStatus::Moving,
+            (Some(_), true) => FlightStatus::Failed,
             (None, true) => FlightStatus::Idle,
-            (None, false) => FlightStatus::Moving,
         }
     }
 
@@ -101,8 +102,7 @@ impl FlightState {
         require(is_unit, "state.orientation", "must be a unit quaternion")?;
         require(self.bank.abs() as f32 <= FRAC_PI_2 as f32, "state.bank", "must be within pi / 2 of 0")?;
         require(self.repath_cooldown_ms <= REPATH_COOLDOWN_MS, "state.repath_cooldown_ms", "must be at most 500")?;
-        require(self.failure != Some(PathOutcome::Complete), "state.failure", "must be a failure")?;
-        require(self.failure.is_none() || self.path.is_empty(), "state.path", "must be empty after a failure")
+        require(self.failure != Some(PathOutcome::Complete), "state.failure", "must be a failure")
     }
 }
 
@@ -120,8 +120,7 @@ impl<'a> Flight<'a> {
         require(is_on_path, "state.path_position", "must be on the first segment of state.path")?;
         let course = course.flatten();
         Ok(Self {
-            space,
-            filter,
+            planner: Planner { space, filter },
             tuning,
             body: Body::new(state.position, state.velocity, state.orientation.normalize(), state.bank),
             path_position: course.as_ref().map_or(given, Course::position),

@@ -4,7 +4,9 @@ use glam::{DQuat, UVec3, dvec3};
 use rand::RngExt;
 
 use super::*;
+use crate::geometry::Bounds;
 use crate::random::seeded;
+use crate::space::Shape;
 use crate::voxel::tests::{CLOSED, OPEN, World, avoiding, ball, grid, random_in, rounded, rubble};
 
 const WALL: &str = "
@@ -75,10 +77,14 @@ fn an_agent_on_a_found_path_always_arrives_and_stays_in_free_space() {
         };
         let (step_ms, count) = [(16, 7), (50, 1), (1000, 1)][rng.random_range(0..3)];
         let mut flown = try_run(&world, &Agent { tuning, ..bound_for(start, goal) }, step_ms, 0, &filter).unwrap();
-        let Some(&end) = flown.state.path.last() else { continue };
+        let (Some(&end), None) = (flown.state.path.last(), flown.state.failure) else { continue };
+        let mut is_caught = true;
         for _ in 0..20_000 {
             flown = try_run(&world, &Agent { tuning, ..carrying_on(flown.state) }, step_ms, count, &filter).unwrap();
-            flown.samples.iter().for_each(|sample| world.assert_clear(&[sample.path_position], &filter));
+            for &Sample { path_position, .. } in &flown.samples {
+                is_caught &= filter.obstacles().any(|shape| shape.contains(path_position));
+                world.assert_clear(&[path_position], &if is_caught { Filter::default() } else { filter.clone() });
+            }
             if flown.state.status() != FlightStatus::Moving {
                 break;
             }
@@ -167,7 +173,7 @@ fn cancelling_coasts_to_a_stop() {
     let agent = Agent { orders: Orders { cancel: true, ..Orders::default() }, ..carrying_on(moving.clone()) };
     let state = run(&sky(), &agent, 1, 1000).state;
     assert_eq!((state.status(), state.planned_target), (FlightStatus::Idle, None));
-    assert_eq!(state.path_position, moving.path_position);
+    assert_eq!((state.path_position, state.path_speed), (moving.path_position, 0.0));
     assert_near(state.position.x - moving.position.x, 1.5625, 0.01);
 }
 
@@ -218,6 +224,110 @@ fn a_new_map_or_a_new_obstacle_replans() {
     }
 }
 
+/// Flies a step a call until the agent stops, with no jump and no solid touched. Also counts the changes of path.
+fn fly_out(world: &World, mut state: FlightState, filter: &Filter) -> (FlightState, usize) {
+    let mut plans = 0;
+    for _ in 0..5000 {
+        if state.status() != FlightStatus::Moving {
+            return (state, plans);
+        }
+        let next = try_run(world, &carrying_on(state.clone()), 50, 1, filter).unwrap().state;
+        let [before, after] = [&state, &next].map(|state| state.path_position.unwrap());
+        assert!(before.distance(after) < 0.3, "from {before} to {after}");
+        world.assert_clear(&[after], &Filter::default());
+        world.assert_clear(&next.path, &Filter::default());
+        plans += usize::from(!state.path.ends_with(&next.path));
+        state = next;
+    }
+    panic!("it never stops: {state:?}");
+}
+
+#[test]
+fn an_agent_caught_in_an_obstacle_flies_out_on_its_own_side_of_a_wall() {
+    let room = grid(UVec3::new(30, 10, 10), |at| at.x == 20);
+    let world = World::new(vec![room.place(DVec3::ZERO, 1.0).unwrap()], CLOSED);
+    let (start, center, target) = (dvec3(19.5, 5.0, 5.0), dvec3(18.0, 5.0, 5.0), DVec3::splat(5.0));
+    let moving = run(&world, &bound_for(start, target), 50, 1).state;
+    let block = Shape::Bounds(Bounds { min: center - 6.0, max: center + 6.0 });
+    // A radius of 7 leaves the corners by the wall free, but cut off.
+    let single = [ball(center, 4.0), ball(center, 7.0), ball(center, 8.0), block].map(|shape| vec![shape]);
+    for shapes in single.into_iter().chain([vec![block, ball(center, 8.0)]]) {
+        let (state, plans) = fly_out(&world, moving.clone(), &avoiding(None, shapes));
+        assert_eq!((state.status(), plans), (FlightStatus::Idle, 1));
+        assert!(state.path_position.unwrap().distance(target) <= 1.0);
+    }
+
+    let over_the_target = avoiding(None, [ball(center, 17.0)]);
+    let (state, plans) = fly_out(&world, moving, &over_the_target);
+    assert_eq!((state.status(), state.failure, plans), (FlightStatus::Failed, Some(PathOutcome::GoalOffMap), 1));
+    world.assert_clear(&[state.path_position.unwrap()], &over_the_target);
+}
+
+#[test]
+fn the_way_out_is_short_even_if_the_old_path_led_through() {
+    let (world, filter) = (sky(), avoiding(None, [ball(DVec3::X * 18.0, 20.0)]));
+    let moving = run(&world, &bound_for(DVec3::ZERO, DVec3::X * 60.0), 50, 1).state;
+    let path = try_run(&world, &carrying_on(moving), 50, 0, &filter).unwrap().state.path;
+    let inside = path.windows(2).filter_map(|pair| {
+        filter.avoid[0].shape.clip(pair[0], pair[1]).map(|(enter, leave)| (leave - enter) * pair[0].distance(pair[1]))
+    });
+    assert!((1.9..4.0).contains(&inside.sum::<f64>()), "{path:?}");
+}
+
+#[test]
+fn an_agent_caught_among_rubble_gets_out_without_replanning_on_the_way() {
+    let (mut rng, mut escapes, mut all_plans) = (seeded(2), 0, 0);
+    for round in 0..300 {
+        let world = World::new(vec![rubble(&mut rng)], if round % 2 == 0 { OPEN } else { CLOSED });
+        let [start, goal] = [(); 2].map(|()| random_in(&world.space.bounds(), &mut rng));
+        let moving = run(&world, &bound_for(start, goal), 50, 0).state;
+        let Some(&start) = moving.path.first() else { continue };
+        let center = random_in(&Bounds { min: start - 0.5, max: start + 0.5 }, &mut rng);
+        let filter = avoiding(None, [ball(center, rng.random_range(1.0..3.0))]);
+        let (state, plans) = fly_out(&world, moving, &filter);
+        let end = state.path_position.unwrap();
+        let is_out = !filter.avoid[0].shape.contains(end);
+        assert!(
+            is_out || (state.status() == FlightStatus::Failed && end == start && world.space.bounds().contains(end))
+        );
+        (escapes, all_plans) = (escapes + usize::from(is_out), all_plans + plans);
+    }
+    assert!(escapes > 200 && all_plans < escapes * 11 / 10, "{escapes} escapes took {all_plans} plans");
+}
+
+fn tracking(state: FlightState, target: DVec3) -> Agent {
+    Agent {
+        orders: Orders { destination: Some(target), track_target: true, ..Orders::default() },
+        ..carrying_on(state)
+    }
+}
+
+#[test]
+fn tracking_plans_in_no_steps_and_follows_a_change_of_mode_at_once() {
+    let (world, mut agent) = (World::drawn(1, WALL), tracking(FlightState::at(LEFT), RIGHT));
+    for direct in [true, false, true] {
+        agent.orders.direct = direct;
+        agent.state = run(&world, &agent, 50, 0).state;
+        assert_eq!((agent.state.status(), agent.state.direct), (FlightStatus::Moving, direct));
+        assert_eq!(agent.state.path.len() == 2, direct);
+    }
+}
+
+#[test]
+fn an_idle_tracker_sets_off_for_an_unmoved_target_unless_it_can_get_no_nearer() {
+    let target = DVec3::X * 30.0;
+    let tuning = Tuning { reached_distance: 10.0, ..Tuning::default() };
+    let short = run(&sky(), &Agent { tuning, ..tracking(FlightState::at(DVec3::ZERO), target) }, 100, 100).state;
+    assert_eq!(short.status(), FlightStatus::Idle);
+    assert_eq!(run(&sky(), &tracking(short, target), 100, 1).state.status(), FlightStatus::Moving);
+
+    let (world, buried) = (World::drawn(1, ".....####"), LEFT.with_x(6.5));
+    let beside = run(&world, &tracking(FlightState::at(LEFT), buried), 100, 100).state;
+    let later = run(&world, &tracking(beside.clone(), buried), 100, 1).state;
+    assert_eq!((later.status(), later.repath_cooldown_ms), (FlightStatus::Idle, 0));
+    assert_eq!(later.path_position, beside.path_position);
+}
+
 #[test]
 fn bad_input_is_refused_by_name() {
     let world = World::drawn(1, WALL);
@@ -232,7 +342,7 @@ fn bad_input_is_refused_by_name() {
     };
     assert_eq!(refused(|agent| agent.state.path = vec![LEFT, RIGHT]), "state.path");
     assert_eq!(refused(|agent| agent.state.path.push(DVec3::NAN)), "state.path");
-    assert_eq!(refused(|agent| agent.state.failure = Some(PathOutcome::Unreachable)), "state.path");
+    assert_eq!(refused(|agent| agent.state.failure = Some(PathOutcome::Complete)), "state.failure");
     assert_eq!(refused(|agent| agent.state.path_position = Some(RIGHT)), "state.path_position");
     assert_eq!(refused(|agent| agent.state.velocity.x = 1e30), "state.velocity");
     assert_eq!(refused(|agent| agent.state.orientation.w = 9.0), "state.orientation");

@@ -90,7 +90,7 @@ impl VoxelGrid {
         if !origin.is_finite() {
             return Err(VoxelError::Setting { name: "the origin", range: "finite" });
         }
-        Ok(PlacedGrid { grid: self, origin, voxel_size })
+        Ok(PlacedGrid { grid: self, origin, voxel_size, holds_surfaces: false })
     }
 
     /// Makes `length` voxels solid, along x from `first`.
@@ -168,6 +168,8 @@ pub struct PlacedGrid {
     grid: VoxelGrid,
     origin: DVec3,
     voxel_size: f64,
+    /// Whether its solid voxels stand for surfaces, which lie somewhere inside them.
+    pub(super) holds_surfaces: bool,
 }
 
 impl PlacedGrid {

@@ -27,13 +27,19 @@ pub(super) fn snap(
     // A point on a surface counts as usable, so stepping off it is not charged to the snap.
     let has_obstacles = filter.obstacles().next().is_some();
     let slack = voxels.margin.width() * (2.0 + if has_obstacles { SHAPE_CLEARANCE } else { 0.0 });
-    let in_range = |found: DVec3| {
-        plan_distance(found, point) <= snap.radius + slack
-            && (snap.ignore_height || (found.y - point.y).abs() <= snap.height + slack)
+    let is_near = |found: DVec3, center: DVec3| {
+        plan_distance(found, center) <= snap.radius + slack
+            && (snap.ignore_height || (found.y - center.y).abs() <= snap.height + slack)
     };
-    let component = reachable_from.map(|from| voxels.component(from));
-    let found = Finder { voxels, filter, component, point }.nearest(in_range, budget)?;
-    let (Some(found), Some(from), true) = (found, reachable_from, has_obstacles) else { return Ok(found) };
+    let in_range = |found| is_near(found, point);
+    let finder = Finder { voxels, filter, component: reachable_from.map(|from| voxels.component(from)), point };
+    let found = match finder.above_surface(is_near, budget)? {
+        None => finder.nearest(in_range, budget)?,
+        above => above,
+    };
+    // From inside an obstacle there is no search to make, so only solids count.
+    let from = reachable_from.filter(|from| !filter.obstacles().any(|shape| shape.contains(from.point)));
+    let (Some(found), Some(from), true) = (found, from, has_obstacles) else { return Ok(found) };
 
     // Obstacles may have cut the component in two. Then the search has seen all that can be reached.
     let mut cells = Cells::around_obstacles(voxels, filter, 1.0, [from.point, found.point]);
@@ -88,6 +94,30 @@ enum Lead {
 }
 
 impl Finder<'_> {
+    /// The way out for a point inside the voxels of a model, if there is one that `is_near` it.
+    ///
+    /// A floor lies anywhere in its voxel, so the nearest free point to one on it is as often beneath as above. Looking
+    /// from a voxel higher settles that, and leaves the side of a wall as it was.
+    fn above_surface(
+        &self,
+        is_near: impl Fn(DVec3, DVec3) -> bool,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Interrupted> {
+        let Self { voxels, filter, point, .. } = *self;
+        let sizes = voxels.models.iter().filter(|(bounds, _)| bounds.contains(point)).map(|&(_, size)| size);
+        let Some(lift) = sizes.reduce(f64::max).filter(|_| voxels.tree.locate(point).is_none()) else {
+            return Ok(None);
+        };
+        let raised = Finder { point: point + DVec3::Y * lift, ..*self };
+        let Some(high) = raised.nearest(|found| is_near(found, raised.point), budget)? else { return Ok(None) };
+
+        let level = high.point.with_y(point.y.min(high.point.y));
+        let hit = Sight::new(voxels, filter, margin::ROUTE).first_hit(high.point, level, budget)?;
+        let lowered = hit.map_or(level, |hit| high.point.lerp(level, hit.fraction));
+        let found = if self.is_usable(lowered, budget)? { voxels.location(lowered) } else { high };
+        Ok(is_near(found.point, point).then_some(found))
+    }
+
     /// Follows leads, nearest first, until one is a point.
     fn nearest(&self, in_range: impl Fn(DVec3) -> bool, budget: &mut Budget) -> Result<Option<Location>, Interrupted> {
         let Self { voxels, filter, point, .. } = *self;

@@ -41,7 +41,9 @@ pub fn voxelise(triangles: &Triangles, voxel_size: Option<f64>) -> Result<Placed
     for corners in triangles.corners() {
         slicer.mark(&mut grid, corners.map(|corner| (corner - origin) / voxel_size));
     }
-    grid.place(origin, voxel_size)
+    let mut placed = grid.place(origin, voxel_size)?;
+    placed.holds_surfaces = true;
+    Ok(placed)
 }
 
 fn grid_size(bounds: &Bounds, voxel_size: f64) -> DVec3 {

@@ -4,7 +4,7 @@ use glam::DVec3;
 use waypost_engine::frame::GameVec;
 use waypost_engine::resolve::{CoordTable, Key};
 
-use super::syntax::{Fields, Header, each_line, excerpt, number};
+use super::syntax::{Fields, Header, check_separators, each_line, excerpt, number};
 use super::{Parsed, Problems};
 
 const LARGEST_COORDINATE: f64 = 1e6;
@@ -32,6 +32,7 @@ fn row(line: &str) -> Result<(Key<'_>, &str, GameVec), String> {
         let hint = if count > 5 && line.contains(',') { "; a comma separates fields, even in a number" } else { "" };
         return Err(format!("expected 5 fields (key, map, x, y, z) but found {count} in {}{hint}", excerpt(line)));
     };
+    check_separators(line, 5)?;
     for (name, field) in [("the key", key), ("the map", map)] {
         if field.is_empty() || field.contains(char::REPLACEMENT_CHARACTER) {
             return Err(format!("{name} is empty or in an unknown encoding: {}", excerpt(field)));
@@ -43,13 +44,13 @@ fn row(line: &str) -> Result<(Key<'_>, &str, GameVec), String> {
     Ok((self::key(key)?, map, GameVec(position)))
 }
 
-/// A number that is no id would otherwise become a name that nobody asks for. Spreadsheets add the `.0`.
+/// A mistyped id would otherwise become a name that nobody asks for. Spreadsheets add the `.0`.
 fn key(field: &str) -> Result<Key<'_>, String> {
-    if !field.parse::<f64>().is_ok_and(f64::is_finite) {
+    if !field.starts_with(|c: char| c.is_numeric() || matches!(c, '+' | '-' | '.')) {
         return Ok(Key::Name(field));
     }
     match Key::from_text(field.strip_suffix(".0").unwrap_or(field)) {
-        Key::Name(_) => Err(format!("the key is {}, which is not a whole 32-bit number or a name", excerpt(field))),
+        Key::Name(_) => Err(format!("the key is {}, which starts as a number but is no 32-bit id", excerpt(field))),
         id => Ok(id),
     }
 }

@@ -43,14 +43,15 @@ fn without_comments<'a>(line: &'a str, in_block: &mut bool) -> Result<Cow<'a, st
     while let Some(next) = rest.chars().next() {
         // Within a word these marks belong to it, as in a model's path.
         let between_fields = !quoted && kept.chars().next_back().is_none_or(|c| is_separator(c) || "\"{})".contains(c));
-        let after_number = !quoted && kept.ends_with(|c: char| c.is_ascii_digit());
+        let after_value = || !quoted && (kept.ends_with(|c: char| c.is_ascii_digit()) || has_extension(&kept));
+        let opens = |mark| rest.starts_with(mark) && (between_fields || after_value());
         if *in_block {
             let Some((_, after)) = rest.split_once("*/") else { break };
             (rest, *in_block) = (after, false);
             kept.push(' ');
-        } else if (between_fields || after_number) && rest.starts_with("/*") {
+        } else if opens("/*") {
             (rest, *in_block) = (&rest[2..], true);
-        } else if ((between_fields || after_number) && rest.starts_with("//")) || (between_fields && next == '#') {
+        } else if opens("//") || (next == '#' && (between_fields || (!quoted && has_extension(&kept)))) {
             break;
         } else {
             quoted ^= next == '"';
@@ -61,9 +62,51 @@ fn without_comments<'a>(line: &'a str, in_block: &mut bool) -> Result<Cow<'a, st
     if quoted { Err("a quote is never closed".to_owned()) } else { Ok(Cow::Owned(kept)) }
 }
 
-/// Also the spaces and commas of a Chinese keyboard, and the byte order mark of a file that was appended.
+/// Whether `text` ends as a file's name does, with a point, a letter and perhaps more letters or digits.
+pub(super) fn has_extension(text: &str) -> bool {
+    let stem = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+    stem.ends_with('.') && text[stem.len()..].starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+/// Also the spaces of a Chinese keyboard, and the byte order mark of a file that was appended.
 pub(super) fn is_separator(c: char) -> bool {
-    c <= ' ' || matches!(c, ',' | ';' | '\u{a0}' | '\u{3000}' | '\u{feff}' | '，' | '；')
+    c <= ' ' || matches!(c, '\u{a0}' | '\u{3000}' | '\u{feff}') || is_delimiter(c)
+}
+
+/// A separator that can be seen, from either keyboard.
+pub(super) fn is_delimiter(c: char) -> bool {
+    matches!(c, ',' | ';' | '，' | '；')
+}
+
+/// Refuses separators that would shift the columns, among the first `columns` fields of `line`: an empty field, or
+/// a comma between digits when other numbers are parted without one.
+pub(super) fn check_separators(line: &str, columns: usize) -> Result<(), String> {
+    if !line.contains(is_delimiter) {
+        return Ok(());
+    }
+    let mut fields = Fields(line);
+    let (mut last, mut tight_comma, mut no_comma) = (fields.next().unwrap_or_default(), None, false);
+    for column in 2..=columns {
+        let gap = &fields.0[..fields.0.len() - fields.rest().len()];
+        let Some(field) = fields.next() else { break };
+        if gap.matches(is_delimiter).count() > 1 {
+            return Err(format!("field {column} is empty"));
+        }
+        if [last, field].iter().all(|text| text.parse::<f64>().is_ok()) {
+            no_comma |= !gap.contains([',', '，']);
+            if matches!(gap, "," | "，") && !last.contains('.') && field.bytes().all(|byte| byte.is_ascii_digit()) {
+                tight_comma = tight_comma.or(Some((last, field)));
+            }
+        }
+        last = field;
+    }
+    match tight_comma.filter(|_| no_comma) {
+        Some((whole, part)) => Err(format!(
+            "{} may be one number or two; write decimals with a point",
+            excerpt(&format!("{whole},{part}"))
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The fields of a line: words, quoted text without its quotes, and single braces.

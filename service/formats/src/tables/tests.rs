@@ -92,6 +92,7 @@ fn coordinates_read_the_same_however_they_are_typed() {
         &COORDINATES.replace(' ', "\t"),
         &COORDINATES.replace(' ', ", "),
         &COORDINATES.replace("7 keep", "7.0 keep"),
+        &COORDINATES.replace("4 5 6", "4,5,6"),
         &COORDINATES.replace("7 ", "7\u{3000}"),
         "  \"7\";\"keep\";+1.50;2.;-3//note\n007 /* a */ 洞穴 4 5 6 \n\"cave\" keep 7 8 90\n,,,,",
     ];
@@ -107,6 +108,14 @@ fn a_bad_coordinate_line_is_reported_and_never_becomes_a_zero() {
         "8.5 keep 1 2 3",
         "4294967303 keep 1 2 3",
         "8 keep 1 2 3 4",
+        "12O4 keep 1 2 3",
+        "0x10 keep 1 2 3",
+        "-8a keep 1 2 3",
+        "１２ keep 1 2 3",
+        "8 1,5 2 3",
+        "8 keep 1,5 2",
+        "8;keep;1;2,5",
+        "8,keep,1, ,2,3",
         "8,keep,1,,3",
         "8 keep 1,5 2,5 3,5",
         "8 keep 1 NaN 3",
@@ -147,8 +156,34 @@ fn forced_tasks_read_the_same_quoted_or_not() {
 }
 
 #[test]
+fn text_after_the_model_is_no_part_of_its_path() {
+    for path in ["m.ecm", "models//v1.2 big kite.ecm", "a.b/m.ecm"] {
+        for after in [" extra", " more.txt", "//c", "/* c */", "#c", "，x", "；x", "\u{3000}x", ",,x"] {
+            let bare = format!("9,-1,8,5,1,{path}{after}");
+            for line in [format!("\"{bare}\""), bare.replace(' ', "\t"), bare] {
+                let parsed = read_force_navigate("force_navigate.txt", line.as_bytes());
+                assert_eq!(parsed.table.get(9).map(|task| &*task.model_path), Some(path), "{line}");
+            }
+        }
+    }
+    let commented = read_force_navigate("force_navigate.txt", b"9,-1,8,5,1,m.ecm/*\n8,-1,8,5,1,m.ecm\n*/");
+    assert!(commented.table.get(8).is_none() && commented.problems.is_empty());
+}
+
+#[test]
 fn a_bad_forced_task_is_reported_and_skipped() {
-    for bad in ["9,-1,8", "9,-1,0,0,1,a", "9,-1,fast,0,1,a", "9,-1,,0,1,a", "9,-1,8,5,0,1,a", "\"9,-1,8,0,1,a"] {
+    for bad in [
+        "9,-1,8",
+        "9,-1,0,0,1,a",
+        "9,-1,fast,0,1,a",
+        "9,-1,,0,1,a",
+        "9,-1,8,5,0,1,a",
+        "9,-1,8,,5,1,a",
+        "9,-1,8,5,1,,a",
+        "9 -1 8,5 1",
+        "9 -1 8 5 1 a b",
+        "\"9,-1,8,0,1,a",
+    ] {
         let parsed = read_force_navigate("force_navigate.txt", format!("\n{bad}\n{FORCED}").as_bytes());
         assert_eq!((bad_lines(&parsed), parsed.table), (vec![2], forced()), "{bad}");
     }

@@ -61,3 +61,23 @@ fn the_sample_models_can_be_flown_through() {
         assert!((200.0..260.0).contains(&fly(&space, &placed, center + rise, center - rise)), "{name}");
     }
 }
+
+#[test]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn points_on_the_floors_of_the_sample_models_take_off_upwards() {
+    for name in ["dungeon", "nav_test", "undulating"] {
+        let triangles = obj::read(name, &read(&format!("recast/{name}.obj"))).unwrap();
+        let placed = voxelise(&triangles, None).unwrap();
+        let space = Voxels::new(vec![placed.clone()], &Settings { agent_radius: 0.0, outside_is_free: true }).unwrap();
+        let floors = triangles.corners().filter(|&[a, b, c]| (b - a).cross(c - a).normalize_or_zero().y > 0.75);
+        let has_headroom = |point: &DVec3| {
+            (3..7).all(|n| space.component_at(point + DVec3::Y * f64::from(n) * 0.5 * placed.voxel_size()).is_some())
+        };
+        let points: Vec<_> = floors.map(|[a, b, c]| (a + b + c) / 3.0).filter(has_headroom).collect();
+        assert!(points.len() > 100, "{name}");
+        let rise = 3.0 * placed.voxel_size();
+        for point in points {
+            assert!(fly(&space, &placed, point, point + DVec3::Y * rise) <= rise, "{name}: {point}");
+        }
+    }
+}

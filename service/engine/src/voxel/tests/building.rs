@@ -1,4 +1,4 @@
-use glam::dvec3;
+use glam::{DVec2, dvec2, dvec3};
 
 use super::*;
 use crate::bake::Triangles;
@@ -103,4 +103,45 @@ fn a_wide_agent_takes_the_wide_door() {
     };
     assert_eq!([length(0.0), length(2.0)], [6.0, 0.0]);
     assert!((14.4..14.6).contains(&length(1.0)));
+}
+
+fn snapped(space: &Voxels, point: DVec3) -> DVec3 {
+    space.snap(point, &space.default_snap(), &Filter::default(), None, &mut Budget::unlimited()).unwrap().unwrap().point
+}
+
+#[test]
+fn a_point_on_a_floor_or_a_slope_snaps_to_above_it() {
+    let mut rng = seeded(5);
+    for round in 0..60 {
+        let steepness = [0.0, 0.3, 0.8][round % 3];
+        let slope = DVec2::from_angle(rng.random_range(0.0..7.0)) * steepness;
+        let base = rng.random_range(0.0..1.0);
+        let on_floor = |x: f64, z: f64| dvec3(x, base + slope.dot(dvec2(x, z)), z);
+        let floor = [on_floor(-9.0, -9.0), on_floor(9.0, -9.0), on_floor(0.0, 9.0)];
+        // The speck moves the floor about within its voxels.
+        let placed = voxelise(&triangles(&[floor, [dvec3(0.0, -12.0, 0.0); 3]]), Some(0.5)).unwrap();
+        let agent_radius = [0.0, 0.5][round % 2];
+        let space = Voxels::new(vec![placed], &Settings { agent_radius, ..OPEN }).unwrap();
+        for _ in 0..100 {
+            let point = on_floor(rng.random_range(-2.0..2.0), rng.random_range(-2.0..2.0));
+            let found = snapped(&space, point);
+            assert!(found.y > on_floor(found.x, found.z).y, "{point} went to {found} in round {round}");
+            assert!(steepness > 0.0 || found.distance(point) < 0.51 + agent_radius);
+            assert_eq!(snapped(&space, rounded(found)), rounded(found));
+        }
+    }
+}
+
+#[test]
+fn a_point_in_a_wall_or_under_a_floor_keeps_to_its_side() {
+    let wall = [dvec3(0.0, 0.0, -9.0), dvec3(0.0, 0.0, 9.0), dvec3(0.0, 9.0, 0.0)];
+    let floor = [dvec3(-9.0, 0.0, -9.0), dvec3(9.0, 0.0, -9.0), dvec3(0.0, 0.0, 9.0)];
+    let space = Voxels::new(vec![voxelise(&triangles(&[wall, floor]), Some(1.0)).unwrap()], &OPEN).unwrap();
+    for (point, expected) in [
+        (dvec3(0.2, 3.0, 0.0), dvec3(0.5, 3.0, 0.0)),
+        (dvec3(-0.2, -0.1, 0.0), dvec3(-0.5, 0.5, 0.0)),
+        (dvec3(2.0, -0.5001, 0.0), dvec3(2.0, -0.5, 0.0)),
+    ] {
+        assert!(snapped(&space, point).distance(expected) < 0.01, "{point} went to {}", snapped(&space, point));
+    }
 }
