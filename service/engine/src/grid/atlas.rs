@@ -15,6 +15,10 @@ use crate::space::Location;
 /// Limits on [`Sheet::margin`].
 const MIN_MARGIN: f64 = 1.0 / 1024.0;
 const MAX_MARGIN: f64 = 1.0 / 16.0;
+/// Far finer than any map, and far above where `f32` begins to lose digits.
+const MIN_CELL_SIZE: f64 = 1e-9;
+/// Far beyond any map, yet small enough that every point and length is finite as an `f32`.
+pub(super) const MAX_COORDINATE: f64 = 1e9;
 
 pub(super) struct Atlas {
     /// One for each layer that has a free cell.
@@ -47,11 +51,14 @@ impl Atlas {
         let farthest = bounds.min.xz().abs().max(bounds.max.xz().abs()).max_element();
         let margin = 4.0 * f64::from(f32::EPSILON) * farthest / placement.cell_size;
         if !(placement.origin.is_finite()
-            && placement.cell_size > 0.0
+            && placement.cell_size >= MIN_CELL_SIZE
             && (farthest as f32).is_finite()
             && margin <= MAX_MARGIN)
         {
             return Err(GridError::BadPlacement(placement));
+        }
+        if !bounds.min.abs().max(bounds.max.abs()).cmple(DVec3::splat(MAX_COORDINATE)).all() {
+            return Err(GridError::TooFar);
         }
 
         let boxes: Vec<_> = layers.iter().map(|layer| layer.cells.occupied()).collect();

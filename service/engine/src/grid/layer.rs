@@ -3,6 +3,7 @@
 use glam::{DVec2, UVec2};
 
 use super::Bitmap;
+use super::atlas::MAX_COORDINATE;
 
 /// Where the cells lie in plan view. Columns run along +x and rows along +z.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,6 +82,9 @@ pub enum GridError {
     /// Points cross the wire as `f32`, which must tell the parts of a cell apart.
     #[error("cells of size {} cannot be placed at {}: coordinates would be too coarse", .0.cell_size, .0.origin)]
     BadPlacement(Placement),
+    /// Its cells or its heights are too far from the origin.
+    #[error("its cell size or its heights put part of the grid over {MAX_COORDINATE} from the origin")]
+    TooFar,
     /// A joint or a seam does not join two free cells.
     #[error("the joint at cell {} is not free in both of layers {:?}", .0.cell, .0.layers)]
     BadJoint(Joint),
