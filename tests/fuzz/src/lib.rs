@@ -1,0 +1,174 @@
+//! What each fuzz target does with its input. Each function returns whether the reader accepted it.
+//!
+//! Refusing an input is always right. A panic, a hang, a huge allocation or an answer that is not finite is a finding.
+
+pub mod archive;
+mod queries;
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use glam::DVec3;
+use waypost_engine::bake::{self, Triangles};
+use waypost_engine::voxel::{self, Voxels};
+use waypost_formats::curves::CurveFile;
+use waypost_formats::folder::Folder;
+use waypost_formats::movemap::{self, ClientSetOptions, ServerSetOptions, Terrain};
+use waypost_formats::navmesh::{self, Family};
+use waypost_formats::patrols::{self, Collector};
+use waypost_formats::{self as formats, tables};
+
+/// The folder that move maps have in `gs.conf`.
+pub const MAP: &str = "field";
+/// The bytes in a `.nav` file before its compressed data.
+pub const NAV_HEADER: usize = 21;
+
+const FILE: &str = "input";
+/// Larger maps are valid, but building them would take the time of thousands of inputs.
+const MOST_VOXELS: u64 = 1 << 15;
+const LARGEST_BAKED_SIDE: f64 = 16.0;
+
+/// A Moving AI grid.
+pub fn movingai(bytes: &[u8]) -> bool {
+    formats::movingai::recognises(bytes);
+    formats::movingai::read(FILE, bytes).map(|grid| queries::explore(&grid)).is_ok()
+}
+
+/// A `gs.conf`.
+pub fn gs_conf(bytes: &[u8]) -> bool {
+    terrain(bytes).is_some()
+}
+
+/// An [`archive`] of a server move map set and its `gs.conf`.
+pub fn server_set(bytes: &[u8]) -> bool {
+    let mut folder = archive::unpack(bytes);
+    let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
+    let options = ServerSetOptions { terrain, open_missing_tiles: folder.require("open").is_ok() };
+    movemap::read_server_set(&mut folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
+}
+
+/// An [`archive`] of client move map sets, with their `gs.conf` and `instance.txt`.
+pub fn client_set(bytes: &[u8]) -> bool {
+    let mut folder = archive::unpack(bytes);
+    let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
+    let mut options = ClientSetOptions { terrain, ..ClientSetOptions::default() };
+    if let Some(instance) =
+        tables::read_instances(FILE, &folder.require("instance.txt").unwrap_or_default()).table.pop()
+    {
+        (options.tiles, options.route_files) = (Some((instance.rows, instance.columns)), instance.route_files);
+    }
+    movemap::read_client_set(&mut folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
+}
+
+fn terrain(conf: &[u8]) -> Option<Terrain> {
+    movemap::read_gs_conf(FILE, conf).terrain_for(MAP).ok().flatten()
+}
+
+/// The inflated content of a `.nav` file, so that the checksum stops no change. It is also tried as a whole file.
+pub fn nav(bytes: &[u8]) -> bool {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::none());
+    let packed = encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
+    let header = [2, packed.len() as u32, bytes.len() as u32].map(u32::to_le_bytes);
+    let wrapped = [b"EQNAVMESH", header.as_flattened(), &packed].concat();
+    [bytes, &wrapped].iter().any(|file| navmesh::read_nav(FILE, file).map(|nav| queries::explore(&nav.mesh)).is_ok())
+}
+
+/// A RecastDemo set.
+pub fn mset(bytes: &[u8]) -> bool {
+    navmesh::read_mset(FILE, bytes).map(|set| queries::explore(&set.mesh)).is_ok()
+}
+
+/// An [`archive`] of `001.mmap` and its tiles, or of `go1.mmtile`. A file `family` may name the server.
+pub fn mmap(bytes: &[u8]) -> bool {
+    let mut folder = archive::unpack(bytes);
+    let family: Option<Family> = folder.remove("family").and_then(|name| str::from_utf8(&name).ok()?.parse().ok());
+    let read = match folder.remove("go1.mmtile") {
+        Some(tile) => navmesh::read_transport_tile(FILE, &tile, family),
+        None => navmesh::read_mmap(&mut folder, "001.mmap", family),
+    };
+    read.map(|map| queries::explore(&map.mesh)).is_ok()
+}
+
+/// A Wavefront model.
+pub fn obj(bytes: &[u8]) -> bool {
+    formats::obj::read(FILE, bytes).map(|model| bake_if_small(&model)).is_ok()
+}
+
+/// A collision model.
+pub fn vmo(bytes: &[u8]) -> bool {
+    formats::vmo::read(FILE, bytes).map(|model| bake_if_small(&model)).is_ok()
+}
+
+fn bake_if_small(model: &Triangles) {
+    let bounds = model.bounds();
+    if (bounds.max - bounds.min).max_element() <= LARGEST_BAKED_SIDE
+        && let Ok(mesh) = bake::bake(model, &bake::Settings::default())
+    {
+        queries::explore(&mesh);
+    }
+}
+
+/// A `.3dmap` voxel map.
+pub fn voxels(bytes: &[u8]) -> bool {
+    formats::voxels::recognises(bytes);
+    let Ok(grid) = formats::voxels::read(FILE, bytes) else { return false };
+    if grid.size().as_u64vec3().element_product() <= MOST_VOXELS
+        && let Ok(placed) = grid.place(DVec3::ZERO, 1.0)
+        && let Ok(space) = Voxels::new(vec![placed], &voxel::Settings::default())
+    {
+        queries::explore(&space);
+    }
+    true
+}
+
+/// A curve file, in either layout.
+pub fn curves(bytes: &[u8]) -> bool {
+    let banks = [CurveFile::Navigate, CurveFile::ServerPaths].map(|layout| layout.read(FILE, bytes));
+    banks.iter().flatten().for_each(queries::ride);
+    banks.iter().any(Result::is_ok)
+}
+
+/// A `coord_data.txt`.
+pub fn coord_data(bytes: &[u8]) -> bool {
+    tables::read_coord_data(FILE, bytes).problems.is_empty()
+}
+
+/// A `force_navigate.txt`.
+pub fn force_navigate(bytes: &[u8]) -> bool {
+    tables::read_force_navigate(FILE, bytes).problems.is_empty()
+}
+
+/// An `instance.txt`.
+pub fn instances(bytes: &[u8]) -> bool {
+    tables::read_instances(FILE, bytes).problems.is_empty()
+}
+
+/// A `task_npc.data`.
+pub fn task_npcs(bytes: &[u8]) -> bool {
+    tables::read_task_npcs(FILE, bytes).is_ok()
+}
+
+/// A script of patrol tables.
+pub fn patrol_sql(bytes: &[u8]) -> bool {
+    patrol_file("dump.sql", bytes)
+}
+
+/// An export of a patrol table.
+pub fn patrol_csv(bytes: &[u8]) -> bool {
+    patrol_file("export.csv", bytes)
+}
+
+fn patrol_file(name: &str, bytes: &[u8]) -> bool {
+    let maps = [(MAP.to_owned(), MAP.to_owned())].into();
+    let mut collector = Collector::new(patrols::Settings { maps, ..patrols::Settings::default() });
+    collector.add_file(name, bytes, None);
+    let patrols = collector.finish();
+    for patrol in patrols.all() {
+        let found = patrols.find(patrol.map.as_deref().unwrap_or(MAP), &patrol.name);
+        assert!(found.is_some(), "{} is listed, but cannot be found", patrol.name);
+        let points = patrol.route.iter().flat_map(|route| route.points());
+        points.for_each(|point| queries::assert_finite(point.position.0));
+    }
+    patrols.problems().is_empty() && !patrols.all().is_empty()
+}
