@@ -210,7 +210,14 @@ impl Server {
         self.http(&format!("GET {route} HTTP/1.0\r\n{authorization}\r\n"))
     }
 
-    pub(crate) fn http(&self, request: &str) -> (u16, String) {
+    /// A call through the viewer's bridge. `kind` is the body's content type.
+    pub(crate) fn post(&self, method: &str, token: &str, kind: &str, body: &str) -> (u16, String) {
+        let headers =
+            format!("Authorization: Bearer {token}\r\nContent-Type: {kind}\r\nContent-Length: {}", body.len());
+        self.http(&format!("POST /viewer/call/{method} HTTP/1.0\r\n{headers}\r\n\r\n{body}"))
+    }
+
+    fn http(&self, request: &str) -> (u16, String) {
         let (mut stream, mut reply) = (TcpStream::connect(&self.admin).unwrap(), Vec::new());
         stream.write_all(request.as_bytes()).unwrap();
         stream.read_to_end(&mut reply).unwrap();

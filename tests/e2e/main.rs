@@ -21,6 +21,7 @@ mod patrols;
 mod points;
 mod projectiles;
 mod quests;
+mod random_requests;
 mod reload;
 mod security;
 mod viewer;

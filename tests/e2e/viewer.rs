@@ -5,16 +5,11 @@ use crate::harness::*;
 const QUERY: &str = r#"{"map": "rooms", "start": {"x": 0.5, "z": 0.5}, "goal": {"x": 3.5, "z": 0.5}}"#;
 const DATA_ROUTES: [&str; 4] = ["layout", "tile", "floor", "places"];
 
-fn post(server: &Server, method: &str, token: &str, kind: &str, body: &str) -> (u16, String) {
-    let headers = format!("Authorization: Bearer {token}\r\nContent-Type: {kind}\r\nContent-Length: {}", body.len());
-    server.http(&format!("POST /viewer/call/{method} HTTP/1.0\r\n{headers}\r\n\r\n{body}"))
-}
-
 #[test]
 fn its_calls_obey_the_same_tokens_and_limits_and_are_counted() {
     let settings = "limits.coordinate = 100\n[auth]\ntokens = ['bot']\nadmin_tokens = ['boss']\nopen_metrics = true";
     let server = Folder::rooms().with_settings(settings).serve();
-    let call = |method, token, body: &str| post(&server, method, token, "application/json", body);
+    let call = |method, token, body: &str| server.post(method, token, "application/json", body);
     let (status, reply) = call("FindPath", "bot", QUERY);
     assert!(status == 200 && reply.contains(r#""length":3.0"#), "{reply}");
     assert_eq!(server.metric("grpc_server_handled_total", &[r#"grpc_method="FindPath""#]), 1.0);
@@ -23,7 +18,7 @@ fn its_calls_obey_the_same_tokens_and_limits_and_are_counted() {
     assert_eq!([call("ReloadMaps", "bot", "{}").0, call("ReloadMaps", "boss", "{}").0], [403, 200]);
     assert!(call("FindPath", "bot", &QUERY.replace("3.5", "350")).1.contains("goal has a coordinate beyond 100"));
     assert_eq!([call("FindPath", "bot", "{").0, call("StreamPaths", "bot", "{}").0], [400, 404]);
-    assert_eq!(post(&server, "FindPath", "bot", "text/plain", QUERY).0, 400);
+    assert_eq!(server.post("FindPath", "bot", "text/plain", QUERY).0, 400);
 
     assert_eq!(server.get("/", None).0, 200);
     for route in DATA_ROUTES.map(|route| format!("/viewer/data/{route}?map=rooms&pixel=1")) {

@@ -1,5 +1,4 @@
 //! Checked reading of little-endian records.
-#![allow(dead_code)]
 
 use std::fmt::Display;
 

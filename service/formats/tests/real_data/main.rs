@@ -1,7 +1,7 @@
 //! The readers and the engine on real game files, which are not part of the repository.
 //!
 //! Each test is ignored unless asked for: `WAYPOST_TEST_DATA=<folder> cargo test -- --ignored`.
-#![allow(clippy::unwrap_used, dead_code)]
+#![allow(clippy::unwrap_used)]
 
 mod curves;
 mod decks;

@@ -87,7 +87,10 @@ impl Findings {
             let page = client.call(request.clone()).await?;
             self.patrols += page.reports.len();
             for report in page.reports.iter().filter(|report| !report.ok) {
-                self.broken_patrols.insert(format!("{} on {map}", report.patrol), faults(report));
+                // One that could not be read and names no map comes back under every map.
+                let subject =
+                    if report.error.is_some() { report.patrol.clone() } else { format!("{} on {map}", report.patrol) };
+                self.broken_patrols.insert(subject, faults(report));
             }
             if page.next_page_token.is_empty() {
                 return Ok(());
