@@ -6,7 +6,7 @@ use std::mem;
 use std::time::Duration;
 
 use super::call::Asker;
-use super::rider::Rider;
+use super::rider::{Rider, is_plausible};
 use super::time::{Clock, Moment};
 use super::{Call, Options, Order, Passenger, Status};
 
@@ -70,7 +70,7 @@ impl Controller {
             && let Some(walkers) = ask(riders, Status::Riding, &moment)
         {
             let others = riders.values().filter(|rider| !is_choosing(rider));
-            let occupied = others.map(Rider::place).filter(|place| place.is_finite()).collect();
+            let occupied = others.map(Rider::place).filter(|&place| is_plausible(place)).collect();
             calls.push(Call::walks(transport, walkers, occupied, seeds.u64(..), &moment));
         }
         Update { orders, calls }

@@ -33,6 +33,11 @@ enum State {
 
 const READY: State = State::Standing { until: Duration::ZERO };
 
+/// The service refuses a whole call for one wild point, which must not keep the other passengers aboard.
+pub(super) fn is_plausible(point: Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(1e6)).all()
+}
+
 impl Rider {
     pub(super) fn new(passenger: Passenger) -> Self {
         Self { passenger, state: READY, has_spread: false, told: None }
@@ -112,9 +117,9 @@ impl Rider {
 
     /// Why it is no use asking. The service would refuse a whole call for one point that is not finite.
     fn hindrance(&self, moment: &Moment) -> Option<Reason> {
-        if !self.passenger.position.is_finite() {
+        if !is_plausible(self.passenger.position) {
             Some(Reason::OffDeck)
-        } else if !self.passenger.exit_anchor.is_finite() {
+        } else if !is_plausible(self.passenger.exit_anchor) {
             Some(Reason::NoPath)
         } else {
             (!moment.fits(Duration::ZERO, self.passenger.time_after_walk())).then_some(Reason::NoTime)

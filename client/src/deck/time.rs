@@ -61,7 +61,9 @@ impl Moment<'_> {
 
     /// Whether there is time for a walk and for what follows it.
     pub(super) fn fits(&self, walk: Duration, afterwards: Duration) -> bool {
-        let needed = [afterwards, self.options.reserve(), self.lag].into_iter().try_fold(walk, Duration::checked_add);
+        // A walk must also be over before the stop margin ends it.
+        let spare = afterwards.saturating_add(self.options.reserve()).max(self.options.stop_margin());
+        let needed = [spare, self.lag].into_iter().try_fold(walk, Duration::checked_add);
         !self.is_departing() && needed.is_some_and(|needed| needed <= self.pause_remaining)
     }
 

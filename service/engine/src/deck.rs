@@ -21,7 +21,7 @@ pub use self::walks::{WalkPlan, Walker};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry;
 use crate::mesh::Mesh;
-use crate::query::PathOutcome;
+use crate::query::{self, PathOutcome};
 use crate::space::{Filter, Found, Line, Location, Search, Snap, Space, Surface};
 
 /// How far a path may be from the floor. Any bend that could be seen gets a point.
@@ -100,12 +100,25 @@ impl Deck {
         budget: &mut Budget,
     ) -> Result<Result<Course, PathOutcome>, Stop> {
         let Some(start) = self.snap(start, &tuning.snap, budget)? else { return Ok(Err(PathOutcome::StartOffMap)) };
-        let Some(goal) = self.snap(goal, &tuning.snap, budget)? else { return Ok(Err(PathOutcome::GoalOffMap)) };
+        let Some(goal) = self.snap_goal(goal, start, &tuning.snap, budget)? else {
+            return Ok(Err(PathOutcome::GoalOffMap));
+        };
         Ok(self.course(start, goal, tuning, budget)?.ok_or(PathOutcome::Unreachable))
     }
 
     fn snap(&self, point: DVec3, snap: &Snap, budget: &mut Budget) -> Result<Option<Location>, Stop> {
         self.mesh.snap(point, snap, &self.on_foot, None, budget)
+    }
+
+    /// A goal of unknown height takes a floor that `start` can reach.
+    fn snap_goal(
+        &self,
+        goal: DVec3,
+        start: Location,
+        snap: &Snap,
+        budget: &mut Budget,
+    ) -> Result<Option<Location>, Stop> {
+        query::snap_goal(&self.mesh, goal, snap, &self.on_foot, Some(start), budget)
     }
 
     /// `None` unless the whole way can be walked.

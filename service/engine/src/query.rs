@@ -7,5 +7,6 @@ mod smooth;
 mod stop_short;
 
 pub use distances::{Distance, DistanceQuery, distances_from};
+pub(crate) use path::snap_goal;
 pub use path::{Path, PathOutcome, PathQuery, PathShape, find_path};
 pub use points::{RandomPoints, RandomQuery, random_points};

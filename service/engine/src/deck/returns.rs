@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::{Course, Deck, Pause, Tuning};
 use crate::budget::{Budget, Stop};
+use crate::geometry::plan_distance;
 use crate::query::PathOutcome;
 
 /// A passenger this near its anchor has arrived. World positions come back rounded by a few thousandths.
@@ -60,11 +61,20 @@ impl Deck {
             return Ok(ReturnPlan::NotPaused);
         }
         budget.start_query();
-        let course = match self.connect(leaver.position, leaver.exit_anchor, tuning, budget)? {
+        let mut course = match self.connect(leaver.position, leaver.exit_anchor, tuning, budget)? {
             Ok(course) => course,
             Err(PathOutcome::StartOffMap) => return Ok(ReturnPlan::OffDeck),
             Err(_) => return Ok(ReturnPlan::NoPath),
         };
+        // Both may snap to one place on the mesh's edge while the passenger is still a step away.
+        let is_near = |point: DVec3| plan_distance(leaver.position, point) <= ARRIVED;
+        if let [.., anchor] = course.points[..]
+            && course.length <= ARRIVED
+            && !is_near(course.points[0])
+            && !is_near(leaver.exit_anchor)
+        {
+            course = Course::new(vec![leaver.position.with_y(anchor.y), anchor], tuning.speed);
+        }
         Ok(match pause.walking_ms(leaver.exit_duration_ms, tuning) {
             Some(_) if course.length <= ARRIVED => ReturnPlan::AtAnchor,
             Some(walking_ms) if course.duration_ms <= walking_ms => ReturnPlan::Walk(course),

@@ -286,3 +286,31 @@ fn an_inspection_measures_every_island_and_probes_from_the_stand() {
     let overboard = inspect(Some(at(3.0, -2.0)));
     assert!(overboard.stand.is_none() && overboard.probes.iter().all(|probe| !probe.reachable));
 }
+
+#[test]
+fn without_heights_a_goal_takes_a_reachable_floor_and_passengers_keep_apart() {
+    let deck = deck(&["^^^^"; 4]);
+    let snap = Snap { ignore_height: true, ..Tuning::default().snap };
+    let tuning = Tuning { snap, spacing: 2.5, ..Tuning::default() };
+    let course = deck.find_path(at(1.5, 1.5), dvec3(2.5, 100.0, 2.5), &tuning, &mut Budget::unlimited()).unwrap();
+    assert!(course.unwrap().points.iter().all(|point| point.y < 0.5));
+    let far_below = dvec3(2.0, -50.0, 2.0);
+    assert_eq!(walks(&deck, &[walker(far_below)], &[far_below], LONG_PAUSE, &tuning, 1), [WalkPlan::Crowded]);
+}
+
+#[test]
+fn a_short_pause_is_not_blamed_on_the_crowd() {
+    let pause = Pause { remaining_ms: 2750, ..LONG_PAUSE };
+    let plans = walks(&open_deck(), &[walker(at(6.0, 6.0)); 2], &[], pause, &Tuning::default(), 1);
+    assert_eq!(plans, [WalkPlan::NoTime, WalkPlan::NoTime]);
+}
+
+#[test]
+fn a_passenger_beside_the_mesh_still_walks_to_an_anchor_on_its_edge() {
+    let (deck, tuning, beside) = (open_deck(), Tuning::default(), at(6.0, 0.3));
+    let edge = deck.snap(beside, &tuning.snap, &mut Budget::unlimited()).unwrap().unwrap().point;
+    assert!(
+        matches!(leave(&deck, beside, edge, LONG_PAUSE, &tuning), ReturnPlan::Walk(course) if course.duration_ms > 100)
+    );
+    assert_eq!(leave(&deck, beside, beside, LONG_PAUSE, &tuning), ReturnPlan::AtAnchor);
+}

@@ -66,7 +66,14 @@ impl Deck {
         budget: &mut Budget,
     ) -> Result<Vec<WalkPlan>, Stop> {
         // A walker holds its place until it has a target, since it may have to stay.
-        let places = walkers.iter().map(|walker| walker.position).chain(occupied.iter().copied()).collect();
+        let mut places: Vec<_> = walkers.iter().map(|walker| walker.position).chain(occupied.iter().copied()).collect();
+        // With so loose a snap, a given height does not say which floor someone is on.
+        if tuning.snap.ignore_height || tuning.snap.height >= PASSENGER_HEIGHT / 2.0 + SLACK {
+            for place in &mut places {
+                budget.tick(4)?;
+                place.y = self.snap(*place, &tuning.snap, budget)?.map_or(place.y, |floor| floor.point.y);
+            }
+        }
         let mut planner = Planner { deck: self, places, pause, tuning };
         let plan = |(index, walker)| {
             budget.start_query();
@@ -114,7 +121,7 @@ impl Planner<'_> {
         };
         let region = Region { ring: Some(ring), reachable_from: Some(start) };
         let mut sampler = deck.mesh.sampler(&region, &deck.on_foot, budget)?;
-        let mut refusal = WalkPlan::Crowded;
+        let mut refusal = if reach < tuning.search_radius { WalkPlan::NoTime } else { WalkPlan::Crowded };
         for _ in 0..ATTEMPTS {
             let Some(point) = sampler.draw(rng, budget)?.filter(is_level).filter(is_near) else { continue };
             if !self.is_free(point, index, budget)? {
@@ -140,7 +147,7 @@ impl Planner<'_> {
     fn anchor(&self, walker: &Walker, start: Location, budget: &mut Budget) -> Result<Option<Location>, Stop> {
         let Some(anchor) = walker.exit_anchor else { return Ok(Some(start)) };
         let mesh = &self.deck.mesh;
-        let anchor = self.deck.snap(anchor, &self.tuning.snap, budget)?;
+        let anchor = self.deck.snap_goal(anchor, start, &self.tuning.snap, budget)?;
         Ok(anchor.filter(|&anchor| mesh.island_of(anchor) == mesh.island_of(start)))
     }
 

@@ -39,9 +39,10 @@ pub(super) fn find(mesh: &Mesh, search: &Search, filter: &Filter, budget: &mut B
     if must_carve {
         found = find_on(&Ground::carved(mesh, filter, mesh.bounds, budget)?, search, filter, budget)?;
     }
-    // Whether a route fits its leash must not depend on the index.
+    // A route that fitted its leash before the index was ready must still be found.
     if let (Found::Complete(route) | Found::Partial(route), Some(leash)) = (&found, search.max_length)
-        && (leash / CLOSE_CALL..=leash * CLOSE_CALL).contains(&route.length())
+        && route.length() > leash
+        && route.length() <= leash * CLOSE_CALL
         && !search.repeatable
         && mesh.index.get().is_some()
     {

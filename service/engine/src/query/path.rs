@@ -156,7 +156,7 @@ pub(super) fn or_budget_exceeded(result: Result<Path, Stop>) -> Result<Path, Int
 }
 
 /// A goal of unknown height takes a floor that the start can reach, if there is one.
-pub(super) fn snap_goal(
+pub(crate) fn snap_goal(
     space: &dyn Space,
     goal: DVec3,
     snap: &Snap,

@@ -191,3 +191,21 @@ fn a_version_6_tile_is_refused_by_name() {
     let error = read_transport_tile("old.mmtile", &read("../samples/detour6_3893132.mmtile"), None).unwrap_err();
     assert!(error.to_string().starts_with("old.mmtile: this is a Detour version 6 tile"), "{error}");
 }
+
+#[test]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn an_indexed_path_fits_a_leash_of_its_own_length() {
+    for name in ["najena", "runnyeye"] {
+        let ((mesh, cases), filter) = (load(name), Filter::default());
+        mesh.build_index(&mut Budget::unlimited()).unwrap();
+        for case in &cases {
+            let free = path(&mesh, case, &filter);
+            let leashed = PathQuery {
+                max_length: Some(free.length),
+                ..PathQuery::new(case.start, case.goal, mesh.default_snap())
+            };
+            let leashed = find_path(&mesh, &leashed, &filter, &mut Budget::unlimited()).unwrap();
+            assert_eq!(leashed.outcome, free.outcome, "{name}: {} to {}", case.start, case.goal);
+        }
+    }
+}

@@ -71,7 +71,7 @@ fn points_on_the_floors_of_the_sample_models_take_off_upwards() {
         let space = Voxels::new(vec![placed.clone()], &Settings { agent_radius: 0.0, outside_is_free: true }).unwrap();
         let floors = triangles.corners().filter(|&[a, b, c]| (b - a).cross(c - a).normalize_or_zero().y > 0.75);
         let has_headroom = |point: &DVec3| {
-            (3..7).all(|n| space.component_at(point + DVec3::Y * f64::from(n) * 0.5 * placed.voxel_size()).is_some())
+            (3..7).all(|n| space.floor_under(point + DVec3::Y * f64::from(n) * 0.5 * placed.voxel_size()).is_some())
         };
         let points: Vec<_> = floors.map(|[a, b, c]| (a + b + c) / 3.0).filter(has_headroom).collect();
         assert!(points.len() > 100, "{name}");
