@@ -57,7 +57,7 @@ impl Subject {
         }
         if let Some(transport) = &asked.transport {
             let model = call.generation.transports.find(transport)?;
-            // With the bow, which is the game's x, to the right.
+            // Transports are long in the game's x, and screens are wide.
             let page = if model.frame.is_z_up() { Page { right: DVec3::Z, down: DVec3::NEG_X } } else { Page::MODEL };
             return Ok(Self { data: Data::Deck(call.load(&model.mesh).await?), frame: model.frame, page });
         }

@@ -64,7 +64,8 @@ export function showPath(reply, micros, command) {
   Object.assign(element("outcome"), { textContent, className: outcome === "complete" ? "good" : "bad" });
 
   /** @param {{point: Vec3, distance: number}} [snapped] */
-  const snap = (snapped) => snapped && `${describe(snapped.point)} (moved ${snapped.distance.toFixed(2)})`;
+  const snap = (snapped) =>
+    snapped && describe(snapped.point) + (snapped.distance < 0.01 ? "" : ` (moved ${snapped.distance.toFixed(2)})`);
   const facts = {
     Length: reply.points.length > 0 && `${reply.length.toFixed(1)}, in ${reply.points.length} points`,
     Links: reply.links?.map((/** @type {any} */ link) => words(link.surface, "SURFACE_")).join(", "),
