@@ -12,6 +12,9 @@ services:
     environment:
       # Empty means the demo world.
       WAYPOST_DATA: ${WAYPOST_MAPS:+/data}
+      # Passed on only if they are set.
+      WAYPOST_TOKENS:
+      WAYPOST_ADMIN_TOKENS:
     volumes:
       - ${WAYPOST_MAPS:-no-maps}:/data:ro
     ports:

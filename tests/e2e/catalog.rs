@@ -61,6 +61,11 @@ async fn a_settings_file_that_is_passed_over_is_a_problem() {
 }
 
 #[tokio::test]
+async fn a_data_folder_with_nothing_in_it_is_a_problem() {
+    assert_eq!(Folder::new([("notes.txt", "")]).serve().metric("waypost_problems", &[]), 1.0);
+}
+
+#[tokio::test]
 async fn a_second_map_with_one_name_is_a_problem_until_it_is_renamed() {
     let files = || [("a/rooms.map", grid(ROOMS)), ("b/rooms.map", grid("..."))];
     let list = list_maps(&Folder::new(files()).serve().client()).await;

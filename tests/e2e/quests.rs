@@ -126,10 +126,10 @@ async fn paths_to_real_npcs_end_beside_them_at_their_height() {
     let server = Server::on(&real_data());
     let client = server.client();
     let table = std::fs::read(real_data().join("perfect-world/coord_data.txt")).unwrap();
+    let table = String::from_utf8_lossy(&table);
     let (start, mut walked) = (vec3(1795.71, 220.0, 532.92), 0);
     // Every NPC that has one row, within 300 m of the start.
-    let rows: Vec<Vec<_>> =
-        std::str::from_utf8(&table).unwrap().lines().map(|line| line.split_whitespace().collect()).collect();
+    let rows: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
     for row in rows.iter().filter(|row| row.len() == 5 && row[1] == "world") {
         let (Ok(id), npc) = (row[0].parse(), glam::Vec3::from([2, 3, 4].map(|axis| row[axis].parse().unwrap()))) else {
             continue;

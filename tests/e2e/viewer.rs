@@ -15,7 +15,7 @@ fn its_calls_obey_the_same_tokens_and_limits_and_are_counted() {
     assert_eq!(server.metric("grpc_server_handled_total", &[r#"grpc_method="FindPath""#]), 1.0);
 
     assert_eq!(call("FindPath", "wrong", QUERY).0, 401);
-    assert_eq!([call("ReloadMaps", "bot", "{}").0, call("ReloadMaps", "boss", "{}").0], [403, 200]);
+    assert_eq!(call("ReloadMaps", "boss", "{}").0, 404);
     assert!(call("FindPath", "bot", &QUERY.replace("3.5", "350")).1.contains("goal has a coordinate beyond 100"));
     assert_eq!([call("FindPath", "bot", "{").0, call("StreamPaths", "bot", "{}").0], [400, 404]);
     assert_eq!(server.post("FindPath", "bot", "text/plain", QUERY).0, 400);
@@ -30,4 +30,17 @@ fn its_calls_obey_the_same_tokens_and_limits_and_are_counted() {
     }
     assert_eq!(server.get("/viewer/data/tile?map=rooms&pixel=NaN", Some("bot")).0, 400);
     assert_eq!(server.get("/viewer/data/tile?map=../rooms", Some("bot")).0, 404);
+}
+
+#[test]
+fn an_open_viewer_answers_only_at_a_plain_address_and_can_be_turned_off() {
+    let server = Folder::rooms().serve();
+    let status = |host| server.http(&format!("GET /viewer/data/layout?map=rooms HTTP/1.0\r\nHost: {host}\r\n\r\n")).0;
+    assert_eq!(["localhost:9464", "127.0.0.1:9464", "[::1]:9464", "other.example"].map(status), [200, 200, 200, 400]);
+
+    let server = Folder::rooms().with_settings("viewer = false").serve();
+    assert_eq!(
+        ["/", "/viewer/data/layout?map=rooms", "/metrics"].map(|route| server.get(route, None).0),
+        [404, 404, 200]
+    );
 }

@@ -18,6 +18,8 @@ data:
 # Becomes waypost.toml. The chart sets listen, admin_listen, data and tls itself. Give paths in full, from /data.
 settings:
   log_format: json
+  # Every pod in the cluster can reach the admin port, which has no TLS.
+  viewer: false
   # Keep these two in step with `resources`.
   workers: 2
   cache_mib: 1024
@@ -73,7 +75,7 @@ serviceMonitor:
   enabled: false
   interval: 15s
   labels: {}
-  # The key of auth.secret that holds one token for Prometheus.
+  # The key of auth.secret that holds one token for Prometheus. It must also be listed under auth.tokensKey.
   tokenKey: ""
 
 # More variables, such as WAYPOST_PATROL_DATABASE from a Secret.

@@ -72,7 +72,7 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     tokio::spawn(admin::serve(
         admin_listener,
         admin::Admin { app: app.clone(), health: health.clone(), guard, metrics },
-        viewer,
+        settings.viewer.then_some(viewer),
     ));
 
     let (maps, config) =

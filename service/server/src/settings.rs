@@ -21,7 +21,7 @@ const FILE_NAME: &str = "waypost.toml";
 /// The settings that can also be given on the command line.
 #[derive(Args, Clone, Debug, Default)]
 pub(crate) struct Flags {
-    /// A folder of map files; repeat it for several [default: the built-in demo world]
+    /// A folder of map files; repeat it for several [default: WAYPOST_DATA, or the built-in demo world]
     #[arg(long, value_name = "DIR")]
     data: Vec<PathBuf>,
     /// The settings file [default: waypost.toml in the working folder or a data folder, if there is one]
@@ -79,6 +79,7 @@ pub(crate) struct Settings {
     pub(crate) data: Vec<PathBuf>,
     pub(crate) listen: SocketAddr,
     pub(crate) admin_listen: SocketAddr,
+    pub(crate) viewer: bool,
     pub(crate) preload: Vec<String>,
     pub(crate) cache_mib: NonZeroU32,
     pub(crate) workers: NonZeroUsize,
@@ -102,6 +103,7 @@ impl Default for Settings {
             data: Vec::new(),
             listen: (Ipv4Addr::LOCALHOST, 50051).into(),
             admin_listen: (Ipv4Addr::LOCALHOST, 9464).into(),
+            viewer: true,
             preload: Vec::new(),
             cache_mib: const { NonZeroU32::new(2048).expect("not zero") },
             workers: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),

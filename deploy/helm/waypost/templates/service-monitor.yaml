@@ -1,6 +1,6 @@
 {{- if .Values.serviceMonitor.enabled }}
 {{- $authenticates := or (and .Values.auth.secret .Values.auth.tokensKey) .Values.tls.mutual }}
-{{- $hasToken := and .Values.auth.secret .Values.serviceMonitor.tokenKey }}
+{{- $hasToken := and .Values.auth.secret .Values.serviceMonitor.tokenKey (or .Values.auth.tokensKey .Values.auth.adminTokensKey) }}
 {{- if and $authenticates (not $hasToken) (not (dig "auth" "open_metrics" false .Values.settings)) }}
   {{- fail "/metrics needs a token: set serviceMonitor.tokenKey to a key of auth.secret, or settings.auth.open_metrics" }}
 {{- end }}

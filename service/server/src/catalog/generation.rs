@@ -64,8 +64,10 @@ impl Generation {
         for (folder, tree) in trees.iter().enumerate() {
             let found = data::recognise(tree);
             generation.scan_problems.extend(found.problems);
-            if found.maps.is_empty() && found.models.is_empty() {
-                tracing::warn!(folder = %tree.root.display(), "no maps were found in this data folder");
+            if found.maps.is_empty() && found.models.is_empty() && found.patrols.is_empty() && found.tables.is_empty() {
+                generation
+                    .scan_problems
+                    .push(Problem::new(&tree.root, "this data folder has nothing that Waypost reads"));
             }
             models.extend(found.models);
             patrol_files.extend(found.patrols);

@@ -57,6 +57,7 @@ type Results = Arc<parking_lot::Mutex<(Histogram<u64>, Tally)>>;
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     // A retry would hide the overload that is being looked for.
     let client = options.credentials.client_for(&options.server)?.attempts(1).build()?;
+    let client = source::greet(client, &options.server).await?;
     let info = source::get_map(&client, &options.map).await?;
     let (map, center, radius) = (info.name, info.example_start, options.radius);
     let places = api::FindRandomPointsRequest {

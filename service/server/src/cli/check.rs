@@ -111,7 +111,7 @@ impl Findings {
             text += if section.is_empty() { "" } else { "\n" };
         }
         let lines = |section: &Section| section.values().map(Vec::len).sum();
-        let loaded = [counted(maps, "map"), counted(decks, "deck"), counted(patrols, "patrol")];
+        let loaded = [counted(maps, "map"), counted(decks, "deck") + " with an entry", counted(patrols, "patrol")];
         let faults = [
             counted(lines(&problems), "problem"),
             counted(broken_patrols.len(), "broken patrol"),

@@ -45,6 +45,8 @@ pub(super) struct Options {
 }
 
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
+    let is_png = |file: &PathBuf| file.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
+    ensure!(options.output.as_ref().is_none_or(is_png), "--output must be a .png file");
     let (app, client) = options.local.start().await?;
     let request = options.query.request(&client).await?;
     let path = client.call(request.clone()).await?;

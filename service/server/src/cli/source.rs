@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::Args;
-use waypost_client::{Client, ClientBuilder, api};
+use waypost_client::{Client, ClientBuilder, Code, api};
 
 use crate::rpc::App;
 use crate::serve;
@@ -14,6 +14,7 @@ use crate::settings::{Flags, Settings};
 
 /// Long enough to load or bake a large map.
 const DEADLINE: Duration = Duration::from_secs(600);
+const GREETING: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub(super) struct Local {
@@ -81,9 +82,21 @@ pub(super) struct Source {
 impl Source {
     pub(super) async fn client(&self) -> anyhow::Result<Client> {
         match &self.server {
-            Some(address) => Ok(self.credentials.client_for(address)?.build()?),
+            Some(address) => greet(self.credentials.client_for(address)?.build()?, address).await,
             None => Ok(self.local.start().await?.1),
         }
+    }
+}
+
+/// Fails soon, and with advice, if `address` is not a server that will answer.
+pub(super) async fn greet(client: Client, address: &str) -> anyhow::Result<Client> {
+    let hello = api::ListMapsRequest { page_size: 1, ..Default::default() };
+    match client.with_deadline(GREETING).call(hello).await {
+        Ok(_) => Ok(client),
+        Err(error) if error.code() == Code::Unauthenticated => {
+            Err(error).context("set WAYPOST_TOKEN, or give --certificate")
+        }
+        Err(error) => Err(error).with_context(|| format!("is {address} the gRPC port of a running server?")),
     }
 }
 

@@ -74,6 +74,12 @@ pub(crate) struct TableFiles {
     pub(crate) instances: Option<DataFile>,
 }
 
+impl TableFiles {
+    pub(crate) fn is_empty(&self) -> bool {
+        [&self.coordinates, &self.task_npcs, &self.forced_tasks, &self.instances].into_iter().all(Option::is_none)
+    }
+}
+
 pub(crate) fn recognise(tree: &Tree) -> Found {
     let mut found = Found { problems: tree.problems.clone(), ..Found::default() };
     let mut map_folders = BTreeMap::<&Path, Vec<&DataFile>>::new();

@@ -28,7 +28,7 @@ pub(super) struct Admin {
     pub(super) metrics: PrometheusHandle,
 }
 
-pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Viewer) {
+pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Option<Viewer>) {
     let registry = admin.metrics.clone();
     tokio::spawn(async move {
         loop {
@@ -41,7 +41,9 @@ pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Viewer) {
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics));
-    if let Err(error) = axum::serve(listener, routes.with_state(admin).merge(viewer::routes(viewer))).await {
+    if let Err(error) =
+        axum::serve(listener, routes.with_state(admin).merge(viewer.map(viewer::routes).unwrap_or_default())).await
+    {
         tracing::error!(%error, "the admin port stopped");
     }
 }

@@ -1,6 +1,9 @@
 //! Who may call what.
 
-use http::{HeaderMap, Request, header};
+use std::net::IpAddr;
+
+use http::uri::Authority;
+use http::{HeaderMap, HeaderValue, Request, header};
 use subtle::ConstantTimeEq;
 use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
@@ -49,7 +52,7 @@ impl Guard {
             tracing::warn!(%address, "tokens reach this address unencrypted; set [tls], or end TLS at a proxy");
         }
         if !admin.ip().is_loopback() && !self.authenticates() {
-            tracing::warn!(address = %admin, "anyone who can reach this address can use the viewer and its calls; set auth.tokens");
+            tracing::warn!(address = %admin, "anyone who can reach this address can read what it serves; set auth.tokens");
         }
     }
 
@@ -75,8 +78,21 @@ impl Guard {
     }
 
     /// The admin port has no TLS, so a token stands in for a certificate there.
-    pub(super) fn allows_data(&self, headers: &HeaderMap) -> bool {
+    fn allows_data(&self, headers: &HeaderMap) -> bool {
         !self.authenticates() || holds(headers, &self.tokens) || holds(headers, &self.admin_tokens)
+    }
+
+    /// Another site can point a name of its own at this machine, so without a token the page needs a plain address.
+    pub(super) fn check_viewer(&self, headers: &HeaderMap) -> Result<()> {
+        let is_plain = |host: &str| host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        let is_direct = |host: &HeaderValue| Authority::try_from(host.as_bytes()).is_ok_and(|own| is_plain(own.host()));
+        if !self.allows_data(headers) {
+            Err(Error::new(Reason::Unauthenticated, "this server needs a token"))
+        } else if self.authenticates() || headers.get(header::HOST).is_none_or(is_direct) {
+            Ok(())
+        } else {
+            Err(Error::invalid("host", "must be localhost or an IP address, unless the server has tokens"))
+        }
     }
 
     pub(super) fn allows_metrics(&self, headers: &HeaderMap) -> bool {

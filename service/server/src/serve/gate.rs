@@ -19,7 +19,7 @@ use waypost_engine::budget::Interrupted;
 
 use super::auth::{Access, Guard};
 use super::call_metrics::{Method, Methods};
-use crate::error::{Error, Reason, Result};
+use crate::error::{Error, Result};
 use crate::rpc::{App, CallInfo, RequestId};
 use crate::work::{self, Permit};
 
@@ -45,9 +45,7 @@ impl Gate {
 
     /// For a request of the viewer's, on the admin port.
     pub(super) fn admit_viewer(&self, headers: &HeaderMap) -> Result<Permit> {
-        if !self.shared.guard.allows_data(headers) {
-            return Err(Error::new(Reason::Unauthenticated, "this server needs a token"));
-        }
+        self.shared.guard.check_viewer(headers)?;
         self.shared.app.workers.admission.enter()
     }
 

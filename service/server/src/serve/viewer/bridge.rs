@@ -31,7 +31,8 @@ pub(super) async fn call(
     if headers.get(header::CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {
         return Err(Error::invalid("content-type", "must be application/json").into());
     }
-    let method = json::method(&name).ok_or_else(|| Refusal(Status::not_found("there is no such unary call")))?;
+    let method = json::method(&name).filter(|method| method.name() != "ReloadMaps");
+    let method = method.ok_or_else(|| Refusal(Status::not_found("the viewer has no such call")))?;
     let message = json::to_wire(method.input(), &body)
         .map_err(|error| Error::invalid("the JSON", format_args!("will not do: {error}")))?;
 
