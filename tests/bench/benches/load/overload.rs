@@ -10,11 +10,12 @@ use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse};
 use waypost_bench::grpc::{self, Connection, Rate, Server};
 use waypost_bench::{at_least, at_most, data};
 use waypost_client::api::{ComputeDistancesRequest, FindPathRequest, PathOutcome};
-use waypost_client::{Code, Error};
+use waypost_client::{Client, Code};
 
 use crate::MAP;
 
-const SPAN: Duration = Duration::from_secs(12);
+const ROUNDS: usize = 6;
+const FLOOD: Duration = Duration::from_secs(5);
 const DEADLINE: Duration = Duration::from_millis(500);
 const TARGETS: usize = 200;
 
@@ -23,23 +24,37 @@ fn percentile(times: &mut [Duration], share: f64) -> f64 {
     times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3
 }
 
-/// Times a call that must succeed, fifty times a second.
-async fn probe(call: impl AsyncFn()) -> Vec<Duration> {
-    let (began, mut pace, mut times) = (Instant::now(), interval(Duration::from_millis(20)), Vec::new());
-    while began.elapsed() < SPAN {
+/// Times a call that must succeed, fifty times a second, during a flood.
+async fn probe(times: &mut Vec<Duration>, call: impl AsyncFn()) {
+    let (began, mut pace) = (Instant::now(), interval(Duration::from_millis(20)));
+    while began.elapsed() < FLOOD {
         pace.tick().await;
         let sent = Instant::now();
         call().await;
         times.push(sent.elapsed());
     }
-    times
+}
+
+/// Sends calls at a fixed rate. Returns the rate that it kept, each call's end, and the time until the last.
+async fn flood(
+    client: &Client,
+    rate: f64,
+    request: impl Fn(usize) -> ComputeDistancesRequest,
+) -> (f64, Vec<Option<Code>>, Duration) {
+    let (began, mut calls) = (Instant::now(), JoinSet::new());
+    for number in 0..(rate * FLOOD.as_secs_f64()) as usize {
+        sleep_until((began + Duration::from_secs_f64(number as f64 / rate)).into()).await;
+        let (client, request) = (client.with_deadline(DEADLINE), request(number));
+        calls.spawn(async move { client.call(request).await.err().map(|error| error.code()) });
+    }
+    (calls.len() as f64 / began.elapsed().as_secs_f64(), calls.join_all().await, began.elapsed())
 }
 
 /// Expensive calls at five times the rate that the server can answer them.
 pub async fn overload() {
     let server = Server::waypost(&data("movingai"), &[]);
     server.index(MAP).await;
-    let (client, queries) = (server.client(), grpc::scenario(MAP));
+    let (client, connection, queries) = (server.client(), Connection::to(&server).await, grpc::scenario(MAP));
     let matrix = |number: usize| ComputeDistancesRequest {
         map: MAP.into(),
         sources: queries[number % 64].0.start.into_iter().collect(),
@@ -47,53 +62,43 @@ pub async fn overload() {
         ..Default::default()
     };
     let answered = async |number| client.call(matrix(number)).await.expect("an answer").rows.len();
-    let peak = Rate::of(&server, 4, Duration::from_secs(4), answered).await.per_second;
-
-    let flood = async {
-        let (began, hurried, mut calls) = (Instant::now(), server.client().with_deadline(DEADLINE), JoinSet::new());
-        for number in 0..(5.0 * peak * SPAN.as_secs_f64()) as usize {
-            sleep_until((began + Duration::from_secs_f64(number as f64 / (5.0 * peak))).into()).await;
-            let (client, request) = (hurried.clone(), matrix(number));
-            calls.spawn(async move { client.call(request).await.map(drop) });
-        }
-        let offered = calls.len() as f64 / began.elapsed().as_secs_f64();
-        (offered, calls.join_all().await, began.elapsed())
-    };
-    let memory = async {
-        tokio::time::sleep(SPAN / 3).await;
-        let early = server.memory().resident;
-        tokio::time::sleep(SPAN * 2 / 3).await;
-        (early, server.memory().resident)
-    };
-    let connection = Connection::to(&server).await;
-    let health = probe(async || {
+    let check_health = async || {
         let reply: HealthCheckResponse =
             connection.call("/grpc.health.v1.Health/Check", HealthCheckRequest::default()).await;
         assert_eq!(reply.status(), ServingStatus::Serving);
-    });
-    let cheap = probe(async || drop(client.find_path(queries[0].0.clone()).await.expect("a cheap call is answered")));
-    let ((offered, results, took), (early, late), mut health, mut cheap) = tokio::join!(flood, memory, health, cheap);
+    };
+    let find_path = async || drop(client.find_path(queries[0].0.clone()).await.expect("a cheap call is answered"));
 
-    let count = |code| results.iter().filter(|result| result.as_ref().err().map(Error::code) == code).count();
-    let (useful, shed, late_calls) =
-        (count(None), count(Some(Code::ResourceExhausted)), count(Some(Code::DeadlineExceeded)));
-    println!(
-        "peak {peak:.0} calls a second; of {} sent, {useful} answered, {shed} shed, {late_calls} late",
-        results.len()
-    );
-    println!(
-        "memory {early:.1} MB, then {late:.1} MB; a path takes {:.1} ms at the 99th percentile",
-        percentile(&mut cheap, 0.99)
-    );
+    // The peak and the flood take turns, so that a change in the machine's speed falls on both.
+    let (mut health, mut cheap, mut ends, mut memory) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut peak, mut offered, mut seconds) = (0.0, 0.0, 0.0);
+    for _ in 0..ROUNDS {
+        let now = Rate::of(&server, 4, Duration::from_secs(2), &answered).await.per_second;
+        let ((rate, ended, took), (), ()) = tokio::join!(
+            flood(&client, 5.0 * now, &matrix),
+            probe(&mut health, &check_health),
+            probe(&mut cheap, &find_path)
+        );
+        (peak, offered, seconds) =
+            (peak + now / ROUNDS as f64, offered + rate / ROUNDS as f64, seconds + took.as_secs_f64());
+        ends.extend(ended);
+        memory.push(server.memory().resident);
+    }
+
+    let [useful, shed, late] = [None, Some(Code::ResourceExhausted), Some(Code::DeadlineExceeded)]
+        .map(|code| ends.iter().filter(|&&end| end == code).count());
+    println!("peak {peak:.0} calls a second; of {} sent, {useful} answered, {shed} shed, {late} late", ends.len());
+    println!("memory {memory:.1?} MB; a path takes {:.1} ms at the 99th percentile", percentile(&mut cheap, 0.99));
     at_least("offered load over the peak", offered / peak, 4.95);
-    at_least("useful throughput over the peak", useful as f64 / took.as_secs_f64() / peak, 0.8);
-    at_most("memory at the end over a third of the way in", late / early, 1.1);
+    at_least("useful throughput over the peak", useful as f64 / seconds / peak, 0.8);
+    at_most("memory after the last flood over after the first", memory[ROUNDS - 1] / memory[0], 1.1);
     at_most("the slowest health check, in ms", percentile(&mut health, 1.0), 1000.0);
 }
 
 /// A thousand bots on `world`, each with its own connection, each asking for a path twice a second.
 pub async fn bots() {
     const BOTS: u32 = 1000;
+    const SPAN: Duration = Duration::from_secs(12);
     const PACE: Duration = Duration::from_millis(500);
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).maximum;
     let _ = rustix::process::setrlimit(

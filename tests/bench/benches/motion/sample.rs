@@ -33,9 +33,13 @@ pub fn run() {
     // Both runs cover the whole cycle in the same order, so that only the elapsed time differs.
     let micros = |from_ms: u64| {
         let times: Vec<u64> = (0..SAMPLES).map(|index| from_ms + index * 7_368_787 % patrol.cycle_ms()).collect();
-        mean_micros(&times, 7, |&time| patrol.sample(time, 0.0))
+        mean_micros(&times, 1, |&time| patrol.sample(time, 0.0))
     };
-    let (early, late) = (micros(1000), micros(THIRTY_YEARS_MS));
+    // They take turns, so that a change in the machine's speed falls on both.
+    let (mut early, mut late) = (f64::INFINITY, f64::INFINITY);
+    for _ in 0..15 {
+        (early, late) = (early.min(micros(1000)), late.min(micros(THIRTY_YEARS_MS)));
+    }
     println!("a warm sample: {early:.3} us from 1 s, {late:.3} us from 30 years");
     at_most("a sample at 30 years over one at 1 s", late / early, 1.1);
     at_most("a sample over a bare call", early.max(late) / grpc::bare_call_micros(), 0.1);
