@@ -217,7 +217,7 @@ impl Server {
         self.http(&format!("POST /viewer/call/{method} HTTP/1.0\r\n{headers}\r\n\r\n{body}"))
     }
 
-    fn http(&self, request: &str) -> (u16, String) {
+    pub(crate) fn http(&self, request: &str) -> (u16, String) {
         let (mut stream, mut reply) = (TcpStream::connect(&self.admin).unwrap(), Vec::new());
         stream.write_all(request.as_bytes()).unwrap();
         stream.read_to_end(&mut reply).unwrap();
