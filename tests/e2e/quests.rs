@@ -127,14 +127,14 @@ async fn paths_to_real_npcs_end_beside_them_at_their_height() {
     let client = server.client();
     let table = std::fs::read(real_data().join("perfect-world/coord_data.txt")).unwrap();
     let table = String::from_utf8_lossy(&table);
-    let (start, mut walked) = (vec3(1795.71, 220.0, 532.92), 0);
-    // Every NPC that has one row, within 300 m of the start.
+    let (start, mut walked, mut elsewhere) = (vec3(1529.78, 219.7, 777.67), 0, Vec::new());
+    // Every NPC that has one row, within 600 m of a start in a city.
     let rows: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
     for row in rows.iter().filter(|row| row.len() == 5 && row[1] == "world") {
         let (Ok(id), npc) = (row[0].parse(), glam::Vec3::from([2, 3, 4].map(|axis| row[axis].parse().unwrap()))) else {
             continue;
         };
-        if npc.distance(start) > 300.0 || rows.iter().filter(|other| other.first() == row.first()).count() > 1 {
+        if npc.distance(start) > 600.0 || rows.iter().filter(|other| other.first() == row.first()).count() > 1 {
             continue;
         }
         // The server's map has one layer, and does not reach those who stand on roofs, indoors or under water.
@@ -143,12 +143,18 @@ async fn paths_to_real_npcs_end_beside_them_at_their_height() {
         if plan.action() == NavigationAction::AutoMove && floor.first().is_some_and(|floor| (floor - npc.y).abs() < 0.5)
         {
             let end = glam::Vec3::from(*plan.path.unwrap().points.last().unwrap());
+            let resolved = glam::Vec3::from(plan.resolved.unwrap().position.unwrap());
             assert!(
-                (end - npc).with_y(0.0).length() < 2.0 && (end.y - npc.y).abs() < 1.0,
-                "{id} is at {npc}, not {end}"
+                (end - resolved).with_y(0.0).length() < 2.0 && (end.y - npc.y).abs() < 1.0,
+                "{id} is at {resolved}, not {end}"
             );
             walked += 1;
+            if (end - npc).with_y(0.0).length() >= 2.0 {
+                elsewhere.push(id);
+            }
         }
     }
-    assert!(walked >= 50, "{walked}");
+    // task_npc.data comes first, and puts these two 5 and 28 m from their rows.
+    elsewhere.sort_unstable();
+    assert_eq!((walked, elsewhere), (292, vec![8970, 12467]));
 }
