@@ -10,7 +10,6 @@ mod patrols;
 mod reload;
 mod tables;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -87,8 +86,4 @@ impl Catalog {
         gauge!("waypost_problems").set(generation.problems().len() as f64);
         self.cache.measure().await;
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

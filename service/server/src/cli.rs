@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::settings::{Flags, Settings};
-use crate::{serve, telemetry};
+use crate::{logs, serve};
 
 /// A stateless gRPC navigation service for game servers and bots.
 ///
@@ -58,7 +58,7 @@ impl Cli {
         match self.command.unwrap_or(Command::Serve(self.flags)) {
             Command::Serve(flags) => {
                 let settings = Settings::load(flags)?;
-                telemetry::start_logging(settings.log_format, settings.log_level);
+                logs::start(settings.log_format, settings.log_level);
                 block_on(serve::serve(settings)).map(|()| ExitCode::SUCCESS)
             }
             Command::Check(options) => print(options.source.local.json, check::run(&options)),

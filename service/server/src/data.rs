@@ -1,13 +1,15 @@
-//! What is in the data folders. Nothing here writes to them, or reads more than the head of a file.
+//! What is in the data folders. Nothing here writes to them, and a scan reads only the head of a file.
 
 mod file;
+mod reading;
 mod recognise;
 mod walk;
 
 use std::fmt;
 use std::path::Path;
 
-pub(crate) use file::{DataFile, FileSet, Reading, combined_version};
+pub(crate) use file::{DataFile, FileSet, is_same_file};
+pub(crate) use reading::{Reading, combined_version};
 pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, MoveMapKind, TableFiles, recognise};
 pub(crate) use walk::Tree;
 use waypost_formats::ReadError;

@@ -89,6 +89,11 @@ impl Error {
         Self::in_field(Reason::InvalidField, field, fault)
     }
 
+    /// For a panic, which the hook has logged and counted.
+    pub(crate) fn internal() -> Self {
+        Self::new(Reason::Internal, "the server hit a bug, which is in its log")
+    }
+
     /// Gives a reason to the one refusal that tonic makes by itself.
     pub(crate) fn of_transport(code: Code, message_bytes: u32) -> Option<Self> {
         let message = format_args!("the request is over the limit of {message_bytes} bytes");

@@ -9,10 +9,14 @@ use serde_json::Value;
 static SCHEMA: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(waypost_proto::SCHEMA).unwrap_or_default());
 
-/// The unary method with this name, in any service.
+/// The method with this name, in any service.
 pub(crate) fn method(name: &str) -> Option<MethodDescriptor> {
-    let found = SCHEMA.services().find_map(|service| service.methods().find(|method| method.name() == name));
-    found.filter(|method| !method.is_client_streaming())
+    SCHEMA.services().find_map(|service| service.methods().find(|method| method.name() == name))
+}
+
+/// As a gRPC request names it.
+pub(crate) fn path_of(method: &MethodDescriptor) -> String {
+    format!("/{}/{}", method.parent_service().full_name(), method.name())
 }
 
 pub(crate) fn to_wire(kind: MessageDescriptor, json: &[u8]) -> serde_json::Result<Vec<u8>> {

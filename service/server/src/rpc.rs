@@ -6,7 +6,6 @@ mod decks;
 mod distances;
 mod flight;
 mod input;
-mod many_paths;
 mod maps;
 mod output;
 mod path;
@@ -91,7 +90,7 @@ service! {
 service! {
     NavigationService {
         find_path(FindPathRequest) -> FindPathResponse = path::find;
-        find_paths(FindPathsRequest) -> FindPathsResponse = many_paths::batch;
+        find_paths(FindPathsRequest) -> FindPathsResponse = path::find_batch;
         compute_distances(ComputeDistancesRequest) -> ComputeDistancesResponse = distances::compute;
         find_nearest_point(FindNearestPointRequest) -> FindNearestPointResponse = points::nearest;
         find_random_points(FindRandomPointsRequest) -> FindRandomPointsResponse = points::random;
@@ -102,14 +101,14 @@ service! {
         plan_navigation(PlanNavigationRequest) -> PlanNavigationResponse = plan::plan;
     }
 
-    type StreamPathsStream = many_paths::Replies;
+    type StreamPathsStream = path::Replies;
 
     async fn stream_paths(
         &self,
         request: Request<Streaming<StreamPathsRequest>>,
-    ) -> Result<Response<many_paths::Replies>, Status> {
+    ) -> Result<Response<path::Replies>, Status> {
         let (call, queries) = Call::begin(&self.0, request);
-        Ok(Response::new(many_paths::stream(self.0.clone(), call.info, queries)))
+        Ok(Response::new(path::find_streamed(self.0.clone(), call.info, queries)))
     }
 }
 

@@ -3,9 +3,14 @@
 mod admin;
 mod auth;
 mod call_metrics;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod gate;
 mod health;
+mod record;
+mod registry;
 mod signals;
+mod transport;
 mod viewer;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -19,18 +24,17 @@ use health::Health;
 use signals::{Signal, Signals};
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
+use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
-use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
 use crate::catalog::{Catalog, Sources};
+use crate::demo;
 use crate::rpc::{self, App, Plans};
-use crate::settings::{Auth, Connections, Secret, Settings, Tls};
+use crate::settings::{Auth, Connections, Secret, Settings};
 use crate::work::Workers;
-use crate::{demo, telemetry};
 
 /// Planned patrols get this fraction of the cache's size, on top of it.
 const PLANS_SHARE: u64 = 16;
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.
 const GOAWAY_GRACE: Duration = Duration::from_millis(500);
 
@@ -38,10 +42,10 @@ const GOAWAY_GRACE: Duration = Duration::from_millis(500);
 pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     raise_open_file_limit();
     let mut signals = Signals::listen().context("listening for signals")?;
-    let metrics = telemetry::start_metrics()?;
+    let metrics = registry::install()?;
     let (listener, address) = bind(settings.listen, "--listen").await?;
     let (admin_listener, admin_address) = bind(settings.admin_listen, "--admin-listen").await?;
-    let server = transport(&settings)?;
+    let server = transport::configure(&settings)?;
 
     let app = assemble(&mut settings)?;
     let guard = Arc::new(Guard::new(&settings));
@@ -137,32 +141,6 @@ async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<(TcpListener, S
     let listener = bound.with_context(|| format!("cannot listen on {address} (choose another with {flag})"))?;
     let address = listener.local_addr()?;
     Ok((listener, address))
-}
-
-fn transport(settings: &Settings) -> anyhow::Result<Server> {
-    let timer = |ms: u32| (ms > 0).then(|| Duration::from_millis(ms.into()));
-    let mut server = Server::builder().http2_keepalive_interval(timer(settings.connections.keepalive_ms));
-    // The age alone: given a grace period as well, tonic drops the connection without a GOAWAY.
-    if let Some(age) = timer(settings.connections.max_age_ms) {
-        server = server.max_connection_age(age);
-    }
-    match &settings.tls {
-        Some(tls) => server.tls_config(tls_config(tls)?).with_context(|| {
-            format!("the TLS certificate {} or its key {}", tls.certificate.display(), tls.key.display())
-        }),
-        None => Ok(server),
-    }
-}
-
-fn tls_config(tls: &Tls) -> anyhow::Result<ServerTlsConfig> {
-    let read = |path: &std::path::Path| std::fs::read(path).with_context(|| format!("the TLS file {}", path.display()));
-    let identity = Identity::from_pem(read(&tls.certificate)?, read(&tls.key)?);
-    let config = ServerTlsConfig::new().identity(identity).timeout(HANDSHAKE_TIMEOUT);
-    Ok(match &tls.client_ca {
-        // Optional in the handshake so that health needs no certificate. The guard asks for one on all else.
-        Some(authority) => config.client_ca_root(Certificate::from_pem(read(authority)?)).client_auth_optional(true),
-        None => config,
-    })
 }
 
 /// Says "not serving", waits for balancers to notice, then lets the calls in flight finish, for a bounded time.

@@ -1,6 +1,7 @@
 //! Settings: flags override `WAYPOST_*` variables, which override `waypost.toml`.
 
 mod content;
+mod flags;
 mod limits;
 mod security;
 
@@ -10,51 +11,14 @@ use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use anyhow::{Context, ensure};
-use clap::{Args, ValueEnum};
+use clap::ValueEnum;
 pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings};
+pub(crate) use flags::Flags;
 pub(crate) use limits::Limits;
 pub(crate) use security::{Auth, Secret, Tls};
 use serde::Deserialize;
 
 const FILE_NAME: &str = "waypost.toml";
-
-/// The settings that can also be given on the command line.
-#[derive(Args, Clone, Debug, Default)]
-pub(crate) struct Flags {
-    /// A folder of map files; repeat it for several [default: WAYPOST_DATA, or the built-in demo world]
-    #[arg(long, value_name = "DIR")]
-    data: Vec<PathBuf>,
-    /// The settings file [default: waypost.toml in the working folder or a data folder, if there is one]
-    #[arg(long, value_name = "FILE", env = "WAYPOST_CONFIG")]
-    config: Option<PathBuf>,
-    /// The address for gRPC [default: 127.0.0.1:50051]
-    #[arg(long, value_name = "ADDRESS", env = "WAYPOST_LISTEN")]
-    listen: Option<SocketAddr>,
-    /// The address for the viewer, /metrics, /healthz and /readyz [default: 127.0.0.1:9464]
-    #[arg(long, value_name = "ADDRESS", env = "WAYPOST_ADMIN_LISTEN")]
-    admin_listen: Option<SocketAddr>,
-    /// Maps to load before reporting ready, or * for all
-    #[arg(long, value_name = "MAP,...", env = "WAYPOST_PRELOAD", value_delimiter = ',')]
-    preload: Vec<String>,
-    /// The most memory for loaded maps, in MiB [default: 2048]
-    #[arg(long, value_name = "MIB", env = "WAYPOST_CACHE_MIB")]
-    cache_mib: Option<NonZeroU32>,
-    /// Threads for searching [default: one a core]
-    #[arg(long, value_name = "COUNT", env = "WAYPOST_WORKERS")]
-    workers: Option<NonZeroUsize>,
-    /// How logs are written to standard error [default: text]
-    #[arg(long, value_name = "FORMAT", env = "WAYPOST_LOG_FORMAT")]
-    log_format: Option<LogFormat>,
-    /// The least that is logged; debug logs every call [default: info]
-    #[arg(long, value_name = "LEVEL", env = "WAYPOST_LOG_LEVEL")]
-    log_level: Option<LogLevel>,
-}
-
-impl Flags {
-    pub(crate) fn for_data(data: Vec<PathBuf>, config: Option<PathBuf>) -> Self {
-        Self { data, config, ..Self::default() }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -92,7 +92,7 @@ impl Workers {
             let _ = reply.send(result);
             ran
         });
-        answer.await.unwrap_or_else(|_| Err(internal()))
+        answer.await.unwrap_or_else(|_| Err(Error::internal()))
     }
 }
 
@@ -107,11 +107,7 @@ impl Drop for CancelOnDrop {
 
 /// Turns a panic into an error for this call alone. The panic hook has logged and counted it.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(internal()))
-}
-
-pub(crate) fn internal() -> Error {
-    Error::new(Reason::Internal, "the server hit a bug, which is in its log")
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::internal()))
 }
 
 #[cfg(test)]
@@ -141,9 +137,9 @@ mod tests {
         let workers = one_worker(8);
         assert_eq!(
             workers.run_query::<()>(Lane::Single, in_an_hour(), |_| panic!("on purpose")).await,
-            Err(internal())
+            Err(Error::internal())
         );
-        assert_eq!(workers.run_bulk::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(internal()));
+        assert_eq!(workers.run_bulk::<()>(in_an_hour(), |_| panic!("on purpose")).await, Err(Error::internal()));
         assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(7)).await, Ok(7));
     }
 

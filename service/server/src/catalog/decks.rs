@@ -1,18 +1,17 @@
-//! Transports: the models that were found, the entries that use them, and their meshes.
+//! Transports: the models that were found, and the entries that use them.
+
+mod mesh;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
+pub(crate) use mesh::DeckMesh;
 use waypost_engine::bake;
-use waypost_engine::deck::Deck;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::Space;
-use waypost_formats::{navmesh, obj, vmo};
 
-use super::{Asset, Lazy};
-use crate::data::{DataFile, Problem, Reading};
+use super::Lazy;
+use crate::data::{DataFile, Problem, is_same_file};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, DeckSettings};
 
@@ -21,21 +20,6 @@ const BUILT_IN: [(std::ops::RangeInclusive<u32>, [&str; 2]); 2] = [
     (176_310..=176_310, ["Transportship.wmo.vmo", "go3015.mmtile"]),
     (176_080..=176_086, ["Subwaycar.m2.vmo", "go3831.mmtile"]),
 ];
-
-/// The mesh of one model.
-pub(crate) struct DeckMesh {
-    pub(crate) deck: Deck,
-    pub(crate) version: String,
-    pub(crate) build_ms: u32,
-}
-
-impl Asset for DeckMesh {
-    const KIND: &'static str = "deck";
-
-    fn memory_bytes(&self) -> usize {
-        size_of::<Self>() + self.deck.mesh().memory_bytes()
-    }
-}
 
 /// A model whose mesh may not be built yet.
 pub(crate) struct Model {
@@ -67,7 +51,7 @@ impl Transports {
                     transports.models.insert(key, Model::new(file, own.collect()));
                 }
                 // An OBJ file is also a map, and its name is reported there.
-                Some(first) if file.extension() == "obj" || super::is_same_file(first.mesh.path(), file.path()) => {}
+                Some(first) if file.extension() == "obj" || is_same_file(first.mesh.path(), file.path()) => {}
                 Some(_) => *hidden.entry(file.path().parent().unwrap_or(file.path())).or_default() += 1,
             }
         }
@@ -128,32 +112,7 @@ impl Model {
             name: file.name(),
             frame: if file.extension() == "obj" { Frame::YUp } else { Frame::Warcraft },
             entries: Vec::new(),
-            mesh: Lazy::new(file.path(), inputs, move || build(&own, &agent, family)),
+            mesh: Lazy::new(file.path(), inputs, move || mesh::build(&own, &agent, family)),
         }
     }
-}
-
-fn build(
-    file: &DataFile,
-    agent: &bake::Settings,
-    family: Option<navmesh::Family>,
-) -> std::result::Result<DeckMesh, Problem> {
-    let (began, mut reading) = (Instant::now(), Reading::default());
-    let mesh = if file.extension() == "mmtile" {
-        reading.note(&format!("{family:?}"));
-        reading.file(file, |name, bytes| navmesh::read_transport_tile(name, bytes, family))?.mesh
-    } else {
-        reading.note(&format!("{agent:?}"));
-        // The reader takes the winding from the name, which must not include the folders'.
-        let read = |label: &str, bytes: &[u8]| {
-            let read = if file.extension() == "obj" { obj::read(label, bytes) } else { vmo::read(&file.name(), bytes) };
-            read.map_err(|error| waypost_formats::ReadError { file: label.to_owned(), ..error })
-        };
-        bake::bake(&reading.file(file, read)?, agent).map_err(|error| Problem::new(file.path(), error))?
-    };
-    let deck = Deck::new(mesh).map_err(|error| Problem::new(file.path(), error))?;
-    let build_ms = began.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
-    let (polygons, islands) = (deck.mesh().polygon_count(), deck.mesh().islands().len());
-    tracing::info!(model = file.name(), polygons, islands, build_ms, "DECK_MESH");
-    Ok(DeckMesh { deck, version: reading.version(), build_ms })
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::decks::Transports;
 use super::load::{Format, Recipe};
-use super::{Lazy, Map, PatrolBook, Tables, is_same_file, patrols};
-use crate::data::{self, DataFile, FoundMap, MapFiles, MoveMapKind, Problem, Tree};
+use super::{Lazy, Map, PatrolBook, Tables, patrols};
+use crate::data::{self, DataFile, FoundMap, MapFiles, MoveMapKind, Problem, Tree, is_same_file};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, MapSettings};
 

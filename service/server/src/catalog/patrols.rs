@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use waypost_formats::patrols::{self, Collector, Patrols};
 
-use super::{Asset, Generation, Lazy, is_same_file};
-use crate::data::{DataFile, Problem, Reading};
+use super::{Asset, Generation, Lazy};
+use crate::data::{DataFile, Problem, Reading, is_same_file};
 
 /// The routes of one kind of source.
 pub(crate) struct PatrolBook {

@@ -11,7 +11,6 @@ use super::{Asset, Catalog, Generation, Lazy, MapEntry, Sources};
 use crate::data::Problem;
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, Settings};
-use crate::work::internal;
 
 /// What a reload did, by the names of maps.
 #[derive(Debug, Default)]
@@ -51,14 +50,15 @@ impl Catalog {
             }
             Ok(last.1.clone())
         });
-        task.await.unwrap_or_else(|_| Err(internal()))
+        task.await.unwrap_or_else(|_| Err(Error::internal()))
     }
 
     async fn replace_generation(&self) -> Result<Changes> {
         let (old, sources) = (self.current(), self.sources.clone());
         let old_content = old.content.clone();
-        let mut new =
-            tokio::task::spawn_blocking(move || scan_again(&sources, old_content)).await.map_err(|_| internal())??;
+        let mut new = tokio::task::spawn_blocking(move || scan_again(&sources, old_content))
+            .await
+            .map_err(|_| Error::internal())??;
 
         // Loading one successor can evict another's predecessor, which may yet have to stay.
         let _maps: Vec<_> = old.maps.values().filter_map(|entry| entry.data.peek()).collect();

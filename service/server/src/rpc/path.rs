@@ -1,7 +1,12 @@
 //! `FindPath`, in steps that its batch and stream forms share.
 
+mod batch;
+mod stream;
+
 use std::sync::Arc;
 
+pub(super) use batch::find_batch;
+pub(super) use stream::{Replies, find_streamed};
 use waypost_engine::budget::Budget;
 use waypost_engine::query::{self, Path, PathOutcome, PathQuery, PathShape};
 use waypost_engine::space::{Snap, TravelMode};
@@ -16,6 +21,9 @@ use crate::error::Result;
 
 const SHAPES: &[(v1::PathShape, PathShape)] =
     choices! { v1::PathShape => PathShape: Straight Grid Surface Smooth Direct };
+
+/// Tags and lengths around one item of a batch or a stream.
+const FRAMING_BYTES: usize = 12;
 
 /// Stands in until the map's default is known.
 const NO_SNAP: Snap = Snap { radius: 0.0, height: 0.0, ignore_height: false };

@@ -8,7 +8,7 @@ use waypost_proto::v1;
 
 use super::call::Call;
 use super::path::CheckedPath;
-use super::resolve::{Atlas, Question};
+use super::resolve::{Question, TablesInUse};
 use super::{curves, input, output};
 use crate::catalog::MapEntry;
 use crate::error::Result;
@@ -36,12 +36,12 @@ pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) ->
     walk.options.snap_at_least(SNAP_RADIUS);
     let times = input.times(request.times)?;
 
-    let atlas = Atlas::open(call, Some(entry)).await?;
-    match ForcedRide::of(&atlas.tables(), request.task_id, request.forced) {
-        Some(forced) => ride(call, entry, &atlas, forced, times).await,
+    let in_use = TablesInUse::open(call, Some(entry)).await?;
+    match ForcedRide::of(&in_use.tables(), request.task_id, request.forced) {
+        Some(forced) => ride(call, entry, &in_use, forced, times).await,
         None => {
             let target = input::required("target", request.target.as_ref())?;
-            walk_to(call, entry, &atlas, &Question::read(call, "target.", target)?, walk).await
+            walk_to(call, entry, &in_use, &Question::read(call, "target.", target)?, walk).await
         }
     }
 }
@@ -49,12 +49,12 @@ pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) ->
 async fn ride(
     call: &Call<'_>,
     entry: &MapEntry,
-    atlas: &Atlas<'_>,
+    in_use: &TablesInUse<'_>,
     forced: ForcedRide,
     times: Times,
 ) -> Result<v1::PlanNavigationResponse> {
     let map = call.load(&entry.data).await?;
-    let (version, limit) = (atlas.version([map.version.as_str()]), call.limits().samples.into());
+    let (version, limit) = (in_use.version([map.version.as_str()]), call.limits().samples.into());
     call.run(move |budget| {
         let (verdict, ride) = forced.begin(map.curves(), budget)?;
         let mut reply = reply(verdict, version.clone());
@@ -77,14 +77,14 @@ async fn ride(
 async fn walk_to(
     call: &Call<'_>,
     entry: &MapEntry,
-    atlas: &Atlas<'_>,
+    in_use: &TablesInUse<'_>,
     target: &Question<'_>,
     mut walk: CheckedPath,
 ) -> Result<v1::PlanNavigationResponse> {
     let frame = entry.format.frame;
     let start = frame.to_game(walk.query.start);
-    let mut trip = Trip::plan(&atlas.tables(), &entry.found_name, start, &target.lookup(), &mut Budget::unlimited())?;
-    let resolved = atlas.settle(&mut trip.resolved).await?;
+    let mut trip = Trip::plan(&in_use.tables(), &entry.found_name, start, &target.lookup(), &mut Budget::unlimited())?;
+    let resolved = in_use.settle(&mut trip.resolved).await?;
 
     let (mut found, mut goal) = (None, None);
     if let Some(query) = trip.path_query(walk.query, frame) {
@@ -97,7 +97,7 @@ async fn walk_to(
     }
     let (path, outcome) = found.unzip();
     let used = path.iter().map(|path| &*path.map_version).chain([&*resolved.map_version]);
-    let mut verdict = reply(trip.verdict(outcome), atlas.version(used));
+    let mut verdict = reply(trip.verdict(outcome), in_use.version(used));
     let absolute = path.as_ref().filter(|path| !path.relative_heights);
     if let Some((goal, snapped)) = goal.zip(absolute.and_then(|path| path.goal?.point)) {
         let rise = frame.to_engine(GameVec(glam::Vec3::from(snapped).as_dvec3())).y - goal.y;

@@ -37,9 +37,9 @@ pub(super) async fn resolve(
     request: v1::ResolveCoordinateRequest,
 ) -> Result<v1::ResolveCoordinateResponse> {
     let question = Question::read(call, "", &request)?;
-    let atlas = Atlas::open(call, call.generation.get(&request.map)).await?;
-    let mut resolution = resolve::resolve(&atlas.tables(), &question.lookup(), &mut Budget::unlimited())?;
-    atlas.settle(&mut resolution).await
+    let in_use = TablesInUse::open(call, call.generation.get(&request.map)).await?;
+    let mut resolution = resolve::resolve(&in_use.tables(), &question.lookup(), &mut Budget::unlimited())?;
+    in_use.settle(&mut resolution).await
 }
 
 /// A valid request, with its maps named as the tables name them.
@@ -92,13 +92,13 @@ impl<'a> Question<'a> {
 }
 
 /// The tables that a call may use: those of its map's data folder or, if it names no installed map, all.
-pub(super) struct Atlas<'a> {
+pub(super) struct TablesInUse<'a> {
     call: &'a Call<'a>,
     home: Option<&'a MapEntry>,
     loaded: Vec<Arc<Tables>>,
 }
 
-impl<'a> Atlas<'a> {
+impl<'a> TablesInUse<'a> {
     pub(super) async fn open(call: &'a Call<'a>, home: Option<&'a MapEntry>) -> Result<Self> {
         let mut loaded = Vec::new();
         for (folder, tables) in call.generation.tables.iter().enumerate() {

@@ -13,9 +13,9 @@ use tokio::net::TcpListener;
 
 use super::auth::Guard;
 use super::health::Health;
+use super::registry;
 use super::viewer::{self, Viewer};
 use crate::rpc::App;
-use crate::telemetry;
 
 /// Histogram samples are kept one by one until upkeep or a scrape folds them into buckets.
 const UPKEEP: Duration = Duration::from_secs(5);
@@ -29,18 +29,18 @@ pub(super) struct Admin {
 }
 
 pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Option<Viewer>) {
-    let registry = admin.metrics.clone();
+    let metrics = admin.metrics.clone();
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(UPKEEP).await;
-            let registry = registry.clone();
-            let _ = tokio::task::spawn_blocking(move || registry.run_upkeep()).await;
+            let metrics = metrics.clone();
+            let _ = tokio::task::spawn_blocking(move || metrics.run_upkeep()).await;
         }
     });
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
-        .route("/metrics", get(metrics));
+        .route("/metrics", get(scrape));
     if let Err(error) =
         axum::serve(listener, routes.with_state(admin).merge(viewer.map(viewer::routes).unwrap_or_default())).await
     {
@@ -56,7 +56,7 @@ async fn ready(State(admin): State<Admin>) -> (StatusCode, &'static str) {
     }
 }
 
-async fn metrics(State(admin): State<Admin>, headers: HeaderMap) -> Response {
+async fn scrape(State(admin): State<Admin>, headers: HeaderMap) -> Response {
     if !admin.guard.allows_metrics(&headers) {
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], "a bearer token is needed\n")
             .into_response();
@@ -64,7 +64,7 @@ async fn metrics(State(admin): State<Admin>, headers: HeaderMap) -> Response {
     admin.app.catalog.measure().await;
     admin.app.workers.admission.measure();
     let render = move || {
-        telemetry::measure_process();
+        registry::measure_process();
         admin.metrics.render()
     };
     match tokio::task::spawn_blocking(render).await {

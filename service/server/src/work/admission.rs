@@ -42,6 +42,11 @@ impl Admission {
         self.in_flight.load(Ordering::Relaxed) == 0
     }
 
+    #[cfg(feature = "fuzzing")]
+    pub(crate) fn has_waiting(&self) -> bool {
+        self.waiting.load(Ordering::Relaxed) > 0
+    }
+
     pub(crate) fn measure(&self) {
         gauge!("waypost_calls_in_flight").set(self.in_flight.load(Ordering::Relaxed) as f64);
         gauge!("waypost_calls_waiting").set(self.waiting.load(Ordering::Relaxed) as f64);

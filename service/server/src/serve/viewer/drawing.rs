@@ -18,7 +18,6 @@ use crate::catalog::{DeckMesh, Map};
 use crate::error::{Error, Result};
 use crate::picture::{Colouring, Page, Picture, Window};
 use crate::rpc::{Call, CallInfo};
-use crate::work;
 
 const TILE_PIXELS: u32 = 256;
 
@@ -123,7 +122,7 @@ pub(super) async fn tile(
             colouring,
         };
         call.run_bulk(move |budget| {
-            Picture::of(subject.space()?, &window, budget)?.to_png().map_err(|_| work::internal())
+            Picture::of(subject.space()?, &window, budget)?.to_png().map_err(|_| Error::internal())
         })
         .await
     };

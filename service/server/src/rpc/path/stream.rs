@@ -1,6 +1,5 @@
-//! `FindPaths` and `StreamPaths`, where a bad query fails alone.
+//! `StreamPaths`, where a bad query fails alone.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream};
@@ -8,74 +7,26 @@ use futures_util::{StreamExt, TryStreamExt};
 use metrics::counter;
 use prost::Message;
 use tonic::{Status, Streaming};
-use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::budget::Interrupted;
 use waypost_proto::v1;
-use waypost_proto::v1::{path_result, stream_paths_response};
+use waypost_proto::v1::stream_paths_response;
 
-use super::call::{Call, CallInfo};
-use super::output::item_error;
-use super::path::{self, CheckedPath, PathJob};
-use super::{App, input, output};
-use crate::catalog::Map;
-use crate::error::{Error, Reason, Result};
-use crate::settings::Limits;
-use crate::work::{self, Lane};
+use super::FRAMING_BYTES;
+use crate::error::{Error, Reason};
+use crate::rpc::call::{Call, CallInfo};
+use crate::rpc::output::item_error;
+use crate::rpc::{App, input, output};
+use crate::work::Lane;
 
-/// Room that is kept in a batch's reply for each item, so that "too large" can always be said.
-const ERROR_BYTES: usize = 100;
-/// Tags and lengths around one item.
-const FRAMING_BYTES: usize = 12;
-
-pub(super) async fn batch(call: &Call<'_>, request: v1::FindPathsRequest) -> Result<v1::FindPathsResponse> {
-    let limits = *call.limits();
-    input::at_most("queries", request.queries.len(), limits.batch_queries)?;
-    let mut maps = BTreeMap::<&str, Result<Arc<Map>>>::new();
-    let mut jobs = Vec::with_capacity(request.queries.len());
-    for query in request.queries {
-        let prepare = async {
-            let (entry, input) = call.find_map(&query.map)?;
-            let checked = CheckedPath::read(input, query)?;
-            let map = match maps.get(entry.name.as_str()) {
-                Some(map) => map.clone(),
-                None => {
-                    let map = call.load(&entry.data).await;
-                    maps.entry(&entry.name).or_insert(map).clone()
-                }
-            };
-            checked.on(map?)
-        };
-        match prepare.await {
-            // The whole call, so that the client's retry applies.
-            Err(error) if error.reason == Reason::Overloaded => return Err(error),
-            job => jobs.push(job),
-        }
-    }
-    call.run_bulk(move |budget| answer_all(jobs, &limits, budget)).await
-}
-
-fn answer_all(jobs: Vec<Result<PathJob>>, limits: &Limits, budget: &mut Budget) -> Result<v1::FindPathsResponse> {
-    let mut room = (limits.message_bytes as usize).saturating_sub(jobs.len() * ERROR_BYTES);
-    let mut results = Vec::with_capacity(jobs.len());
-    for job in jobs {
-        budget.tick(8)?;
-        let mut result = match output::alone(job.and_then(|job| work::guarded(|| job.answer(budget))))? {
-            Ok(path) => path_result::Result::Path(path),
-            Err(error) => path_result::Result::Error(item_error(error)),
-        };
-        match (room + ERROR_BYTES).checked_sub(result.encoded_len() + FRAMING_BYTES) {
-            Some(left) => room = left,
-            None => result = path_result::Result::Error(item_error(output::too_large(limits))),
-        }
-        results.push(v1::PathResult { result: Some(result) });
-    }
-    Ok(v1::FindPathsResponse { results })
-}
-
-pub(super) type Replies = BoxStream<'static, std::result::Result<v1::StreamPathsResponse, Status>>;
+pub(in crate::rpc) type Replies = BoxStream<'static, Result<v1::StreamPathsResponse, Status>>;
 
 /// The transport pulls replies only as the client reads them, and queries are pulled only to make replies, so a
 /// client that stops reading stops being read.
-pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::StreamPathsRequest>) -> Replies {
+pub(in crate::rpc) fn find_streamed(
+    app: Arc<App>,
+    info: CallInfo,
+    queries: Streaming<v1::StreamPathsRequest>,
+) -> Replies {
     let labels = [
         ("grpc_type", "bidi_stream"),
         ("grpc_service", "waypost.v1.NavigationService"),
@@ -123,7 +74,7 @@ pub(super) fn stream(app: Arc<App>, info: CallInfo, queries: Streaming<v1::Strea
 async fn answer_item(app: &App, info: CallInfo, request: v1::StreamPathsRequest) -> v1::StreamPathsResponse {
     let call = Call { lane: Lane::Stream, ..Call::new(app, info) };
     let answer = async {
-        let path = path::find(&call, input::required("query", request.query)?).await?;
+        let path = super::find(&call, input::required("query", request.query)?).await?;
         let fits = path.encoded_len() + 2 * FRAMING_BYTES <= app.limits.message_bytes as usize;
         if fits { Ok(path) } else { Err(output::too_large(&app.limits)) }
     };

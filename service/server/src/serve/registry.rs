@@ -1,14 +1,7 @@
-//! Logs, and the registry of metrics.
-
-use std::io::IsTerminal;
+//! The registry of metrics, with their help texts and buckets.
 
 use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
-
-use crate::settings::{LogFormat, LogLevel};
 
 /// Seconds. Most calls take tens of microseconds, far below Prometheus's usual first bucket.
 const CALL_BUCKETS: &[f64] = &[
@@ -47,30 +40,8 @@ const HISTOGRAMS: &[(&str, &str)] = &[
     ("waypost_index_seconds", "Time to build a map's index."),
 ];
 
-pub(crate) fn start_logging(format: LogFormat, level: LogLevel) {
-    let level = match level {
-        LogLevel::Error => Level::ERROR,
-        LogLevel::Warn => Level::WARN,
-        LogLevel::Info => Level::INFO,
-        LogLevel::Debug => Level::DEBUG,
-    };
-    // Libraries log headers at their lower levels, and headers hold tokens.
-    let targets = Targets::new().with_target("waypost", level).with_default(level.min(Level::WARN));
-    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let layer = match format {
-        LogFormat::Text => layer.with_ansi(std::io::stderr().is_terminal()).boxed(),
-        LogFormat::Json => layer.json().flatten_event(true).boxed(),
-    };
-    tracing_subscriber::registry().with(layer.with_filter(targets)).init();
-
-    std::panic::set_hook(Box::new(|panic| {
-        counter!("waypost_panics_total").increment(1);
-        tracing::error!(%panic, "this is a bug in Waypost");
-    }));
-}
-
 /// Installs the registry. Its owner must call [`PrometheusHandle::run_upkeep`] regularly, or samples pile up.
-pub(crate) fn start_metrics() -> anyhow::Result<PrometheusHandle> {
+pub(super) fn install() -> anyhow::Result<PrometheusHandle> {
     let handle = PrometheusBuilder::new()
         .set_buckets(LOAD_BUCKETS)?
         .set_buckets_for_metric(Matcher::Prefix("grpc_server".to_owned()), CALL_BUCKETS)?
@@ -93,7 +64,7 @@ pub(crate) fn start_metrics() -> anyhow::Result<PrometheusHandle> {
 }
 
 /// Sets the gauges that describe the process.
-pub(crate) fn measure_process() {
+pub(super) fn measure_process() {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
     if let Some(kibibytes) = resident.and_then(|kibibytes| kibibytes.parse::<f64>().ok()) {
