@@ -1,9 +1,10 @@
-//! What each fuzz target does with its input. Each function returns whether the reader accepted it.
+//! What each fuzz target does with its input. Each function returns whether it was accepted.
 //!
 //! Refusing an input is always right. A panic, a hang, a huge allocation or an answer that is not finite is a finding.
 
 pub mod archive;
 mod queries;
+pub mod requests;
 
 use std::io::Write;
 
@@ -28,6 +29,11 @@ const FILE: &str = "input";
 /// Larger maps are valid, but building them would take the time of thousands of inputs.
 const MOST_VOXELS: u64 = 1 << 15;
 const LARGEST_BAKED_SIDE: f64 = 16.0;
+
+/// A byte that chooses one of the [`requests::CALLS`], then its request.
+pub fn requests(bytes: &[u8]) -> bool {
+    requests::send(bytes)
+}
 
 /// A Moving AI grid.
 pub fn movingai(bytes: &[u8]) -> bool {

@@ -1,4 +1,6 @@
-//! Writes a starting corpus for every target, and fails if a reader refuses one of its seeds.
+//! Writes a starting corpus for every target, and fails if one of its seeds is refused.
+
+mod requests;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -64,6 +66,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         obj: texts(&[FLOOR, &FLOOR.replace("v 2 3", "v 2 30")]),
         patrol_csv: texts(&[EXPORT, &EXPORT.replace(',', "\t")]),
         patrol_sql: texts(&SCRIPTS),
+        requests: requests::all(),
         server_set: server_sets(),
         task_npcs: [tables::write_task_npcs(&[(7, [1, 2, 3]), (8, [-4, 5, 6])])],
         vmo: [vmo::write(&obj::read("floor.obj", FLOOR.as_bytes())?)],
