@@ -2,14 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use prost_reflect::DescriptorPool;
 
 use crate::harness::*;
 
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
 /// Each page's name and text.
 fn pages() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let root = root();
     let paths =
         fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([root.join("README.md")]);
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
@@ -58,6 +64,36 @@ fn the_grpcurl_lines_work_and_every_metric_that_they_cause_is_documented() {
     // The manual's examples have no bad items.
     assert!(documented.remove("waypost_item_errors_total"));
     assert_eq!(served, documented);
+}
+
+#[test]
+fn every_call_has_an_example() {
+    let examples: String = blocks("sh").into_iter().map(|(_, block)| block).collect();
+    for service in DescriptorPool::decode(waypost_proto::SCHEMA).unwrap().services() {
+        for method in service.methods() {
+            let call = format!("{}/{}\n", service.full_name(), method.name());
+            assert!(examples.contains(&call), "{call}");
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| -> String {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    for (page, text) in pages() {
+        let folder = if page == "README.md" { root() } else { root().join("docs") };
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let file = folder.join(if file.is_empty() { &page } else { file });
+            assert!(file.exists(), "{page}: {link}");
+            let has_heading = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            assert!(wanted.is_empty() || has_heading(fs::read_to_string(file).unwrap()), "{page}: {link}");
+        }
+    }
 }
 
 #[test]
