@@ -18,6 +18,15 @@ pub enum Stop {
     Interrupted(#[from] Interrupted),
 }
 
+/// `None` if the expansions ran out, which leaves an interruption as the only error.
+pub(crate) fn unless_exhausted<T>(result: Result<T, Stop>) -> Result<Option<T>, Interrupted> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Exhausted) => Ok(None),
+        Err(Stop::Interrupted(interrupted)) => Err(interrupted),
+    }
+}
+
 /// The deadline passed, or the caller went away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the work was interrupted")]

@@ -18,7 +18,7 @@ pub use self::pose::Pose;
 pub use self::returns::{Leaver, ReturnPlan};
 pub use self::tuning::{Pause, Tuning};
 pub use self::walks::{WalkPlan, Walker};
-use crate::budget::{Budget, Interrupted, Stop};
+use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::geometry;
 use crate::mesh::Mesh;
 use crate::query::{self, PathOutcome};
@@ -85,11 +85,7 @@ impl Deck {
         budget: &mut Budget,
     ) -> Result<Result<Course, PathOutcome>, Interrupted> {
         budget.start_query();
-        match self.connect(start, goal, tuning, budget) {
-            Ok(answer) => Ok(answer),
-            Err(Stop::Exhausted) => Ok(Err(PathOutcome::BudgetExceeded)),
-            Err(Stop::Interrupted(interrupted)) => Err(interrupted),
-        }
+        Ok(unless_exhausted(self.connect(start, goal, tuning, budget))?.unwrap_or(Err(PathOutcome::BudgetExceeded)))
     }
 
     fn connect(

@@ -1,6 +1,6 @@
 //! Shapes and measures that every kind of map uses.
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3Swizzles, dvec3};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +30,17 @@ impl Bounds {
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// What both share. If that is nothing, the result is inside out.
+    #[must_use]
+    pub(crate) fn overlap(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// How far it reaches from the origin along each axis.
+    pub(crate) fn reach(&self) -> DVec3 {
+        self.min.abs().max(self.max.abs())
     }
 
     /// This box with `margin` added on every side.
@@ -90,6 +101,22 @@ impl Sphere {
     }
 }
 
+/// Whether every coordinate is within `limit` of 0, which a NaN is not.
+pub(crate) fn is_within(point: DVec3, limit: f64) -> bool {
+    point.abs().cmple(DVec3::splat(limit)).all()
+}
+
+/// `point` as it will be after crossing the wire.
+pub(crate) fn rounded(point: DVec3) -> DVec3 {
+    point.as_vec3().as_dvec3()
+}
+
+/// A point in plan view, put at `height`.
+#[inline]
+pub(crate) fn lift(point: DVec2, height: f64) -> DVec3 {
+    dvec3(point.x, height, point.y)
+}
+
 /// The distance in plan view, leaving out height.
 pub fn plan_distance(a: DVec3, b: DVec3) -> f64 {
     a.xz().distance(b.xz())
@@ -100,6 +127,38 @@ pub fn length(points: impl IntoIterator<Item = DVec3>) -> f64 {
     let mut points = points.into_iter();
     let Some(first) = points.next() else { return 0.0 };
     points.fold((0.0, first), |(total, last), point| (total + last.distance(point), point)).0
+}
+
+/// The mean cost along a segment. Each of `parts` is a range of fractions of it, with a cost of at least 1. Where
+/// parts overlap the highest cost applies, and outside them all the cost is 1.
+pub(crate) fn mean_cost(parts: &[((f64, f64), f64)]) -> f64 {
+    let mut ends: Vec<f64> = parts.iter().flat_map(|&((enter, leave), _)| [enter, leave]).collect();
+    ends.sort_by(f64::total_cmp);
+    let extra = ends.windows(2).map(|piece| {
+        let covering = parts.iter().filter(|&&((enter, leave), _)| enter <= piece[0] && piece[1] <= leave);
+        (covering.map(|&(_, cost)| cost).fold(1.0, f64::max) - 1.0) * (piece[1] - piece[0])
+    });
+    1.0 + extra.sum::<f64>()
+}
+
+/// The point of a cubic Bezier curve at the parameter `u`, from 0 to 1.
+pub(crate) fn bezier([a, b, c, d]: [DVec3; 4], u: f64) -> DVec3 {
+    let v = 1.0 - u;
+    a * (v * v * v) + b * (3.0 * v * v * u) + c * (3.0 * v * u * u) + d * (u * u * u)
+}
+
+/// Leaves in `clipped` the part of a convex `polygon` where `inside` is not negative.
+pub(crate) fn clip_polygon(polygon: &[DVec3], inside: impl Fn(DVec3) -> f64, clipped: &mut Vec<DVec3>) {
+    clipped.clear();
+    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+        let (here, there) = (inside(from), inside(to));
+        if here >= 0.0 {
+            clipped.push(from);
+        }
+        if (here >= 0.0) != (there >= 0.0) {
+            clipped.push(from.lerp(to, here / (here - there)));
+        }
+    }
 }
 
 /// Which points of a ground profile to keep, so that the line through them stays within `tolerance` of all of them
@@ -131,7 +190,6 @@ pub fn simplify_profile(profile: &[DVec3], tolerance: f64) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use glam::dvec3;
     use rand::RngExt;
 
     use super::*;
@@ -146,6 +204,12 @@ mod tests {
         let grazing = dvec3(0.0, 2.0, 0.0);
         assert_eq!(cube.clip(from + grazing, to + grazing), None);
         assert_eq!(ball.clip(from + grazing, to + grazing), None);
+    }
+
+    #[test]
+    fn where_parts_overlap_the_highest_cost_applies() {
+        assert_eq!(mean_cost(&[]), 1.0);
+        assert_eq!(mean_cost(&[((0.0, 0.5), 3.0), ((0.25, 0.75), 5.0)]), 0.25 * 3.0 + 0.5 * 5.0 + 0.25);
     }
 
     #[test]

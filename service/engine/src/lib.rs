@@ -17,6 +17,7 @@ pub mod mesh;
 pub mod patrol;
 pub mod projectile;
 pub mod query;
+mod queued;
 pub mod random;
 pub mod resolve;
 pub mod space;

@@ -3,6 +3,7 @@
 mod distances;
 mod path;
 mod points;
+mod sight;
 mod smooth;
 mod stop_short;
 

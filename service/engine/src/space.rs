@@ -99,6 +99,18 @@ pub struct Ring {
     pub radius: f64,
 }
 
+impl Ring {
+    /// Whether the points at `distance` from the centre are in it.
+    pub(crate) fn spans(self, distance: f64) -> bool {
+        (self.min_radius..self.radius).contains(&distance)
+    }
+
+    /// A box around it in flight.
+    pub(crate) fn bounds(self) -> Bounds {
+        Bounds { min: self.center - self.radius, max: self.center + self.radius }
+    }
+}
+
 /// Draws points from a region, evenly by area or volume.
 pub trait Sampler {
     /// One attempt, which gives a usable point that passes the filter and is reachable if that was asked, or `None`.

@@ -254,7 +254,7 @@ impl Flight<'_> {
                 body.velocity = body.nose * tuning.ramp(body.velocity.length(), wanted, seconds);
                 body.travel(self.path_position, tuning, seconds);
                 let must_get_out =
-                    !self.direct && course.remaining() > 0.0 && self.planner.is_caught(self.path_position);
+                    !self.direct && course.remaining() > 0.0 && self.planner.filter.blocks(self.path_position);
                 if course.remaining() <= tuning.reached_distance && !must_get_out {
                     self.course = None;
                 }

@@ -33,7 +33,7 @@ use self::margin::Margin;
 use self::sight::Sight;
 use self::tree::Tree;
 use crate::budget::{Budget, Interrupted, Stop};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, rounded};
 use crate::space::{
     Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
 };
@@ -165,7 +165,7 @@ impl Space for Voxels {
         let near = |share: f64| {
             let wanted = self.bounds.min.lerp(self.bounds.max, share);
             let found = nearest::in_component(self, wanted, component, &mut Budget::unlimited());
-            Some(found.ok()??.point.as_vec3().as_dvec3())
+            Some(rounded(found.ok()??.point))
         };
         near(0.2).zip(near(0.8))
     }

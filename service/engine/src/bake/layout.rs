@@ -50,7 +50,7 @@ impl Layout {
         if levels > MAX_LEVELS {
             return Err(BakeError::TooTall(levels));
         }
-        let reach = min.abs().max(max.abs());
+        let reach = model.bounds().reach();
         if (reach * f64::from(f32::EPSILON)).cmpgt(cell / 2.0).any() {
             return Err(BakeError::TooFar(reach.max_element()));
         }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, is_within};
 
 /// Why geometry cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +66,7 @@ impl Triangles {
 
     /// Whether `vertex` is finite and within [`Triangles::MAX_COORDINATE`].
     pub fn accepts(vertex: DVec3) -> bool {
-        vertex.abs().cmple(DVec3::splat(Self::MAX_COORDINATE)).all()
+        is_within(vertex, Self::MAX_COORDINATE)
     }
 
     /// Every vertex, used or not.

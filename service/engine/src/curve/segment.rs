@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::geometry;
+
 /// Equal steps of the parameter, at each of which the arc length is kept.
 const STEPS: usize = 16;
 
@@ -33,8 +35,7 @@ impl Bezier {
     }
 
     pub(super) fn position(&self, u: f64) -> DVec3 {
-        let ([a, b, c, d], v) = (self.controls, 1.0 - u);
-        a * (v * v * v) + b * (3.0 * v * v * u) + c * (3.0 * v * u * u) + d * (u * u * u)
+        geometry::bezier(self.controls, u)
     }
 
     /// The parameter that lies `distance` along the arc.

@@ -116,7 +116,7 @@ impl Planner<'_> {
 
         let is_level = |point: &DVec3| (point.y - start.point.y).abs() <= tuning.deck_height + SLACK;
         let is_near = |point: &DVec3| {
-            (ring.min_radius..ring.radius).contains(&plan_distance(*point, start.point))
+            ring.spans(plan_distance(*point, start.point))
                 && plan_distance(*point, walker.position) < tuning.search_radius
         };
         let region = Region { ring: Some(ring), reachable_from: Some(start) };

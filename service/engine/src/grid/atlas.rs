@@ -3,13 +3,13 @@
 //! Inside this module's parent, a cell is an `IVec2` of the atlas, and a position is a `DVec2` in the same units.
 //! Points in the world are rounded to `f32` in plan view, so that what is tested is what the caller receives.
 
-use glam::{DVec2, DVec3, IVec2, Vec3Swizzles, dvec3, ivec2};
+use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
 use super::bitmap::Span;
 use super::lattice::Lattice;
 use super::moves::{JOINT, octile};
 use super::{Bitmap, GridError, Joint, Layer, Placement, Relief, Seam, heap_bytes};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, is_within, lift};
 use crate::space::Location;
 
 /// Limits on [`Sheet::margin`].
@@ -48,7 +48,7 @@ impl Atlas {
         joints: impl Iterator<Item = Seam>,
     ) -> Result<(Self, Lattice), GridError> {
         let bounds = bounds(placement, &layers)?;
-        let farthest = bounds.min.xz().abs().max(bounds.max.xz().abs()).max_element();
+        let farthest = bounds.reach().xz().max_element();
         let margin = 4.0 * f64::from(f32::EPSILON) * farthest / placement.cell_size;
         if !(placement.origin.is_finite()
             && placement.cell_size >= MIN_CELL_SIZE
@@ -57,7 +57,7 @@ impl Atlas {
         {
             return Err(GridError::BadPlacement(placement));
         }
-        if !bounds.min.abs().max(bounds.max.abs()).cmple(DVec3::splat(MAX_COORDINATE)).all() {
+        if !is_within(bounds.reach(), MAX_COORDINATE) {
             return Err(GridError::TooFar);
         }
 
@@ -237,8 +237,4 @@ pub(super) fn cell_of(location: Location) -> IVec2 {
 /// As it will be after crossing the wire.
 pub(super) fn rounded(point: DVec2) -> DVec2 {
     point.as_vec2().as_dvec2()
-}
-
-pub(super) fn lift(point: DVec2, height: f64) -> DVec3 {
-    dvec3(point.x, height, point.y)
 }

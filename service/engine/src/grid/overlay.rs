@@ -3,10 +3,10 @@
 use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
 use super::Grid;
-use super::atlas::{Sheet, cell_at, floor, lift};
+use super::atlas::{Sheet, cell_at, floor};
 use super::bitmap::Span;
 use crate::budget::{Budget, Interrupted};
-use crate::geometry::{Bounds, Sphere};
+use crate::geometry::{Bounds, Sphere, lift, mean_cost};
 use crate::space::{Avoid, Filter, Shape};
 
 /// Higher costs choose the same paths, and could overflow.
@@ -165,15 +165,9 @@ impl Overlay {
     /// The length of a segment on `sheet`, with each part inside a shape multiplied by its cost.
     pub(super) fn cost_along(&self, sheet: &Sheet, from: DVec2, to: DVec2) -> f64 {
         let inside =
-            |footprint: &Footprint| Some((footprint.cost?, footprint.outline.clip(lift(from, 0.0), lift(to, 0.0))?));
+            |footprint: &Footprint| Some((footprint.outline.clip(lift(from, 0.0), lift(to, 0.0))?, footprint.cost?));
         let parts: Vec<_> = self.footprints.iter().filter(|it| sheet.holds(it.min)).filter_map(inside).collect();
-        let mut ends: Vec<f64> = parts.iter().flat_map(|&(_, (enter, leave))| [enter, leave]).collect();
-        ends.sort_by(f64::total_cmp);
-        let extra = ends.windows(2).map(|piece| {
-            let covering = parts.iter().filter(|(_, (enter, leave))| *enter <= piece[0] && piece[1] <= *leave);
-            (covering.map(|&(cost, _)| cost).fold(1.0, f64::max) - 1.0) * (piece[1] - piece[0])
-        });
-        from.distance(to) * (1.0 + extra.sum::<f64>())
+        from.distance(to) * mean_cost(&parts)
     }
 
     pub(super) fn cuts(&self, row: i32) -> Cuts {

@@ -3,9 +3,10 @@
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
 use super::Grid;
-use super::atlas::{Sheet, cell_at, cell_of, lift, rounded};
+use super::atlas::{Sheet, cell_at, cell_of, rounded};
 use super::overlay::Overlay;
 use crate::budget::{Budget, Interrupted};
+use crate::geometry::lift;
 use crate::space::{Filter, Location, Ray};
 
 /// A line this near a corner, in cells, touches it. It covers the error of the arithmetic.

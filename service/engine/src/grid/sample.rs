@@ -132,9 +132,7 @@ impl Sampler for CellSampler<'_> {
                 None => self.propose_in_cell(rng, budget)?,
             };
             if let Some(found) = self.usable.at(sheet, point)
-                && self
-                    .ring
-                    .is_none_or(|it| (it.min_radius..it.radius).contains(&plan_distance(it.center, found.point)))
+                && self.ring.is_none_or(|ring| ring.spans(plan_distance(ring.center, found.point)))
             {
                 return Ok(Some(found.point));
             }

@@ -11,7 +11,7 @@ use super::islands::Islands;
 use super::landmarks::Landmarks;
 use super::tree::Tree;
 use super::{Agent, Connection, Mesh, Neighbour, Polygon, Terrain, Tile, plane};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, is_within};
 
 const MAX_COORDINATE: f32 = 1_000_000.0;
 /// Keeps every index within 32 bits. It is ten times what a continent has.
@@ -178,7 +178,7 @@ impl MeshBuilder {
         let areas: Vec<f64> = polygons.map(|polygon| plane::area(cells.plan_outline(polygon))).collect();
         let islands = Islands::label(&mut cells, &joins, &areas, &boxes);
         let bounds = boxes.into_iter().reduce(Bounds::union).unwrap_or(Bounds::around([DVec3::ZERO]));
-        let farthest = bounds.min.abs().max(bounds.max.abs()).xz().max_element();
+        let farthest = bounds.reach().xz().max_element();
         let first_landmarks = Landmarks::first(&cells, &islands);
         let mut total = 0.0;
         Mesh {
@@ -236,7 +236,7 @@ impl MeshBuilder {
 }
 
 fn is_place(point: Vec3) -> bool {
-    point.abs().cmple(Vec3::splat(MAX_COORDINATE)).all()
+    is_within(point.as_dvec3(), MAX_COORDINATE.into())
 }
 
 fn is_size(size: f32) -> bool {

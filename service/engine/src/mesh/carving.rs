@@ -62,8 +62,7 @@ impl<'a> Carving<'a> {
             if !bounds.touches(&window) {
                 continue;
             }
-            let overlap = Bounds { min: bounds.min.max(window.min), max: bounds.max.min(window.max) };
-            mesh.tree.overlapping(overlap, |polygon| {
+            mesh.tree.overlapping(bounds.overlap(window), |polygon| {
                 budget.tick(10)?;
                 let Some(sides) = footprint::footprint(mesh, polygon, shape) else { return Ok(()) };
                 let cells: Vec<u32> = carving.offcuts(polygon).iter().copied().chain([polygon]).collect();

@@ -8,6 +8,7 @@ use std::ops::Range;
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::{Terrain, plane};
+use crate::geometry::lift;
 
 /// The most kinds of terrain in one mesh.
 pub(super) const MAX_TERRAINS: usize = 32;
@@ -168,7 +169,7 @@ impl Cells {
     /// The ground of `polygon` at `point`, which is in it or very near.
     pub(super) fn on_ground(&self, polygon: u32, point: DVec2) -> DVec3 {
         let height = self.triangles(polygon).find_map(|triangle| height_in(triangle, point));
-        DVec3::new(point.x, height.unwrap_or_else(|| self.height_of_nearest_edge(polygon, point)), point.y)
+        lift(point, height.unwrap_or_else(|| self.height_of_nearest_edge(polygon, point)))
     }
 
     fn height_of_nearest_edge(&self, polygon: u32, point: DVec2) -> f64 {

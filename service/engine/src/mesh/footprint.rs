@@ -4,8 +4,8 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use super::{Mesh, plane};
-use crate::geometry::{Bounds, Sphere};
+use super::Mesh;
+use crate::geometry::{Bounds, Sphere, clip_polygon};
 use crate::space::Shape;
 
 /// How far the outline drawn round a sphere may stand off it, if that takes no more than [`MAX_SIDES`].
@@ -32,12 +32,7 @@ impl HalfPlane {
 
     fn clip(&self, polygon: &[DVec3]) -> Vec<DVec3> {
         let mut kept = Vec::with_capacity(polygon.len() + 1);
-        for (a, b) in plane::edges(polygon.iter().copied()) {
-            if (self.excess(a) <= 0.0) != (self.excess(b) <= 0.0) {
-                kept.push(self.crossing(a, b));
-            }
-            kept.extend((self.excess(b) <= 0.0).then_some(b));
-        }
+        clip_polygon(polygon, |point| -self.excess(point), &mut kept);
         kept
     }
 }

@@ -13,8 +13,8 @@ use super::cells::{Cells, MAX_TERRAINS};
 use super::cone::Cone;
 use super::ground::{CLOSED, Costs, Ground, Spot};
 use super::islands::Islands;
-use super::nodes::Queued;
 use crate::budget::{Budget, Interrupted};
+use crate::queued::Queued;
 
 const LANES: usize = 8;
 const LANDMARKS: usize = 16;

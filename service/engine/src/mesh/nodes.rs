@@ -2,6 +2,8 @@
 
 use std::collections::BinaryHeap;
 
+use crate::queued::Queued;
+
 const PAGE: usize = 16;
 /// More nodes than this are given back after a search.
 pub(super) const MOST_KEPT: usize = 1 << 18;
@@ -57,28 +59,6 @@ impl Nodes {
         self.pages.push([Node::UNSEEN; PAGE]);
         self.runs.push(run as u32);
         self.directory[run] = self.pages.len() as u32;
-    }
-}
-
-/// An entry for a max-heap that puts the lowest cost first, and among equals the lowest item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Queued(u64);
-
-impl Queued {
-    /// `cost` is not negative, so its bits are in the order of its value.
-    #[inline]
-    pub(super) fn new(cost: f32, item: u32) -> Self {
-        Self(!(u64::from(cost.to_bits()) << 32 | u64::from(item)))
-    }
-
-    #[inline]
-    pub(super) fn cost(self) -> f32 {
-        f32::from_bits((!self.0 >> 32) as u32)
-    }
-
-    #[inline]
-    pub(super) fn item(self) -> u32 {
-        !self.0 as u32
     }
 }
 

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3Swizzles};
 use super::Mesh;
 use super::plane::Course;
 use crate::budget::{Budget, Interrupted};
-use crate::geometry::simplify_profile;
+use crate::geometry::{lift, simplify_profile};
 use crate::space::Location;
 
 /// A point on every detail edge that a segment crosses.
@@ -48,16 +48,14 @@ impl Profile {
                 && distance > last.0 + tolerance
             {
                 last.0 = distance;
-                let point = course.at(distance);
-                self.push(DVec3::new(point.x, last.1, point.y), level);
+                self.push(lift(course.at(distance), last.1), level);
             }
             for &(distance, height) in &crossings {
                 // Two polygons can give one place two heights, and then the line has a step in it.
                 let is_step = distance >= last.0 - tolerance && (height - last.1).abs() > mesh.surface_tolerance / 2.0;
                 if distance > last.0 + tolerance || is_step {
                     last = (distance.max(last.0), height);
-                    let point = course.at(last.0);
-                    self.push(DVec3::new(point.x, height, point.y), polygon);
+                    self.push(lift(course.at(last.0), height), polygon);
                 }
             }
             self.crossings = crossings;

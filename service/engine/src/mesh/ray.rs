@@ -5,12 +5,13 @@
 
 use std::cell::RefCell;
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, Vec3Swizzles};
 
 use super::cells::Portal;
 use super::ground::Ground;
 use super::plane::{self, Course};
 use crate::budget::{Budget, Interrupted};
+use crate::geometry::lift;
 use crate::space::{Location, Ray};
 
 /// A ceiling that lets every open cell through.
@@ -212,7 +213,7 @@ fn meeting(course: &Course, (left, right): (DVec2, DVec2), covered: f64, toleran
 
 pub(super) fn cast(ground: &Ground, start: Location, goal: DVec2, budget: &mut Budget) -> Result<Ray, Interrupted> {
     let course = Course::new(start.point.xz(), goal);
-    let lifted = |normal: DVec2| Some(DVec3::new(normal.x, 0.0, normal.y));
+    let lifted = |normal: DVec2| Some(lift(normal, 0.0));
     if course.length == 0.0 {
         return Ok(Ray { end: start, fraction: 1.0, normal: None });
     }

@@ -115,11 +115,11 @@ impl Sampler for MeshSampler<'_> {
 }
 
 fn window(mesh: &Mesh, ring: Option<Ring>) -> Bounds {
-    ring.map_or(mesh.bounds, |ring| snap::column(Bounds::around([ring.center]).grown(ring.radius)))
+    ring.map_or(mesh.bounds, |ring| snap::column(ring.bounds()))
 }
 
 fn is_in(ring: Option<Ring>, point: DVec2) -> bool {
-    ring.is_none_or(|ring| (ring.min_radius..ring.radius).contains(&ring.center.xz().distance(point)))
+    ring.is_none_or(|ring| ring.spans(ring.center.xz().distance(point)))
 }
 
 fn holds(ground: &Ground, cell: u32, point: DVec2) -> bool {

@@ -6,10 +6,11 @@ use super::cells::{Portal, Way};
 use super::cone::Cone;
 use super::ground::{Ground, Spot};
 use super::landmarks::{Bearings, Landmarks};
-use super::nodes::{MOST_KEPT, Node, Nodes, Queue, Queued};
+use super::nodes::{MOST_KEPT, Node, Nodes, Queue};
 use super::plane;
 use super::reach::Reach;
 use crate::budget::{Budget, Stop};
+use crate::queued::Queued;
 
 /// What estimates are multiplied by. A little over 1 spares the search from trying every near-equal way.
 const GREED: f32 = 1.06;

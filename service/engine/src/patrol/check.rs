@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::course::{FLOOR_GAP, Place};
 use super::{Course, Order, Route, Site};
-use crate::budget::{Budget, Interrupted, Stop};
+use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::frame::GameVec;
 use crate::geometry::plan_distance;
 use crate::query::PathOutcome;
@@ -94,11 +94,8 @@ pub fn check(route: &Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Rep
     for (index, point) in points.iter().enumerate() {
         budget.start_query();
         budget.tick(1)?;
-        let status = match judge(&course, index, on_failed_leg[index], site, budget) {
-            Ok(status) => status,
-            Err(Stop::Exhausted) => PointStatus::Unchecked,
-            Err(Stop::Interrupted(interrupted)) => return Err(interrupted),
-        };
+        let status = unless_exhausted(judge(&course, index, on_failed_leg[index], site, budget))?;
+        let status = status.unwrap_or(PointStatus::Unchecked);
         let snapped = course.places[index].location().map(|location| {
             let moved = location.point - site.frame.to_engine(point.position);
             (site.frame.to_game(location.point), if point.height_known { moved } else { moved.with_y(0.0) }.length())

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::leg::Leg;
 use super::{Route, Waypoint};
-use crate::budget::{Budget, Interrupted, Stop};
+use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::frame::Frame;
 use crate::query::{PathOutcome, PathQuery, PathShape, find_path};
 use crate::space::{Filter, Location, Snap, Space, TravelMode};
@@ -140,10 +140,9 @@ impl Course {
         for (index, point) in points.iter().enumerate() {
             budget.start_query();
             budget.tick(1)?;
-            let place = match site.place(point, previous, points.get(index + 1), budget) {
-                Ok(location) => location.map_or(Place::OffMap, Place::On),
-                Err(Stop::Exhausted) => Place::Unknown,
-                Err(Stop::Interrupted(interrupted)) => return Err(interrupted),
+            let place = match unless_exhausted(site.place(point, previous, points.get(index + 1), budget))? {
+                Some(location) => location.map_or(Place::OffMap, Place::On),
+                None => Place::Unknown,
             };
             previous = place.location().or(previous);
             places.push(place);

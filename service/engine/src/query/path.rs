@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{smooth, stop_short};
-use crate::budget::{Budget, Interrupted, Stop};
+use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::space::{Filter, Found, Line, Link, Location, Route, Search, Snap, Space};
 
 /// Which points describe a path.
@@ -148,11 +148,7 @@ pub fn find_path(
 }
 
 pub(super) fn or_budget_exceeded(result: Result<Path, Stop>) -> Result<Path, Interrupted> {
-    match result {
-        Ok(path) => Ok(path),
-        Err(Stop::Exhausted) => Ok(Path::empty(PathOutcome::BudgetExceeded)),
-        Err(Stop::Interrupted(interrupted)) => Err(interrupted),
-    }
+    Ok(unless_exhausted(result)?.unwrap_or_else(|| Path::empty(PathOutcome::BudgetExceeded)))
 }
 
 /// A goal of unknown height takes a floor that the start can reach, if there is one.

@@ -3,8 +3,8 @@
 use glam::{DVec3, I64Vec3};
 use rustc_hash::FxHashMap;
 
-use crate::budget::{Budget, Interrupted, Stop};
-use crate::geometry::plan_distance;
+use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
+use crate::geometry::{plan_distance, rounded};
 use crate::random::Rng;
 use crate::space::{Filter, Region, Ring, Snap, Space, TravelMode};
 
@@ -61,18 +61,15 @@ pub fn random_points(
             budget.tick(2)?;
             let Some(point) = sampler.draw(rng, budget)? else { continue };
             // Judged as the caller will see it.
-            let point = point.as_vec3().as_dvec3();
+            let point = rounded(point);
             if query.ring.is_none_or(|ring| is_inside(&ring, point, mode)) && taken.try_take(point) {
                 points.push(point);
             }
         }
         Ok(on_map || !points.is_empty())
     };
-    match fill() {
-        Ok(false) => Ok(RandomPoints::OffMap),
-        Ok(true) | Err(Stop::Exhausted) => Ok(RandomPoints::Drawn(points)),
-        Err(Stop::Interrupted(interrupted)) => Err(interrupted),
-    }
+    let is_off_map = unless_exhausted(fill())? == Some(false);
+    Ok(if is_off_map { RandomPoints::OffMap } else { RandomPoints::Drawn(points) })
 }
 
 fn is_inside(ring: &Ring, point: DVec3, mode: TravelMode) -> bool {
@@ -80,7 +77,7 @@ fn is_inside(ring: &Ring, point: DVec3, mode: TravelMode) -> bool {
         TravelMode::Ground => plan_distance(ring.center, point),
         TravelMode::Flight => ring.center.distance(point),
     };
-    (ring.min_radius..ring.radius).contains(&distance)
+    ring.spans(distance)
 }
 
 /// The points taken so far, in cubes as wide as the spacing.

@@ -2,21 +2,15 @@
 
 use glam::DVec3;
 
+use super::sight::sees;
 use crate::budget::{Budget, Interrupted};
-use crate::space::{Filter, Location, Ray, Route, Space, TravelMode};
+use crate::geometry;
+use crate::space::{Filter, Location, Route, Space, TravelMode};
 
 /// The longest stretch on each side of a corner to round, in default snap radii, which follow the agent's size.
 const REACH: f64 = 1.5;
 /// Turns gentler than this many radians are left alone, and rounded ones are split into steps of about this size.
 const TURN_STEP: f64 = 0.2;
-/// Heights closer than this are the same floor.
-const SAME_FLOOR: f64 = 0.25;
-
-/// Whether a ray got to `target` itself, and not to a floor over or under it.
-pub(super) fn arrives(space: &dyn Space, ray: &Ray, target: Location) -> bool {
-    let tolerance = SAME_FLOOR.max(space.default_snap().height / 4.0);
-    ray.normal.is_none() && (ray.end.node == target.node || (ray.end.point.y - target.point.y).abs() <= tolerance)
-}
 
 /// Replaces each corner of `route` by a curve, where one is clear.
 pub(super) fn round_corners(
@@ -82,12 +76,8 @@ fn round(
     Ok(None)
 }
 
-fn bezier([a, b, c, d]: [DVec3; 4], steps: u32) -> Vec<DVec3> {
-    let at = |t: f64| {
-        let s = 1.0 - t;
-        a * (s * s * s) + b * (3.0 * s * s * t) + c * (3.0 * s * t * t) + d * (t * t * t)
-    };
-    (0..=steps).map(|step| at(f64::from(step) / f64::from(steps))).collect()
+fn bezier(controls: [DVec3; 4], steps: u32) -> Vec<DVec3> {
+    (0..=steps).map(|step| geometry::bezier(controls, f64::from(step) / f64::from(steps))).collect()
 }
 
 /// Puts `curve` on the ground, if it is clear from `from`, along itself and on to `to`.
@@ -108,5 +98,5 @@ fn walk(
         from = ray.end;
         points.push(from);
     }
-    Ok(arrives(space, &space.raycast(from, to.point, filter, budget)?, to).then_some(points))
+    Ok(sees(space, from, to, filter, budget)?.then_some(points))
 }

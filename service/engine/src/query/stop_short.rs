@@ -1,8 +1,9 @@
 //! Ending a path before its goal.
 
 use super::PathQuery;
+use super::sight::sees;
 use crate::budget::{Budget, Interrupted};
-use crate::space::{Filter, Location, Route, Space};
+use crate::space::{Filter, Route, Space};
 
 /// Places tried on each segment for a view of the goal.
 const SIGHT_STEPS: u32 = 16;
@@ -43,14 +44,4 @@ pub(super) fn shorten(
         }
     }
     Ok(())
-}
-
-fn sees(
-    space: &dyn Space,
-    from: Location,
-    goal: Location,
-    filter: &Filter,
-    budget: &mut Budget,
-) -> Result<bool, Interrupted> {
-    Ok(super::smooth::arrives(space, &space.raycast(from, goal.point, filter, budget)?, goal))
 }

@@ -120,4 +120,13 @@ impl Filter {
     pub fn obstacles(&self) -> impl Iterator<Item = &Shape> {
         self.avoid.iter().filter(|avoid| avoid.cost.is_none()).map(|avoid| &avoid.shape)
     }
+
+    pub(crate) fn has_obstacles(&self) -> bool {
+        self.obstacles().next().is_some()
+    }
+
+    /// Whether `point` is strictly inside an obstacle.
+    pub(crate) fn blocks(&self, point: DVec3) -> bool {
+        self.obstacles().any(|shape| shape.contains(point))
+    }
 }

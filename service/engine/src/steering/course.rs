@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::geometry::rounded;
+
 /// A path being flown. Distances are measured along it from its first point.
 #[derive(Clone, Debug)]
 pub(super) struct Course {
@@ -17,7 +19,7 @@ impl Course {
     /// At the start of `points`, of which there is at least one. They are rounded now as the wire will round them, so
     /// that the line flown is the same in every call.
     pub(super) fn new(points: Vec<DVec3>) -> Self {
-        let mut points: Vec<_> = points.into_iter().map(|point| point.as_vec3().as_dvec3()).collect();
+        let mut points: Vec<_> = points.into_iter().map(rounded).collect();
         points.resize(points.len().max(2), points[0]);
         let mut distances = vec![0.0];
         for (index, pair) in points.windows(2).enumerate() {

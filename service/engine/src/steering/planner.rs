@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::course::Course;
-use crate::budget::{Budget, Interrupted, Stop};
+use crate::budget::{Budget, Interrupted, unless_exhausted};
 use crate::query::{PathOutcome, PathQuery, find_path};
 use crate::space::{Filter, Location, Snap, Space};
 
@@ -45,7 +45,7 @@ impl Planner<'_> {
         let Some(start) = solids.locate(from, reach, None, budget)? else {
             return Ok(Err(PathOutcome::StartOffMap).into());
         };
-        if !self.is_caught(start.point) {
+        if !self.filter.blocks(start.point) {
             return Ok(self.way_on(start.point, target, budget)?.into());
         }
         let mut points = match self.way_out(start, target, budget)? {
@@ -63,22 +63,17 @@ impl Planner<'_> {
         Ok(self.locate(target, self.space.default_snap().radius, None, budget)?.map(|goal| goal.point))
     }
 
-    /// Whether `point` is inside an obstacle.
-    pub(super) fn is_caught(self, point: DVec3) -> bool {
-        self.filter.obstacles().any(|shape| shape.contains(point))
-    }
-
     pub(super) fn clears_solids(self, course: &Course, budget: &mut Budget) -> Result<bool, Interrupted> {
         Planner { filter: &Filter::default(), ..self }.is_clear(course.points(), budget)
     }
 
     /// Whether the rest of `course` keeps out of every obstacle, apart from a way out of those that it is in.
     pub(super) fn clears_obstacles(self, course: &Course, budget: &mut Budget) -> Result<bool, Interrupted> {
-        if self.filter.obstacles().next().is_none() {
+        if !self.filter.has_obstacles() {
             return Ok(true);
         }
         let rest = course.rest();
-        if !self.is_caught(rest[0]) {
+        if !self.filter.blocks(rest[0]) {
             return self.is_clear(&rest, budget);
         }
         let Some((next, exit)) = self.exit(&rest) else { return Ok(false) };
@@ -168,10 +163,6 @@ impl Planner<'_> {
         budget: &mut Budget,
     ) -> Result<Option<Location>, Interrupted> {
         let snap = Snap { radius: reach, height: reach, ignore_height: false };
-        match self.space.snap(point, &snap, self.filter, reachable_from, budget) {
-            Ok(found) => Ok(found),
-            Err(Stop::Exhausted) => Ok(None),
-            Err(Stop::Interrupted(interrupted)) => Err(interrupted),
-        }
+        Ok(unless_exhausted(self.space.snap(point, &snap, self.filter, reachable_from, budget))?.flatten())
     }
 }

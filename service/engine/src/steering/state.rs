@@ -8,6 +8,7 @@ use super::body::Body;
 use super::course::Course;
 use super::planner::Planner;
 use super::{Flight, FlightError, REPATH_COOLDOWN_MS, Tuning, require};
+use crate::geometry::is_within;
 use crate::query::PathOutcome;
 use crate::space::{Filter, Space};
 
@@ -92,7 +93,7 @@ impl FlightState {
             ("state.path_position", self.path_position.as_slice()),
             ("state.planned_target", self.planned_target.as_slice()),
         ] {
-            let in_range = vectors.iter().all(|vector| vector.abs().cmple(DVec3::splat(LARGEST)).all());
+            let in_range = vectors.iter().all(|&vector| is_within(vector, LARGEST));
             require(in_range, field, "must be finite and in range")?;
         }
         for (field, value) in [("state.path_progress", self.path_progress), ("state.path_speed", self.path_speed)] {

@@ -26,11 +26,6 @@ impl Corners {
     }
 }
 
-/// What two boxes share. If that is nothing, the result is inside out.
-pub(super) fn overlap(a: &Bounds, b: &Bounds) -> Bounds {
-    Bounds { min: a.min.max(b.min), max: a.max.min(b.max) }
-}
-
 /// Zero for a box that is inside out.
 pub(super) fn volume(bounds: &Bounds) -> f64 {
     (bounds.max - bounds.min).max(DVec3::ZERO).element_product()

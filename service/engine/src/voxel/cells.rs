@@ -9,7 +9,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::Voxels;
-use super::boxes::{Corners, distance, farthest_distance, halves, overlap};
+use super::boxes::{Corners, distance, farthest_distance, halves};
 use super::landmarks::Guide;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
@@ -287,7 +287,7 @@ impl<'a> Cells<'a> {
 
 /// Whether the boxes overlap or share part of a face.
 fn meet_over_an_area(a: &Bounds, b: &Bounds) -> bool {
-    let Bounds { min, max } = overlap(a, b);
+    let Bounds { min, max } = a.overlap(*b);
     min.cmple(max).all() && min.cmplt(max).bitmask().count_ones() >= 2
 }
 
@@ -295,7 +295,7 @@ fn reaches_into(shape: &Shape, bounds: &Bounds) -> bool {
     match shape {
         Shape::Sphere(sphere) => distance(bounds, sphere.center) < sphere.radius,
         Shape::Bounds(shape) => {
-            let shared = overlap(shape, bounds);
+            let shared = shape.overlap(*bounds);
             shared.min.cmplt(shared.max).all()
         }
     }

@@ -1,7 +1,6 @@
 //! Weighted A* over cells, one step at a time.
 
 use std::cell::RefCell;
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem::{replace, take};
 
@@ -12,6 +11,7 @@ use super::cells::{Cells, Toll};
 use super::landmarks::Guide;
 use super::margin::Margin;
 use crate::budget::{Budget, Stop};
+use crate::queued::Queued;
 
 /// How much the way left counts for against the way so far. More is quicker, but takes the wrong way round more often.
 const WEIGHT: f32 = 1.2;
@@ -52,8 +52,8 @@ pub(super) struct Front {
     visits: Vec<Visit>,
     /// Each cell's place in `visits`. It is never cleared: an entry counts only if that visit names the cell.
     places: Vec<u32>,
-    /// The bits of a priority above those of a place.
-    open: BinaryHeap<Reverse<u64>>,
+    /// Places in `visits`, by priority.
+    open: BinaryHeap<Queued>,
     buffer: Vec<u32>,
     steps: Vec<Visit>,
 }
@@ -178,12 +178,12 @@ impl Front {
             self.places[visit.cell as usize] = place as u32;
             self.visits.push(visit);
         }
-        self.open.push(Reverse(u64::from(priority.to_bits()) << 32 | place as u64));
+        self.open.push(Queued::new(priority, place as u32));
     }
 
     fn pop(&mut self) -> Option<u32> {
         loop {
-            let place = self.open.pop()?.0 as u32;
+            let place = self.open.pop()?.item();
             if !replace(&mut self.visits[place as usize].closed, true) {
                 return Some(place);
             }

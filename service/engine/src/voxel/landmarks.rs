@@ -3,7 +3,6 @@
 //! They are measured between boxes, so they can be wrong by about the width of one. They are therefore used only
 //! over distances that are several times the widest box of the component, which leaves out open space.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::Vec3A;
@@ -12,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::graph::Graph;
 use super::tree::Tree;
 use crate::geometry::Bounds;
+use crate::queued::Queued;
 
 /// Landmarks in each component.
 const COUNT: usize = 8;
@@ -113,10 +113,10 @@ impl Flood<'_> {
     fn spread(&mut self, source: u32) {
         let entry = self.tree.corners(source).nearest_point(Vec3A::ZERO);
         self.arrivals[source as usize] = Arrival { entry, distance: 0.0 };
-        let mut open = BinaryHeap::from([Reverse(u64::from(source))]);
-        while let Some(Reverse(key)) = open.pop() {
-            let (free_box, here) = (key as u32, self.arrivals[key as u32 as usize]);
-            if (key >> 32) as u32 != here.distance.to_bits() {
+        let mut open = BinaryHeap::from([Queued::new(0.0, source)]);
+        while let Some(queued) = open.pop() {
+            let (free_box, here) = (queued.item(), self.arrivals[queued.item() as usize]);
+            if queued.cost() != here.distance {
                 continue;
             }
             for &next in self.graph.neighbours(free_box) {
@@ -125,7 +125,7 @@ impl Flood<'_> {
                 let distance = here.distance + entry.distance(here.entry);
                 if distance < self.arrivals[next as usize].distance {
                     self.arrivals[next as usize] = Arrival { entry, distance };
-                    open.push(Reverse(u64::from(distance.to_bits()) << 32 | u64::from(next)));
+                    open.push(Queued::new(distance, next));
                 }
             }
         }

@@ -6,7 +6,6 @@
 use glam::DVec3;
 
 use super::VoxelError;
-use super::boxes::overlap;
 use crate::geometry::{Bounds, Sphere};
 use crate::space::Shape;
 
@@ -32,7 +31,7 @@ pub(super) struct Margin(f64);
 
 impl Margin {
     pub(super) fn new(voxel_size: f64, bounds: Bounds) -> Result<Self, VoxelError> {
-        if farthest(&bounds) > MAX_COORDINATE {
+        if bounds.reach().max_element() > MAX_COORDINATE {
             return Err(VoxelError::Setting { name: "every voxel", range: "within 2,000,000 of the origin" });
         }
         let least = least_voxel_size(&bounds);
@@ -76,7 +75,7 @@ impl Margin {
 
     /// The face that two boxes share, if it is wide enough to pass through.
     pub(super) fn portal(self, a: &Bounds, b: &Bounds) -> Option<Bounds> {
-        let shared = overlap(a, b);
+        let shared = a.overlap(*b);
         let size = shared.max - shared.min;
         let wide = size.cmpge(DVec3::splat(2.0 * self.0)).bitmask().count_ones();
         (size.min_element() == 0.0 && wide == 2).then_some(shared)
@@ -85,9 +84,5 @@ impl Margin {
 
 /// The finest voxels that can be told apart everywhere in `bounds`.
 pub(super) fn least_voxel_size(bounds: &Bounds) -> f64 {
-    farthest(bounds).max(1.0) * RELATIVE * FINEST
-}
-
-fn farthest(bounds: &Bounds) -> f64 {
-    bounds.min.abs().max(bounds.max.abs()).max_element()
+    bounds.reach().max_element().max(1.0) * RELATIVE * FINEST
 }

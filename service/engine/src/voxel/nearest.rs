@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use super::Voxels;
-use super::boxes::{distance, halves, nearest_point, overlap};
+use super::boxes::{distance, halves, nearest_point};
 use super::cells::{Cells, Kind, SHAPE_CLEARANCE, Toll};
 use super::front::with_front;
 use super::margin::{self, Margin};
@@ -25,7 +25,7 @@ pub(super) fn snap(
     budget: &mut Budget,
 ) -> Result<Option<Location>, Stop> {
     // A point on a surface counts as usable, so stepping off it is not charged to the snap.
-    let has_obstacles = filter.obstacles().next().is_some();
+    let has_obstacles = filter.has_obstacles();
     let slack = voxels.margin.width() * (2.0 + if has_obstacles { SHAPE_CLEARANCE } else { 0.0 });
     let is_near = |found: DVec3, center: DVec3| {
         plan_distance(found, center) <= snap.radius + slack
@@ -38,7 +38,7 @@ pub(super) fn snap(
         above => above,
     };
     // From inside an obstacle there is no search to make, so only solids count.
-    let from = reachable_from.filter(|from| !filter.obstacles().any(|shape| shape.contains(from.point)));
+    let from = reachable_from.filter(|from| !filter.blocks(from.point));
     let (Some(found), Some(from), true) = (found, from, has_obstacles) else { return Ok(found) };
 
     // Obstacles may have cut the component in two. Then the search has seen all that can be reached.
@@ -134,7 +134,7 @@ impl Finder<'_> {
         loop {
             for lead in fresh.drain(..) {
                 let bounds = match lead {
-                    Lead::Node(_, bounds) => overlap(&bounds, &extent),
+                    Lead::Node(_, bounds) => bounds.overlap(extent),
                     Lead::Cell(cell) => cells.bounds(cell),
                     Lead::Point(found) => Bounds { min: found, max: found },
                 };

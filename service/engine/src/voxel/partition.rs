@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::boxes::{halves, overlap};
+use super::boxes::halves;
 use super::grid::{Block, Survey};
 use super::margin::Margin;
 use super::tree::{Node, ROOT, Tree, WORLD};
@@ -39,7 +39,7 @@ impl Builder<'_> {
         let grids: Vec<_> = grids.iter().copied().filter(|grid| grid.bounds().touches(&core)).collect();
         let extents = self.extents.unwrap_or_default().iter().copied().filter(|extent| extent.touches(&core));
         let boxes = grids.iter().map(|grid| grid.bounds()).chain(extents.clone());
-        let hull = overlap(bounds, &boxes.clone().fold(Bounds::EMPTY, Bounds::union));
+        let hull = bounds.overlap(boxes.clone().fold(Bounds::EMPTY, Bounds::union));
         // The most central face keeps the tree shallow.
         let depth = |&(axis, plane): &Cut| (plane - hull.min[axis]).min(hull.max[axis] - plane);
         let faces =

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec3;
 use rand::RngExt;
 
-use super::boxes::{distance, farthest_distance, halves, overlap, volume};
+use super::boxes::{distance, farthest_distance, halves, volume};
 use super::cells::{Cells, Kind};
 use super::front::with_front;
 use super::sight::Sight;
@@ -40,17 +40,16 @@ pub(super) struct VolumeSampler<'a> {
 
 impl<'a> VolumeSampler<'a> {
     pub(super) fn new(voxels: &'a Voxels, region: &Region, filter: &Filter, budget: &mut Budget) -> Result<Self, Stop> {
-        let around = |ring: Ring| Bounds { min: ring.center - ring.radius, max: ring.center + ring.radius };
         let mut sampler = Self {
             voxels,
             sight: Sight::new(voxels, filter, margin::ROUTE),
             ring: region.ring,
-            extent: region.ring.map_or(voxels.bounds, around),
+            extent: region.ring.map_or(voxels.bounds, Ring::bounds),
             component: region.reachable_from.map(|from| voxels.component(from)),
             parts: None,
             reach: None,
         };
-        let fenced_from = region.reachable_from.filter(|_| filter.obstacles().next().is_some());
+        let fenced_from = region.reachable_from.filter(|_| filter.has_obstacles());
         if fenced_from.is_none() && sampler.is_open(budget)? {
             return Ok(sampler);
         }
@@ -60,7 +59,7 @@ impl<'a> VolumeSampler<'a> {
         if let Some(from) = fenced_from {
             keep_reachable(&mut usable, &mut cells, from, sampler.center(), budget)?;
         }
-        let parts = usable.iter().map(|&cell| overlap(&cells.bounds(cell), &sampler.extent)).collect();
+        let parts = usable.iter().map(|&cell| cells.bounds(cell).overlap(sampler.extent)).collect();
         usable.sort_unstable();
         sampler.reach = fenced_from.map(|_| (cells, usable));
         sampler.draw_from(parts, budget)?;
@@ -107,9 +106,9 @@ impl<'a> VolumeSampler<'a> {
 
     fn cells_in_region(&self, cells: &mut Cells, budget: &mut Budget) -> Result<Vec<u32>, Interrupted> {
         let graph = &self.voxels.graph;
-        let extent = self.component.map_or(self.extent, |it| overlap(&self.extent, &graph.component_bounds(it)));
+        let extent = self.component.map_or(self.extent, |it| self.extent.overlap(graph.component_bounds(it)));
         let in_region = |bounds: &Bounds| {
-            volume(&overlap(bounds, &extent)) > 0.0 && self.ring.is_none_or(|ring| meets(&ring, bounds))
+            volume(&bounds.overlap(extent)) > 0.0 && self.ring.is_none_or(|ring| meets(&ring, bounds))
         };
         let mut found = Vec::new();
         self.voxels.tree.free_boxes_in(ROOT, &extent, &mut |free_box| {
@@ -139,7 +138,7 @@ impl<'a> VolumeSampler<'a> {
         budget.tick(1)?;
         let Some(point) = self.propose(rng) else { return Ok(None) };
         let Some(free_box) = self.voxels.tree.locate(point) else { return Ok(None) };
-        let usable = self.ring.is_none_or(|ring| (ring.min_radius..ring.radius).contains(&ring.center.distance(point)))
+        let usable = self.ring.is_none_or(|ring| ring.spans(ring.center.distance(point)))
             && self.component.is_none_or(|component| self.voxels.graph.component(free_box) == component)
             && self.sight.is_clear(point, point, budget)?
             && (self.reach.as_mut())

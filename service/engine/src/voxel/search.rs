@@ -80,7 +80,7 @@ impl Explorer<'_> {
     fn attempt(&mut self, mut cells: Cells, allow_partial: bool, budget: &mut Budget) -> Result<Trail, Stop> {
         let Self { voxels, search, end, .. } = *self;
         let (start, front) = (search.start, &mut *self.front);
-        let has_obstacles = self.filter.obstacles().next().is_some();
+        let has_obstacles = self.filter.has_obstacles();
         let [first, last] = [start, end].map(|location| cells.locate(location.node as u32, location.point));
         // A partial route may end anywhere, so its leash says nothing about where it can go.
         let leash = search.max_length.filter(|_| !(allow_partial && has_obstacles));

@@ -6,6 +6,7 @@ use super::Voxels;
 use super::margin::Margin;
 use super::tree::{Node, ROOT, Tree};
 use crate::budget::{Budget, Interrupted};
+use crate::geometry::mean_cost;
 use crate::space::{Filter, Shape};
 
 /// Tree nodes or shapes tested in a tick of the budget.
@@ -25,15 +26,13 @@ pub(super) struct Sight<'a> {
     margin: Margin,
     share: f64,
     obstacles: Vec<Shape>,
-    /// The dearest first.
     costed: Vec<(Shape, f64)>,
 }
 
 impl<'a> Sight<'a> {
     pub(super) fn new(voxels: &'a Voxels, filter: &Filter, share: f64) -> Self {
         let obstacles = filter.obstacles().map(|shape| voxels.margin.pad(shape, share)).collect();
-        let mut costed: Vec<_> = filter.avoid.iter().filter_map(|avoid| Some((avoid.shape, avoid.cost?))).collect();
-        costed.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let costed = filter.avoid.iter().filter_map(|avoid| Some((avoid.shape, avoid.cost?))).collect();
         Self { tree: &voxels.tree, margin: voxels.margin, share, obstacles, costed }
     }
 
@@ -55,15 +54,9 @@ impl<'a> Sight<'a> {
         if self.costed.is_empty() {
             return from.distance(to);
         }
-        let spans: Vec<_> =
-            self.costed.iter().filter_map(|(shape, cost)| Some((shape.clip(from, to)?, cost))).collect();
-        let mut ends: Vec<f64> = spans.iter().flat_map(|&((enter, leave), _)| [enter, leave]).collect();
-        ends.sort_by(f64::total_cmp);
-        let extra = ends.windows(2).filter_map(|part| {
-            let (_, cost) = spans.iter().find(|&&((enter, leave), _)| enter <= part[0] && part[1] <= leave)?;
-            Some((part[1] - part[0]) * (*cost - 1.0))
-        });
-        from.distance(to) * (1.0 + extra.sum::<f64>())
+        let parts: Vec<_> =
+            self.costed.iter().filter_map(|&(shape, cost)| Some((shape.clip(from, to)?, cost))).collect();
+        from.distance(to) * mean_cost(&parts)
     }
 
     /// A hit on a solid: the first one if `FIRST`, and otherwise any.

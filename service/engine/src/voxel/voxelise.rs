@@ -6,7 +6,7 @@ use super::grid::check_voxel_size;
 use super::margin::least_voxel_size;
 use super::{PlacedGrid, VoxelError, VoxelGrid};
 use crate::bake::Triangles;
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, clip_polygon};
 
 /// The default voxel size, for a model that is neither small nor large.
 const USUAL_SIZE: f64 = 0.5;
@@ -116,20 +116,6 @@ fn touched(polygon: &[DVec3], axis: usize) -> std::ops::Range<u32> {
 
 /// Leaves in `sliced` the part of `polygon` that is in one layer of voxels.
 fn slice(polygon: &[DVec3], axis: usize, layer: u32, half: &mut Vec<DVec3>, sliced: &mut Vec<DVec3>) {
-    clip(polygon, |point| point[axis] - f64::from(layer) + TOUCH, half);
-    clip(half, |point| f64::from(layer) + 1.0 + TOUCH - point[axis], sliced);
-}
-
-/// Leaves in `clipped` the part of `polygon` where `inside` is not negative.
-fn clip(polygon: &[DVec3], inside: impl Fn(DVec3) -> f64, clipped: &mut Vec<DVec3>) {
-    clipped.clear();
-    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        let (here, there) = (inside(from), inside(to));
-        if here >= 0.0 {
-            clipped.push(from);
-        }
-        if (here >= 0.0) != (there >= 0.0) {
-            clipped.push(from.lerp(to, here / (here - there)));
-        }
-    }
+    clip_polygon(polygon, |point| point[axis] - f64::from(layer) + TOUCH, half);
+    clip_polygon(half, |point| f64::from(layer) + 1.0 + TOUCH - point[axis], sliced);
 }
