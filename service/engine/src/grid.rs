@@ -6,6 +6,8 @@
 
 mod atlas;
 mod bitmap;
+mod crossings;
+mod footprint;
 mod index;
 mod lattice;
 mod layer;
@@ -20,6 +22,7 @@ mod route;
 mod sample;
 mod sight;
 mod snap;
+mod span;
 mod straighten;
 mod sweep;
 #[cfg(test)]

@@ -11,11 +11,13 @@ mod course;
 mod itinerary;
 mod leg;
 mod route;
+mod site;
 #[cfg(test)]
 mod tests;
 mod timetable;
 
 pub use check::{LegReport, PointReport, PointStatus, Report, check};
-pub use course::{Course, Site};
+pub use course::Course;
 pub use route::{Order, PauseMode, Role, Route, RouteError, Waypoint};
+pub use site::Site;
 pub use timetable::{Pace, Patrol, PlanError, Sample, Speed, default_height_offset};

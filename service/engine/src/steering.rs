@@ -5,6 +5,7 @@
 
 mod body;
 mod course;
+mod flight;
 mod planner;
 mod state;
 #[cfg(test)]
@@ -17,17 +18,9 @@ use glam::DVec3;
 pub use state::{FlightState, FlightStatus};
 pub use tuning::Tuning;
 
-use self::body::Body;
-use self::course::Course;
-use self::planner::Planner;
+use self::flight::Flight;
 use crate::budget::{Budget, Interrupted};
-use crate::query::PathOutcome;
 use crate::space::{Filter, Space};
-
-/// The least time between plans for a moving target.
-const REPATH_COOLDOWN_MS: u32 = 500;
-/// The least that a target must move to earn a new plan.
-const LEAST_TARGET_MOVE: f64 = 1.0;
 
 /// Why an agent was not flown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -148,121 +141,8 @@ pub fn fly(
     for step in 1..=steps.count {
         budget.tick(3)?;
         flight.track(orders, budget)?;
-        flight.advance(f64::from(step_ms) / 1000.0, orders.face);
-        flight.cooldown_ms = flight.cooldown_ms.saturating_sub(step_ms);
-        samples.push(Sample {
-            time_ms: u64::from(step) * u64::from(step_ms),
-            position: flight.body.position,
-            forward: flight.body.nose,
-            up: flight.body.up(),
-            path_position: flight.path_position,
-        });
+        flight.advance(step_ms, orders.face);
+        samples.push(flight.sample(u64::from(step) * u64::from(step_ms)));
     }
-    let remaining = flight.course.as_ref().map(Course::remaining);
-    Ok(Flown {
-        approaching: remaining.is_some_and(|remaining| remaining < tuning.braking_distance()),
-        remaining_distance: remaining.unwrap_or_default(),
-        remaining_turn_angle: orders.face.map_or(0.0, |face| flight.body.angle_to(face)),
-        state: flight.suspend(),
-        samples,
-    })
-}
-
-/// An agent whose state has been checked.
-struct Flight<'a> {
-    planner: Planner<'a>,
-    tuning: &'a Tuning,
-    body: Body,
-    /// Only while moving.
-    course: Option<Course>,
-    path_position: DVec3,
-    path_speed: f64,
-    direct: bool,
-    planned_target: Option<DVec3>,
-    cooldown_ms: u32,
-    failure: Option<PathOutcome>,
-}
-
-impl Flight<'_> {
-    /// Whether the course must be planned again, for a new map or a new obstacle.
-    fn is_outdated(&self, stale: bool, budget: &mut Budget) -> Result<bool, FlightError> {
-        let Some(course) = self.course.as_ref().filter(|_| !self.direct) else { return Ok(false) };
-        if stale {
-            return Ok(true);
-        }
-        require(self.planner.clears_solids(course, budget)?, "state.path", "passes through a solid")?;
-        Ok(!self.planner.clears_obstacles(course, budget)?)
-    }
-
-    fn obey(&mut self, orders: &Orders, must_replan: bool, budget: &mut Budget) -> Result<(), Interrupted> {
-        if orders.cancel {
-            (self.course, self.planned_target, self.failure, self.cooldown_ms) = (None, None, None, 0);
-        }
-        let changes_mode = self.course.is_some() && self.direct != orders.direct;
-        let is_under_way = |target| self.course.is_some() && self.planned_target == Some(target);
-        match orders.destination {
-            Some(target) if must_replan || changes_mode || !(orders.track_target || is_under_way(target)) => {
-                self.plan(target, orders.direct, budget)
-            }
-            None if must_replan => {
-                let target = self.planned_target.or(self.course.as_ref().map(Course::end));
-                target.map_or(Ok(()), |target| self.plan(target, false, budget))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Plans for a tracked target, if it is time to.
-    fn track(&mut self, orders: &Orders, budget: &mut Budget) -> Result<(), Interrupted> {
-        let (Some(target), true, None) = (orders.destination, orders.track_target, self.failure) else { return Ok(()) };
-        // The default snap is two voxels.
-        let two_voxels = self.planner.space.default_snap().radius;
-        let moved = self.planned_target.map_or(f64::INFINITY, |planned| planned.distance(target));
-        let is_due = if self.course.is_some() {
-            self.cooldown_ms == 0 && moved > two_voxels.max(LEAST_TARGET_MOVE)
-        } else {
-            let reach = self.tuning.reached_distance.max(two_voxels / 4.0);
-            let is_far = |point: DVec3| point.distance(self.path_position) > reach;
-            // The agent may already be as near as a path can get to a target inside a solid.
-            is_far(target) && (moved > 0.0 || orders.direct || self.planner.goal(target, budget)?.is_none_or(is_far))
-        };
-        if is_due {
-            self.plan(target, orders.direct, budget)?;
-            self.cooldown_ms = REPATH_COOLDOWN_MS;
-        }
-        Ok(())
-    }
-
-    fn plan(&mut self, target: DVec3, direct: bool, budget: &mut Budget) -> Result<(), Interrupted> {
-        (self.planned_target, self.direct) = (Some(target), direct);
-        let from = self.path_position;
-        let plan = if direct { Ok(vec![from, target]).into() } else { self.planner.plan(from, target, budget)? };
-        (self.failure, self.course) = (plan.failure, plan.points.map(Course::new));
-        self.path_position = self.course.as_ref().map_or(self.path_position, Course::position);
-        Ok(())
-    }
-
-    fn advance(&mut self, seconds: f64, face: Option<DVec3>) {
-        let Self { tuning, body, .. } = self;
-        match &mut self.course {
-            Some(course) => {
-                let angle = body.steer(course.ahead(tuning.look_ahead_distance) - body.position, tuning, seconds);
-                let wanted = tuning.wanted_speed(angle, course.remaining());
-                self.path_speed = tuning.ramp(self.path_speed, wanted, seconds);
-                course.advance(self.path_speed * seconds);
-                self.path_position = course.position();
-                body.velocity = body.nose * tuning.ramp(body.velocity.length(), wanted, seconds);
-                body.travel(self.path_position, tuning, seconds);
-                let must_get_out =
-                    !self.direct && course.remaining() > 0.0 && self.planner.filter.blocks(self.path_position);
-                if course.remaining() <= tuning.reached_distance && !must_get_out {
-                    self.course = None;
-                }
-            }
-            None => {
-                self.path_speed = tuning.ramp(self.path_speed, 0.0, seconds);
-                body.coast(self.path_position, face, tuning, seconds);
-            }
-        }
-    }
+    Ok(flight.finish(orders.face, samples))
 }

@@ -6,6 +6,7 @@
 
 mod boxes;
 mod cells;
+mod cost;
 mod front;
 mod graph;
 mod grid;

@@ -5,9 +5,9 @@
 
 use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
-use super::bitmap::Span;
 use super::lattice::Lattice;
 use super::moves::{JOINT, octile};
+use super::span::Span;
 use super::{Bitmap, GridError, Joint, Layer, Placement, Relief, Seam, heap_bytes};
 use crate::geometry::{Bounds, is_within, lift};
 use crate::space::Location;

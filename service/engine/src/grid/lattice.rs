@@ -3,7 +3,8 @@
 use glam::{IVec2, ivec2};
 
 use super::atlas::{cell_of_key, key};
-use super::bitmap::{Span, set_bits};
+use super::bitmap::set_bits;
+use super::span::Span;
 use super::sweep::Field;
 use super::{Bitmap, heap_bytes};
 

@@ -4,9 +4,9 @@ use glam::{DVec2, IVec2, Vec3Swizzles};
 
 use super::Grid;
 use super::atlas::{Sheet, cell_at, cell_of};
+use super::crossings::Crossings;
 use super::moves::split;
 use super::overlay::Overlay;
-use super::ray::Crossings;
 use super::sight::Trace;
 use super::straighten::Straightener;
 use crate::budget::{Budget, Interrupted};

@@ -2,9 +2,9 @@
 
 use glam::{IVec2, ivec2};
 
-use super::bitmap::Span;
 use super::lattice::Lattice;
 use super::overlay::Overlay;
+use super::span::Span;
 use super::{GridError, heap_bytes};
 use crate::budget::{Budget, Interrupted};
 

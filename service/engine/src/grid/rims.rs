@@ -2,8 +2,9 @@
 
 use glam::IVec2;
 
-use super::bitmap::Span;
-use super::overlay::{Footprint, Overlay};
+use super::footprint::Footprint;
+use super::overlay::Overlay;
+use super::span::Span;
 use crate::budget::{Budget, Interrupted};
 
 /// Every cell with both covered and uncovered cells in its 3 x 3 block, by rows and by columns.

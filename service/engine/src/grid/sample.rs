@@ -10,7 +10,7 @@ use rand::RngExt;
 
 use super::Grid;
 use super::atlas::{Sheet, cell_of, floor};
-use super::bitmap::Span;
+use super::span::Span;
 use super::usable::{EVERYWHERE, Usable};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::plan_distance;

@@ -3,9 +3,9 @@
 use glam::{DVec2, IVec2};
 
 use super::atlas::cell_at;
-use super::bitmap::Span;
+use super::footprint::Footprint;
 use super::lattice::Lattice;
-use super::overlay::Footprint;
+use super::span::Span;
 
 /// Fixed-point positions have this many bits after the point.
 const FRACTION_BITS: u32 = 32;

@@ -6,9 +6,9 @@ use glam::{DVec2, IVec2, ivec2};
 
 use super::Grid;
 use super::atlas::{Sheet, cell_at, floor, rounded};
-use super::bitmap::Span;
 use super::overlay::Overlay;
 use super::regions::Regions;
+use super::span::Span;
 use crate::budget::{Budget, Interrupted};
 use crate::space::{Filter, Location};
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::build::{Join, MeshError};
 use super::cells::Way;
-use super::{Side, Tile};
+use super::join::Join;
+use super::{MeshError, Side, Tile};
 
 /// How far apart the two sides may lie, and how much of each end of an edge does not count as overlap.
 pub(super) const BORDER_SLACK: f64 = 0.01;

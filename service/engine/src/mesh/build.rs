@@ -1,4 +1,4 @@
-//! Checks tiles and links them into a [`Mesh`].
+//! Links tiles into a [`Mesh`].
 
 use std::convert::Infallible;
 use std::sync::OnceLock;
@@ -6,52 +6,18 @@ use std::sync::OnceLock;
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
 use super::borders::Borders;
-use super::cells::{self, Cell, Cells, MAX_TERRAINS, Portal, Way};
+use super::cells::{Cell, Cells, MAX_TERRAINS, Way};
+use super::check::{self, MeshError};
 use super::islands::Islands;
+use super::join::{Join, add_portals};
 use super::landmarks::Landmarks;
 use super::tree::Tree;
 use super::{Agent, Connection, Mesh, Neighbour, Polygon, Terrain, Tile, plane};
-use crate::geometry::{Bounds, is_within};
+use crate::geometry::Bounds;
 
-const MAX_COORDINATE: f32 = 1_000_000.0;
 /// Keeps every index within 32 bits. It is ten times what a continent has.
 const MAX_ITEMS: usize = 50_000_000;
 const MAX_CONNECTIONS: usize = 65_536;
-/// The distance between gates, in median widths of a portal.
-const GATE_SPACING: f64 = 3.0;
-
-/// Why tiles do not make a mesh.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum MeshError {
-    /// The agent's size is negative, zero in height or not a number.
-    #[error("the agent's height, radius and climb ({}, {}, {}) are not a usable size", .0.height, .0.radius, .0.climb)]
-    Agent(Agent),
-    /// A vertex is not a place.
-    #[error("vertex {0} is not finite, or is over {MAX_COORDINATE} from the origin")]
-    Vertex(usize),
-    /// A polygon is malformed, in the way given.
-    #[error("polygon {0} {1}")]
-    Polygon(usize, &'static str),
-    /// A connection is malformed.
-    #[error("off-mesh connection {0} has an end or a radius that is out of range")]
-    Connection(usize),
-    /// A terrain's cost is unusable.
-    #[error("a cost of {0} is not a finite number above 0")]
-    Cost(f32),
-    /// There is more of something than a mesh can hold.
-    #[error("there are too many {0}")]
-    TooMany(&'static str),
-}
-
-/// An opening between two cells, as seen on the way from the first to the second.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Join {
-    pub from: u32,
-    pub to: u32,
-    pub left: u32,
-    pub right: u32,
-    pub way: Way,
-}
 
 /// Makes a [`Mesh`] a tile at a time, so that the tiles need not all be in memory.
 #[derive(Debug)]
@@ -68,9 +34,7 @@ pub struct MeshBuilder {
 impl MeshBuilder {
     /// Starts an empty mesh.
     pub fn new(agent: Agent) -> Result<Self, MeshError> {
-        if agent.height == 0.0 || ![agent.height, agent.radius, agent.climb].into_iter().all(is_size) {
-            return Err(MeshError::Agent(agent));
-        }
+        check::agent(agent)?;
         let cells = Cells { list: vec![Cell::default()], ..Cells::default() };
         let borders = Borders::default();
         Ok(Self { agent, cells, joins: Vec::new(), borders, connections: Vec::new(), terrains: Vec::new() })
@@ -78,7 +42,8 @@ impl MeshBuilder {
 
     /// Checks and adds a tile. After an error the builder is of no further use.
     pub fn add(&mut self, tile: &Tile) -> Result<(), MeshError> {
-        self.check(tile)?;
+        check::tile(tile)?;
+        self.admit(tile)?;
         let first_vertex = self.cells.vertices.len() as u32;
         self.cells.vertices.extend(&tile.vertices);
         self.cells.on_wall.resize(self.cells.vertices.len(), false);
@@ -119,17 +84,8 @@ impl MeshBuilder {
         Ok(())
     }
 
-    fn check(&mut self, tile: &Tile) -> Result<(), MeshError> {
-        if let Some(vertex) = tile.vertices.iter().position(|&vertex| !is_place(vertex)) {
-            return Err(MeshError::Vertex(vertex));
-        }
-        for (index, polygon) in tile.polygons.iter().enumerate() {
-            check_polygon(polygon, tile).map_err(|fault| MeshError::Polygon(index, fault))?;
-        }
-        let is_sound = |link: &Connection| is_place(link.start) && is_place(link.end) && is_size(link.radius);
-        if let Some(connection) = tile.connections.iter().position(|link| !is_sound(link)) {
-            return Err(MeshError::Connection(connection));
-        }
+    /// Notes the tile's terrains, and makes sure that the mesh has room for it.
+    fn admit(&mut self, tile: &Tile) -> Result<(), MeshError> {
         let terrains = tile.polygons.iter().filter_map(|polygon| polygon.terrain);
         for terrain in terrains.chain(tile.connections.iter().map(|connection| connection.terrain)) {
             if !(terrain.cost > 0.0 && terrain.cost.is_finite()) {
@@ -235,30 +191,6 @@ impl MeshBuilder {
     }
 }
 
-fn is_place(point: Vec3) -> bool {
-    is_within(point.as_dvec3(), MAX_COORDINATE.into())
-}
-
-fn is_size(size: f32) -> bool {
-    (0.0..=MAX_COORDINATE).contains(&size)
-}
-
-fn check_polygon(polygon: &Polygon, tile: &Tile) -> Result<(), &'static str> {
-    let is_missing = |vertex: u32| vertex as usize >= tile.vertices.len();
-    let is_stranger = |neighbour| matches!(neighbour, Neighbour::Polygon(n) if n as usize >= tile.polygons.len());
-    if !(3..=Polygon::MAX_CORNERS).contains(&polygon.corners.len()) {
-        Err("does not have 3 to 6 corners")
-    } else if polygon.corners.iter().any(|corner| is_missing(corner.vertex)) {
-        Err("names a vertex that does not exist")
-    } else if polygon.corners.iter().any(|corner| is_stranger(corner.neighbour)) {
-        Err("names a neighbour that does not exist")
-    } else if polygon.detail.iter().flatten().copied().any(is_missing) {
-        Err("has a detail triangle with a vertex that does not exist")
-    } else {
-        Ok(())
-    }
-}
-
 /// What lies beyond each edge, and the vertices at its start and end.
 fn edges(polygon: &Polygon) -> impl Iterator<Item = (Neighbour, u32, u32)> {
     let next = polygon.corners.iter().cycle().skip(1);
@@ -271,33 +203,4 @@ fn index_of(terrains: &mut Vec<Terrain>, terrain: Terrain) -> usize {
         terrains.push(terrain);
         terrains.len() - 1
     })
-}
-
-/// Gives each join its gates, and a portal in each of its cells.
-fn add_portals(cells: &mut Cells, joins: &[Join]) {
-    let width = |join: &Join| cells.vertices[join.left as usize].distance(cells.vertices[join.right as usize]);
-    let mut widths: Vec<f32> = joins.iter().map(width).filter(|&width| width > 0.0).collect();
-    let middle = widths.len() / 2;
-    let median = if widths.is_empty() { 1.0 } else { *widths.select_nth_unstable_by(middle, f32::total_cmp).1 };
-    cells.gate_spacing = GATE_SPACING * f64::from(median);
-
-    // Each cell's mark starts at the end of its portals and moves back as they are filled in.
-    for cell in joins.iter().flat_map(|join| [join.from, join.to]) {
-        cells.list[cell as usize].first_portal += 1;
-    }
-    for cell in 1..cells.list.len() {
-        cells.list[cell].first_portal += cells.list[cell - 1].first_portal;
-    }
-    cells.portals = vec![Portal::default(); 2 * joins.len()];
-    for &Join { from, to, left, right, way } in joins {
-        let gates = cells::spread_gates(cells.vertex(left), cells.vertex(right), cells.gate_spacing);
-        let portal =
-            Portal { left, right, to, first_gate: cells.gates.len() as u32, gate_count: gates.len() as u8, way };
-        cells.gates.extend(gates);
-        for (cell, portal) in [(from, portal), (to, portal.reversed(from))] {
-            let mark = &mut cells.list[cell as usize].first_portal;
-            *mark -= 1;
-            cells.portals[*mark as usize] = portal;
-        }
-    }
 }

@@ -10,7 +10,7 @@ use super::cells::Portal;
 use super::funnel::{self, Bend, Step};
 use super::ground::{Ground, Spot};
 use super::plane::Course;
-use super::ray::Walker;
+use super::walker::Walker;
 use crate::budget::{Budget, Interrupted};
 
 /// Nearly every line settles in a few passes.

@@ -3,8 +3,8 @@
 use glam::{DVec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
-use super::build::Join;
 use super::cells::{Cells, Way};
+use super::join::Join;
 use super::plane;
 use crate::geometry::Bounds;
 

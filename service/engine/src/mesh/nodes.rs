@@ -1,9 +1,5 @@
 //! What a search knows about each gate. Memory follows the gates touched, not the size of the mesh.
 
-use std::collections::BinaryHeap;
-
-use crate::queued::Queued;
-
 const PAGE: usize = 16;
 /// More nodes than this are given back after a search.
 pub(super) const MOST_KEPT: usize = 1 << 18;
@@ -59,35 +55,5 @@ impl Nodes {
         self.pages.push([Node::UNSEEN; PAGE]);
         self.runs.push(run as u32);
         self.directory[run] = self.pages.len() as u32;
-    }
-}
-
-/// A priority queue that keeps its best new entry out of the heap, since that is so often the next one taken.
-#[derive(Debug, Default)]
-pub(super) struct Queue {
-    held: Option<Queued>,
-    heap: BinaryHeap<Queued>,
-}
-
-impl Queue {
-    #[inline]
-    pub(super) fn push(&mut self, entry: Queued) {
-        if let Some(held) = self.held.replace(entry) {
-            self.held = Some(held.max(entry));
-            self.heap.push(held.min(entry));
-        }
-    }
-
-    #[inline]
-    pub(super) fn pop(&mut self) -> Option<Queued> {
-        let Some(held) = self.held.take() else { return self.heap.pop() };
-        match self.heap.peek_mut() {
-            Some(mut top) if *top > held => Some(std::mem::replace(&mut top, held)),
-            _ => Some(held),
-        }
-    }
-
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = Queued> {
-        self.heap.drain().chain(self.held.take())
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::course::{FLOOR_GAP, Place};
+use super::course::Place;
+use super::site::FLOOR_GAP;
 use super::{Course, Order, Route, Site};
 use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::frame::GameVec;

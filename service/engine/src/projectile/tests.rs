@@ -1,8 +1,10 @@
 use std::f64::consts::PI;
+use std::num::NonZeroU32;
 
 use glam::{Vec3Swizzles, dvec3};
 
 use super::*;
+use crate::frame::GameVec;
 
 const LIMITS: Limits = Limits { projectiles: 1024, ticks: 50_000 };
 const MODES: [Mode; 10] = {

@@ -4,14 +4,12 @@ use std::f64::consts::FRAC_PI_2;
 
 use glam::{DQuat, DVec3};
 
-use super::body::Body;
-use super::course::Course;
-use super::planner::Planner;
-use super::{Flight, FlightError, REPATH_COOLDOWN_MS, Tuning, require};
+use super::{FlightError, require};
 use crate::geometry::is_within;
 use crate::query::PathOutcome;
-use crate::space::{Filter, Space};
 
+/// The least time between plans for a moving target.
+pub(super) const REPATH_COOLDOWN_MS: u32 = 500;
 /// No coordinate or speed may be larger, which keeps every product finite.
 const LARGEST: f64 = 1e9;
 /// How far the length of an orientation may be from 1.
@@ -85,7 +83,7 @@ impl FlightState {
         }
     }
 
-    fn check(&self) -> Result<(), FlightError> {
+    pub(super) fn check(&self) -> Result<(), FlightError> {
         for (field, vectors) in [
             ("state.position", &[self.position][..]),
             ("state.velocity", &[self.velocity]),
@@ -104,51 +102,5 @@ impl FlightState {
         require(self.bank.abs() as f32 <= FRAC_PI_2 as f32, "state.bank", "must be within pi / 2 of 0")?;
         require(self.repath_cooldown_ms <= REPATH_COOLDOWN_MS, "state.repath_cooldown_ms", "must be at most 500")?;
         require(self.failure != Some(PathOutcome::Complete), "state.failure", "must be a failure")
-    }
-}
-
-impl<'a> Flight<'a> {
-    pub(super) fn resume(
-        space: &'a dyn Space,
-        filter: &'a Filter,
-        tuning: &'a Tuning,
-        state: &FlightState,
-    ) -> Result<Self, FlightError> {
-        state.check()?;
-        let given = state.path_position.or(state.path.first().copied()).unwrap_or(state.position);
-        let course = (!state.path.is_empty()).then(|| Course::resume(state.path.clone(), given, state.path_progress));
-        let is_on_path = course.as_ref().is_none_or(Option::is_some);
-        require(is_on_path, "state.path_position", "must be on the first segment of state.path")?;
-        let course = course.flatten();
-        Ok(Self {
-            planner: Planner { space, filter },
-            tuning,
-            body: Body::new(state.position, state.velocity, state.orientation.normalize(), state.bank),
-            path_position: course.as_ref().map_or(given, Course::position),
-            course,
-            path_speed: state.path_speed,
-            direct: state.direct,
-            planned_target: state.planned_target,
-            cooldown_ms: state.repath_cooldown_ms,
-            failure: state.failure,
-        })
-    }
-
-    pub(super) fn suspend(self) -> FlightState {
-        let (path, path_progress) = self.course.map(Course::suspend).unwrap_or_default();
-        FlightState {
-            position: self.body.position,
-            velocity: self.body.velocity,
-            orientation: self.body.orientation(),
-            bank: self.body.bank,
-            direct: self.direct && !path.is_empty(),
-            path,
-            path_position: Some(self.path_position),
-            path_progress,
-            path_speed: self.path_speed,
-            planned_target: self.planned_target,
-            repath_cooldown_ms: self.cooldown_ms,
-            failure: self.failure,
-        }
     }
 }

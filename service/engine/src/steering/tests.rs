@@ -3,8 +3,10 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_6, PI};
 use glam::{DQuat, UVec3, dvec3};
 use rand::RngExt;
 
+use super::body::Body;
 use super::*;
 use crate::geometry::Bounds;
+use crate::query::PathOutcome;
 use crate::random::seeded;
 use crate::space::Shape;
 use crate::voxel::tests::{CLOSED, OPEN, World, avoiding, ball, grid, random_in, rounded, rubble};

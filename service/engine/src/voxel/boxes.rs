@@ -1,8 +1,9 @@
-//! Measures of boxes.
+//! Measures of boxes, and how they meet each other and shapes.
 
 use glam::{DVec3, Vec3A};
 
 use crate::geometry::Bounds;
+use crate::space::Shape;
 
 /// A box in single precision, which is quicker, and enough for estimating lengths.
 #[derive(Clone, Copy, Debug)]
@@ -51,4 +52,27 @@ pub(super) fn halves(bounds: &Bounds, axis: usize, plane: f64) -> [Bounds; 2] {
     let (mut low, mut high) = (*bounds, *bounds);
     (low.max[axis], high.min[axis]) = (plane, plane);
     [low, high]
+}
+
+/// Whether the boxes overlap or share part of a face.
+pub(super) fn meet_over_an_area(a: &Bounds, b: &Bounds) -> bool {
+    let Bounds { min, max } = a.overlap(*b);
+    min.cmple(max).all() && min.cmplt(max).bitmask().count_ones() >= 2
+}
+
+pub(super) fn reaches_into(shape: &Shape, bounds: &Bounds) -> bool {
+    match shape {
+        Shape::Sphere(sphere) => distance(bounds, sphere.center) < sphere.radius,
+        Shape::Bounds(shape) => {
+            let shared = shape.overlap(*bounds);
+            shared.min.cmplt(shared.max).all()
+        }
+    }
+}
+
+pub(super) fn covers(shape: &Shape, bounds: &Bounds) -> bool {
+    match shape {
+        Shape::Sphere(sphere) => farthest_distance(bounds, sphere.center) <= sphere.radius,
+        Shape::Bounds(shape) => shape.contains(bounds.min) && shape.contains(bounds.max),
+    }
 }

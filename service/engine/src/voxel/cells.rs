@@ -9,7 +9,8 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::Voxels;
-use super::boxes::{Corners, distance, farthest_distance, halves};
+use super::boxes::{Corners, covers, distance, halves, meet_over_an_area, reaches_into};
+use super::cost::{Toll, bounded_cost};
 use super::landmarks::Guide;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
@@ -23,8 +24,6 @@ const BOX_DETAIL: f64 = 1.0 / 2.0;
 const FOCUS_DETAIL: f64 = 1.0 / 2.0;
 /// Pieces are not cut finer for a sphere once there are this many, which bounds memory.
 const MAX_PIECES: usize = 2_000_000;
-/// Costs above this are not told apart, which keeps lengths visible beside them in single precision.
-const MAX_COST: f64 = 1e4;
 /// How many margins a point must keep from a shape to be sure of lying in a passable piece.
 pub(super) const SHAPE_CLEARANCE: f64 = 12.0;
 
@@ -39,21 +38,6 @@ pub(super) enum Kind {
     Blocked,
     /// Holds the first of its two halves.
     Cut(u32),
-}
-
-/// What the last stretch to a target must cost beyond its length. A search that did not expect it would try every
-/// other place on the map before paying.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Toll {
-    extra: f32,
-    depth: f32,
-}
-
-impl Toll {
-    /// From a point at `distance` from the target.
-    pub(super) fn over(self, distance: f32) -> f32 {
-        self.extra * distance.min(self.depth)
-    }
 }
 
 struct Piece {
@@ -142,7 +126,7 @@ impl<'a> Cells<'a> {
 
     /// The multiplier on length in a passable cell.
     pub(super) fn cost(&mut self, cell: u32) -> f32 {
-        if let Kind::Passable(cost) = self.kind(cell) { cost.min(MAX_COST) as f32 } else { 1.0 }
+        if let Kind::Passable(cost) = self.kind(cell) { bounded_cost(cost) } else { 1.0 }
     }
 
     /// The uncut cell that holds `point`, which is in the cell `within`.
@@ -206,17 +190,8 @@ impl<'a> Cells<'a> {
         Ok(())
     }
 
-    /// The costed shape that adds most to any way of reaching `target`, which is inside it.
     pub(super) fn toll(&self, target: DVec3) -> Toll {
-        let tolls = self.shapes.iter().filter(|(shape, cost)| cost.is_finite() && shape.contains(target));
-        let tolls = tolls.map(|(shape, cost)| {
-            let depth = match shape {
-                Shape::Sphere(sphere) => sphere.radius - sphere.center.distance(target),
-                Shape::Bounds(bounds) => (target - bounds.min).min(bounds.max - target).min_element(),
-            };
-            Toll { extra: cost.min(MAX_COST) as f32 - 1.0, depth: depth as f32 }
-        });
-        tolls.max_by(|a, b| a.over(f32::MAX).total_cmp(&b.over(f32::MAX))).unwrap_or_default()
+        Toll::new(&self.shapes, target)
     }
 
     /// About the least length of a path from `cell` to the target of `guide`.
@@ -282,28 +257,5 @@ impl<'a> Cells<'a> {
                 (size[axis] > detail.max(2.0 * thinnest)).then(|| (axis, bounds.min[axis] + size[axis] / 2.0))
             }
         }
-    }
-}
-
-/// Whether the boxes overlap or share part of a face.
-fn meet_over_an_area(a: &Bounds, b: &Bounds) -> bool {
-    let Bounds { min, max } = a.overlap(*b);
-    min.cmple(max).all() && min.cmplt(max).bitmask().count_ones() >= 2
-}
-
-fn reaches_into(shape: &Shape, bounds: &Bounds) -> bool {
-    match shape {
-        Shape::Sphere(sphere) => distance(bounds, sphere.center) < sphere.radius,
-        Shape::Bounds(shape) => {
-            let shared = shape.overlap(*bounds);
-            shared.min.cmplt(shared.max).all()
-        }
-    }
-}
-
-fn covers(shape: &Shape, bounds: &Bounds) -> bool {
-    match shape {
-        Shape::Sphere(sphere) => farthest_distance(bounds, sphere.center) <= sphere.radius,
-        Shape::Bounds(shape) => shape.contains(bounds.min) && shape.contains(bounds.max),
     }
 }

@@ -7,7 +7,8 @@ use std::mem::{replace, take};
 use glam::{DVec3, Vec3A};
 
 use super::boxes::Corners;
-use super::cells::{Cells, Toll};
+use super::cells::Cells;
+use super::cost::Toll;
 use super::landmarks::Guide;
 use super::margin::Margin;
 use crate::budget::{Budget, Stop};

@@ -7,7 +7,8 @@ use glam::DVec3;
 
 use super::Voxels;
 use super::boxes::{distance, halves, nearest_point};
-use super::cells::{Cells, Kind, SHAPE_CLEARANCE, Toll};
+use super::cells::{Cells, Kind, SHAPE_CLEARANCE};
+use super::cost::Toll;
 use super::front::with_front;
 use super::margin::{self, Margin};
 use super::sight::{Sight, outward};

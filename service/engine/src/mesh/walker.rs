@@ -1,0 +1,204 @@
+//! Following a straight line from cell to cell.
+//!
+//! Taut routes start at vertices, graze others and run along edges, so those are the usual cases here. A line is as
+//! wide as the mesh's tolerance, and at a vertex it tries every cell that it can get to round that vertex.
+
+use glam::DVec2;
+
+use super::cells::Portal;
+use super::ground::Ground;
+use super::plane::{self, Course};
+use crate::budget::{Budget, Interrupted};
+
+/// A ceiling that lets every open cell through.
+pub(super) const ANY_COST: f32 = f32::MAX;
+/// The most cells that are tried round one point.
+const MAX_AROUND: usize = 256;
+/// The most floors that one ray tries.
+const MAX_FORKS: usize = 8;
+
+/// A cell, and how it was entered.
+#[derive(Clone, Copy, Debug)]
+struct Visit {
+    portal: Portal,
+    /// The visit before. The first has none.
+    parent: Option<u32>,
+}
+
+/// Moves from cell to cell on foot, and remembers the way.
+#[derive(Debug, Default)]
+pub(super) struct Walker {
+    visits: Vec<Visit>,
+    /// The visits from this one on are to cells that touch the point which the walk has got to.
+    here: usize,
+    /// Ways not yet taken, with their distances. An edge on a tile border can lead to more than one floor.
+    forks: Vec<(Visit, f64)>,
+    /// The cells at which a course was stopped.
+    dead_ends: Vec<u32>,
+}
+
+impl Walker {
+    pub(super) fn start(&mut self, cell: u32) {
+        self.visits.clear();
+        self.visits.push(Visit { portal: Portal { to: cell, ..Portal::default() }, parent: None });
+        self.here = 0;
+    }
+
+    pub(super) fn cell(&self, visit: usize) -> u32 {
+        self.visits[visit].portal.to
+    }
+
+    /// Adds the cell beyond `portal` to those that touch the current point.
+    fn widen(&mut self, from: usize, portal: Portal) {
+        let here = &self.visits[self.here..];
+        if here.len() < MAX_AROUND && here.iter().all(|visit| visit.portal.to != portal.to) {
+            self.visits.push(Visit { portal, parent: Some(from as u32) });
+        }
+    }
+
+    /// Follows `course` through cells that cost up to `ceiling`, and returns the visit in which it ends if it does.
+    pub(super) fn follow(
+        &mut self,
+        ground: &Ground,
+        course: &Course,
+        ceiling: f32,
+        budget: &mut Budget,
+    ) -> Result<Option<usize>, Interrupted> {
+        self.forks.clear();
+        self.dead_ends.clear();
+        let mut covered = 0.0;
+        for _ in 0..MAX_FORKS {
+            if let Some(visit) = self.follow_floor(ground, course, covered, ceiling, budget)? {
+                return Ok(Some(visit));
+            }
+            self.dead_ends.extend(self.visits[self.here..].iter().map(|visit| visit.portal.to));
+            let Some((visit, distance)) = self.forks.pop() else { break };
+            (covered, self.here) = (distance, self.visits.len());
+            self.visits.push(visit);
+        }
+        Ok(None)
+    }
+
+    /// Follows `course` on from `covered`, taking the first way at each fork.
+    fn follow_floor(
+        &mut self,
+        ground: &Ground,
+        course: &Course,
+        mut covered: f64,
+        ceiling: f32,
+        budget: &mut Budget,
+    ) -> Result<Option<usize>, Interrupted> {
+        let tolerance = ground.mesh.tolerance;
+        let mut visit = self.here;
+        while visit < self.visits.len() {
+            budget.tick(1)?;
+            let mut onward = None;
+            for portal in ground.portals(self.cell(visit)) {
+                let Some(distance) = meeting(course, ground.ends(portal), covered, tolerance) else { continue };
+                let next = Visit { portal: *portal, parent: Some(visit as u32) };
+                match onward {
+                    _ if distance >= course.length - tolerance => return Ok(Some(visit)),
+                    _ if !ground.walks(portal, ceiling) => {}
+                    _ if distance <= covered + tolerance => self.widen(visit, *portal),
+                    None => onward = Some((next, distance)),
+                    Some((Visit { portal: first, .. }, _)) => {
+                        let shares_vertex = first.left == portal.right || first.right == portal.left;
+                        self.forks.extend((!shares_vertex).then_some((next, distance)));
+                    }
+                }
+            }
+            if let Some((next, distance)) = onward {
+                (covered, self.here) = (distance, self.visits.len());
+                self.visits.extend([next, self.visits[visit]]);
+                visit = self.here;
+            } else {
+                visit += 1;
+            }
+        }
+        let end = course.at(course.length);
+        let holds_end = |cell| {
+            !plane::is_far(ground.outline(cell), end, tolerance)
+                && plane::nearest_in(ground.outline(cell), end).distance(end) <= tolerance
+        };
+        Ok((self.here..self.visits.len()).find(|&visit| holds_end(self.cell(visit))))
+    }
+
+    /// Goes round `point` from the cell of visit `from`, by portals that `allows`, to a cell that `is_wanted`.
+    pub(super) fn go_round(
+        &mut self,
+        ground: &Ground,
+        from: usize,
+        point: DVec2,
+        allows: impl Fn(&Portal) -> bool,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Option<usize> {
+        self.here = self.visits.len();
+        self.visits.push(self.visits[from]);
+        let mut visit = self.here;
+        while visit < self.visits.len() {
+            if is_wanted(self.cell(visit)) {
+                return Some(visit);
+            }
+            for portal in ground.portals(self.cell(visit)) {
+                let (left, right) = ground.ends(portal);
+                if plane::touches(point, left, right, ground.mesh.tolerance) && allows(portal) {
+                    self.widen(visit, *portal);
+                }
+            }
+            visit += 1;
+        }
+        None
+    }
+
+    /// Replaces `portals` by those crossed on the way to `visit`.
+    pub(super) fn write_way(&self, mut visit: usize, portals: &mut Vec<Portal>) {
+        portals.clear();
+        while let Visit { portal, parent: Some(parent) } = self.visits[visit] {
+            portals.push(portal);
+            visit = parent as usize;
+        }
+        portals.reverse();
+    }
+
+    /// Where a course that [`Walker::follow`] could not finish stops: the cell, the distance and the wall's normal.
+    pub(super) fn wall(&self, ground: &Ground, course: &Course) -> (u32, f64, DVec2) {
+        let tolerance = ground.mesh.tolerance;
+        let mut best = (f64::NEG_INFINITY, (self.cell(self.here), 0.0, -course.direction));
+        for &cell in &self.dead_ends {
+            for (a, b) in plane::edges(ground.outline(cell)) {
+                let (left, right) = (course.left_of(a), course.left_of(b));
+                if left < -tolerance || right > tolerance || left <= right {
+                    continue;
+                }
+                let distance = course.along(a.lerp(b, (left / (left - right)).clamp(0.0, 1.0)));
+                // At a vertex, open edges are as far along as the wall is.
+                let is_open = ground.portals(cell).iter().any(|portal| {
+                    let (left, right) = ground.ends(portal);
+                    ground.walks(portal, ANY_COST) && plane::touches(a.midpoint(b), left, right, tolerance)
+                });
+                let rank = distance - if is_open { 4.0 * tolerance } else { 0.0 };
+                if rank > best.0 {
+                    best = (rank, (cell, distance.clamp(0.0, course.length), (a - b).perp().normalize()));
+                }
+            }
+        }
+        best.1
+    }
+}
+
+/// How far along `course` it leaves by the portal with these ends or brushes it, if that is not behind `covered`.
+#[inline]
+fn meeting(course: &Course, (left, right): (DVec2, DVec2), covered: f64, tolerance: f64) -> Option<f64> {
+    let (left_side, right_side) = (course.left_of(left), course.left_of(right));
+    if left_side > tolerance && right_side < -tolerance {
+        return Some(course.along(left.lerp(right, left_side / (left_side - right_side))));
+    }
+    let distance = match (left_side.abs() <= tolerance, right_side.abs() <= tolerance) {
+        (false, false) => return None,
+        (true, true) => course.along(left).max(course.along(right)),
+        (true, false) => course.along(left),
+        (false, true) => course.along(right),
+    };
+    // A portal that is met at a shallow angle can have its near end well behind and still be underfoot.
+    (distance >= covered - tolerance || plane::touches(course.at(covered), left, right, tolerance)).then_some(distance)
+}
