@@ -42,15 +42,14 @@ impl Cancel {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    /// Whether [`Cancel::cancel`] was called.
-    pub fn is_cancelled(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }
 
 /// What one call may spend.
 ///
-/// Every loop whose length depends on the request or the map calls [`Budget::expand`] or [`Budget::tick`]. The
+/// Every loop whose length depends on the request or the map calls `expand` or [`Budget::tick`]. The
 /// server relies on it: it first tries a call on the async thread, under a deadline of some tens of microseconds.
 #[derive(Clone, Debug)]
 pub struct Budget {
@@ -107,7 +106,7 @@ impl Budget {
 
     /// Charges one search expansion, and one tick.
     #[inline]
-    pub fn expand(&mut self) -> Result<(), Stop> {
+    pub(crate) fn expand(&mut self) -> Result<(), Stop> {
         if self.spent >= self.query_end {
             return Err(Stop::Exhausted);
         }

@@ -41,11 +41,6 @@ impl Frame {
     pub fn is_z_up(self) -> bool {
         self != Self::YUp
     }
-
-    /// Whether the conversion changes handedness, which reverses turns and cross products.
-    pub fn mirrors(self) -> bool {
-        self == Self::EqEmu
-    }
 }
 
 #[cfg(test)]

@@ -12,18 +12,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Holds nothing; the start of a fold over [`Bounds::including`].
+    /// Holds nothing; the start of a fold over [`Bounds::union`].
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
     /// The smallest box around some points.
-    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
-        points.into_iter().fold(Self::EMPTY, Self::including)
-    }
-
-    /// This box, grown to hold `point`.
-    #[must_use]
-    pub fn including(self, point: DVec3) -> Self {
-        Self { min: self.min.min(point), max: self.max.max(point) }
+    pub(crate) fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |bounds, point| bounds.union(Self { min: point, max: point }))
     }
 
     /// The smallest box around both.
@@ -55,7 +49,7 @@ impl Bounds {
     }
 
     /// Whether the boxes overlap or touch.
-    pub fn touches(&self, other: &Self) -> bool {
+    pub(crate) fn touches(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
@@ -89,7 +83,7 @@ pub struct Sphere {
 
 impl Sphere {
     /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
-    pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
+    pub(crate) fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         let (step, offset) = (to - from, from - self.center);
         let (a, half_b, c) = (step.length_squared(), offset.dot(step), offset.length_squared() - self.radius.powi(2));
         if a == 0.0 {
@@ -163,7 +157,7 @@ pub(crate) fn clip_polygon(polygon: &[DVec3], inside: impl Fn(DVec3) -> f64, cli
 
 /// Which points of a ground profile to keep, so that the line through them stays within `tolerance` of all of them
 /// in height. The profile is straight in plan view. Returns rising indices that include both ends.
-pub fn simplify_profile(profile: &[DVec3], tolerance: f64) -> Vec<usize> {
+pub(crate) fn simplify_profile(profile: &[DVec3], tolerance: f64) -> Vec<usize> {
     let Some(&origin) = profile.first() else { return Vec::new() };
     let mut kept = vec![0];
     // The slopes from the last kept point that pass within the tolerance of every point since.

@@ -69,7 +69,7 @@ impl Orders {
 /// One agent of a call, as the caller sent it. [`fly`] checks every part.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
-    /// From the last call, or [`FlightState::at`] for a new flight.
+    /// From the last call, or at rest with no path for a new flight.
     pub state: FlightState,
     /// Whether the state comes from another version of the map, so that its path must be planned again.
     pub stale: bool,

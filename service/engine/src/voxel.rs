@@ -25,10 +25,11 @@ mod tree;
 mod voxelise;
 
 use glam::DVec3;
-pub use grid::{MAX_VOXELS, PlacedGrid, VoxelGrid};
+pub use grid::{PlacedGrid, VoxelGrid};
 pub use voxelise::voxelise;
 
 use self::graph::Graph;
+use self::grid::MAX_VOXELS;
 use self::landmarks::{Guide, Landmarks};
 use self::margin::Margin;
 use self::sight::Sight;

@@ -64,7 +64,7 @@ impl Settings {
     };
 
     /// Finds the first setting that is out of range.
-    pub fn check(&self) -> Result<(), SettingsError> {
+    pub(super) fn check(&self) -> Result<(), SettingsError> {
         let require =
             |field, value, valid, range| if valid { Ok(()) } else { Err(SettingsError { field, value, range }) };
         let Self { cell_size, cell_height, agent_height, agent_radius, agent_climb, max_slope_degrees: slope } = *self;

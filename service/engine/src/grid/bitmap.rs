@@ -16,7 +16,7 @@ pub struct Bitmap {
 
 impl Bitmap {
     /// The most columns or rows.
-    pub const MAX_SIDE: u64 = 1 << 15;
+    pub(super) const MAX_SIDE: u64 = 1 << 15;
     /// The most cells.
     pub const MAX_CELLS: u64 = 1 << 28;
 

@@ -26,7 +26,7 @@ pub struct Layer {
 
 impl Layer {
     /// A floor at height 0 that begins at the map's first cell.
-    pub fn flat(cells: Bitmap) -> Self {
+    pub(super) fn flat(cells: Bitmap) -> Self {
         Self { corner: UVec2::ZERO, cells, relief: None }
     }
 }
@@ -64,7 +64,7 @@ pub struct Seam {
 /// Why a grid cannot be made.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum GridError {
-    /// See [`Bitmap::MAX_SIDE`] and [`Bitmap::MAX_CELLS`]. All layers count together.
+    /// A side is too long, or there are over [`Bitmap::MAX_CELLS`]. All layers count together.
     #[error(
         "a grid of {width} x {depth} cells is too large: the limits are {} a side and {} in all",
         Bitmap::MAX_SIDE,

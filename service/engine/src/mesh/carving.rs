@@ -35,7 +35,7 @@ pub(super) struct Carving<'a> {
     factors: FxHashMap<u32, f32>,
     vertices: Vec<DVec3>,
     gates: Vec<Vec3>,
-    pub closes_cells: bool,
+    pub(super) closes_cells: bool,
 }
 
 impl<'a> Carving<'a> {

@@ -33,13 +33,13 @@ pub(super) enum Way {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Portal {
     /// The vertex on the left of someone passing through.
-    pub left: u32,
-    pub right: u32,
-    pub to: u32,
+    pub(super) left: u32,
+    pub(super) right: u32,
+    pub(super) to: u32,
     /// Both directions share their gates, so this also identifies the opening.
-    pub first_gate: u32,
-    pub gate_count: u8,
-    pub way: Way,
+    pub(super) first_gate: u32,
+    pub(super) gate_count: u8,
+    pub(super) way: Way,
 }
 
 impl Portal {
@@ -68,31 +68,31 @@ pub(super) fn spread_gates(left: DVec3, right: DVec3, spacing: f64) -> impl Exac
 /// Where a cell's parts start in the arrays of [`Cells`]. They end where the next cell's start.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cell {
-    pub first_corner: u32,
-    pub first_triangle: u32,
-    pub first_portal: u32,
-    pub island: u32,
+    pub(super) first_corner: u32,
+    pub(super) first_triangle: u32,
+    pub(super) first_portal: u32,
+    pub(super) island: u32,
     /// An index into [`Cells::terrains`].
-    pub terrain: u8,
+    pub(super) terrain: u8,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Cells {
     /// The polygons, then the connections, then one entry that ends the last.
-    pub list: Vec<Cell>,
-    pub polygon_count: u32,
+    pub(super) list: Vec<Cell>,
+    pub(super) polygon_count: u32,
     /// Exactly as they were given. All arithmetic on them is in doubles.
-    pub vertices: Vec<Vec3>,
+    pub(super) vertices: Vec<Vec3>,
     /// For each vertex, whether it is known to be the end of a wall.
-    pub on_wall: Vec<bool>,
-    pub corners: Vec<u32>,
-    pub triangles: Vec<[u32; 3]>,
-    pub portals: Vec<Portal>,
-    pub gates: Vec<Vec3>,
-    pub gate_spacing: f64,
-    pub terrains: Vec<Terrain>,
+    pub(super) on_wall: Vec<bool>,
+    pub(super) corners: Vec<u32>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    pub(super) portals: Vec<Portal>,
+    pub(super) gates: Vec<Vec3>,
+    pub(super) gate_spacing: f64,
+    pub(super) terrains: Vec<Terrain>,
     /// How many of the terrains polygons use. The rest are those of connections alone.
-    pub ground_terrains: usize,
+    pub(super) ground_terrains: usize,
 }
 
 impl Cells {

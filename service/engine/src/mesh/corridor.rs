@@ -21,7 +21,7 @@ const MAX_PASSES: usize = 64;
 pub(super) struct Corridor {
     first_cell: u32,
     steps: Vec<Step>,
-    pub bends: Vec<Bend>,
+    pub(super) bends: Vec<Bend>,
     /// The steps of the next pass.
     revised: Vec<Step>,
     /// Bends that have been looked at, each with its neighbours, by vertex.

@@ -15,7 +15,7 @@ const MAX_SIDES: u32 = 64;
 /// The points that are no further than `limit` along `normal`, in plan view.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct HalfPlane {
-    pub normal: DVec2,
+    pub(super) normal: DVec2,
     limit: f64,
 }
 

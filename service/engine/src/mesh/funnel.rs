@@ -9,19 +9,19 @@ use super::plane::{self, Course};
 /// A portal with the positions of its ends.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
-    pub portal: Portal,
-    pub left: DVec2,
-    pub right: DVec2,
+    pub(super) portal: Portal,
+    pub(super) left: DVec2,
+    pub(super) right: DVec2,
 }
 
 /// A point of the line. The line crosses the steps from `first` up to `after` at this very point.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bend {
-    pub point: DVec2,
+    pub(super) point: DVec2,
     /// The vertex that it is, or [`Bend::FREE`] at the ends of the line.
-    pub vertex: u32,
-    pub first: usize,
-    pub after: usize,
+    pub(super) vertex: u32,
+    pub(super) first: usize,
+    pub(super) after: usize,
 }
 
 impl Bend {

@@ -23,13 +23,13 @@ pub(super) fn bounded_cost(cost: f64) -> f32 {
 /// A point and the cell that holds it. Unlike a [`Location`], it means something to one [`Ground`] only.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Spot {
-    pub cell: u32,
-    pub point: DVec3,
+    pub(super) cell: u32,
+    pub(super) point: DVec3,
 }
 
 pub(super) struct Ground<'a> {
-    pub mesh: &'a Mesh,
-    pub costs: Costs,
+    pub(super) mesh: &'a Mesh,
+    pub(super) costs: Costs,
     is_restricted: bool,
     carving: Option<Box<Carving<'a>>>,
 }

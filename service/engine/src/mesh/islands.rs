@@ -22,9 +22,9 @@ pub struct Island {
 #[derive(Debug)]
 pub(super) struct Islands {
     /// Largest first.
-    pub list: Vec<Island>,
+    pub(super) list: Vec<Island>,
     /// For each island, the first of those that connections join it to in either direction.
-    pub groups: Vec<u32>,
+    pub(super) groups: Vec<u32>,
     /// Each pair of islands with a connection from the first to the second, sorted.
     crossings: Vec<(u32, u32)>,
 }

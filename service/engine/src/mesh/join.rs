@@ -8,11 +8,11 @@ const GATE_SPACING: f64 = 3.0;
 /// An opening between two cells, as seen on the way from the first to the second.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Join {
-    pub from: u32,
-    pub to: u32,
-    pub left: u32,
-    pub right: u32,
-    pub way: Way,
+    pub(super) from: u32,
+    pub(super) to: u32,
+    pub(super) left: u32,
+    pub(super) right: u32,
+    pub(super) way: Way,
 }
 
 /// Gives each join its gates, and a portal in each of its cells.

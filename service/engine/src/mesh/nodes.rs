@@ -7,13 +7,13 @@ pub(super) const MOST_KEPT: usize = 1 << 18;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     /// Of the best way here so far.
-    pub cost: f32,
+    pub(super) cost: f32,
     /// Of the rest of the way.
-    pub estimate: f32,
+    pub(super) estimate: f32,
     /// The expansion that found that way.
-    pub parent: u32,
+    pub(super) parent: u32,
     /// Which portal of that expansion's cell the gate is on.
-    pub portal: u32,
+    pub(super) portal: u32,
 }
 
 impl Node {

@@ -7,8 +7,8 @@ use glam::DVec2;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Course {
     origin: DVec2,
-    pub direction: DVec2,
-    pub length: f64,
+    pub(super) direction: DVec2,
+    pub(super) length: f64,
 }
 
 impl Course {

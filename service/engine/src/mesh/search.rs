@@ -33,12 +33,12 @@ pub(super) enum Outcome {
 }
 
 pub(super) struct Query<'a> {
-    pub ground: &'a Ground<'a>,
-    pub start: Spot,
-    pub goal: Spot,
-    pub landmarks: &'a [Landmarks],
+    pub(super) ground: &'a Ground<'a>,
+    pub(super) start: Spot,
+    pub(super) goal: Spot,
+    pub(super) landmarks: &'a [Landmarks],
     /// Portals that no route this long can touch are left out.
-    pub leash: Option<f64>,
+    pub(super) leash: Option<f64>,
 }
 
 impl Query<'_> {

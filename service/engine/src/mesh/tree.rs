@@ -30,12 +30,12 @@ pub(super) struct Tree {
 
 /// A search for whatever is nearest a point.
 pub(super) struct Nearest {
-    pub point: DVec3,
+    pub(super) point: DVec3,
     /// Multiplies differences in height.
-    pub height_weight: f64,
-    pub window: Bounds,
+    pub(super) height_weight: f64,
+    pub(super) window: Bounds,
     /// Boxes further away than this are skipped.
-    pub limit: f64,
+    pub(super) limit: f64,
 }
 
 impl Tree {

@@ -72,7 +72,7 @@ impl Shape {
     }
 
     /// Whether `point` is strictly inside.
-    pub fn contains(&self, point: DVec3) -> bool {
+    pub(crate) fn contains(&self, point: DVec3) -> bool {
         self.clip(point, point).is_some()
     }
 }
@@ -107,12 +107,12 @@ impl Filter {
     }
 
     /// Whether `surface` is impassable.
-    pub fn excludes(&self, surface: Surface) -> bool {
+    pub(crate) fn excludes(&self, surface: Surface) -> bool {
         self.excluded[surface as usize]
     }
 
     /// The cost of `surface`, if the request replaces the map's own.
-    pub fn cost(&self, surface: Surface) -> Option<f64> {
+    pub(crate) fn cost(&self, surface: Surface) -> Option<f64> {
         self.costs[surface as usize]
     }
 

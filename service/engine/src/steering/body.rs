@@ -15,13 +15,13 @@ const NEGLIGIBLE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Body {
-    pub position: DVec3,
-    pub velocity: DVec3,
-    pub nose: DVec3,
+    pub(super) position: DVec3,
+    pub(super) velocity: DVec3,
+    pub(super) nose: DVec3,
     /// The nose crossed with the top, before banking. Level, and remembered for when the nose is vertical.
     wing: DVec3,
     /// Positive in a turn that is positive about +Y. The top leans into that turn.
-    pub bank: f64,
+    pub(super) bank: f64,
 }
 
 impl Body {

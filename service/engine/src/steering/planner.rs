@@ -22,8 +22,8 @@ type Way = Result<Vec<DVec3>, PathOutcome>;
 
 /// What to fly. With a failure, the points only lead out of an obstacle, or there are none.
 pub(super) struct Plan {
-    pub points: Option<Vec<DVec3>>,
-    pub failure: Option<PathOutcome>,
+    pub(super) points: Option<Vec<DVec3>>,
+    pub(super) failure: Option<PathOutcome>,
 }
 
 impl From<Way> for Plan {
@@ -34,8 +34,8 @@ impl From<Way> for Plan {
 
 #[derive(Clone, Copy)]
 pub(super) struct Planner<'a> {
-    pub space: &'a dyn Space,
-    pub filter: &'a Filter,
+    pub(super) space: &'a dyn Space,
+    pub(super) filter: &'a Filter,
 }
 
 impl Planner<'_> {

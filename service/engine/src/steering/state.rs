@@ -56,24 +56,6 @@ pub struct FlightState {
 }
 
 impl FlightState {
-    /// At rest, level, with its nose along +X.
-    pub fn at(position: DVec3) -> Self {
-        Self {
-            position,
-            velocity: DVec3::ZERO,
-            orientation: DQuat::IDENTITY,
-            bank: 0.0,
-            path: Vec::new(),
-            path_position: None,
-            path_progress: 0.0,
-            path_speed: 0.0,
-            direct: false,
-            planned_target: None,
-            repath_cooldown_ms: 0,
-            failure: None,
-        }
-    }
-
     /// What the agent is doing.
     pub fn status(&self) -> FlightStatus {
         match (self.failure, self.path.is_empty()) {

@@ -19,6 +19,26 @@ const WALL: &str = "
 const LEFT: DVec3 = dvec3(0.5, 0.5, 0.5);
 const RIGHT: DVec3 = dvec3(10.5, 0.5, 0.5);
 
+impl FlightState {
+    /// At rest, level, with its nose along +X.
+    fn at(position: DVec3) -> Self {
+        Self {
+            position,
+            velocity: DVec3::ZERO,
+            orientation: DQuat::IDENTITY,
+            bank: 0.0,
+            path: Vec::new(),
+            path_position: None,
+            path_progress: 0.0,
+            path_speed: 0.0,
+            direct: false,
+            planned_target: None,
+            repath_cooldown_ms: 0,
+            failure: None,
+        }
+    }
+}
+
 fn sky() -> World {
     World::new(vec![grid(UVec3::ONE, |_| false).place(DVec3::ZERO, 0.5).unwrap()], OPEN)
 }

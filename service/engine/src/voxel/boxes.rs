@@ -8,8 +8,8 @@ use crate::space::Shape;
 /// A box in single precision, which is quicker, and enough for estimating lengths.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Corners {
-    pub min: Vec3A,
-    pub max: Vec3A,
+    pub(super) min: Vec3A,
+    pub(super) max: Vec3A,
 }
 
 impl Corners {

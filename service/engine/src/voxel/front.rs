@@ -49,7 +49,7 @@ pub(super) struct Front {
     guide: Option<Guide>,
     toll: Toll,
     /// Whether the leash kept it out of any cell.
-    pub held_back: bool,
+    pub(super) held_back: bool,
     visits: Vec<Visit>,
     /// Each cell's place in `visits`. It is never cleared: an entry counts only if that visit names the cell.
     places: Vec<u32>,

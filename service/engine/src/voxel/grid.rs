@@ -8,7 +8,7 @@ use super::VoxelError;
 use crate::geometry::Bounds;
 
 /// The most voxels in one grid.
-pub const MAX_VOXELS: u64 = 256_000_000;
+pub(super) const MAX_VOXELS: u64 = 256_000_000;
 
 /// A box of voxels, each free or solid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +21,8 @@ pub struct VoxelGrid {
 /// The voxels from `min` up to, but not including, `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Block {
-    pub min: UVec3,
-    pub max: UVec3,
+    pub(super) min: UVec3,
+    pub(super) max: UVec3,
 }
 
 impl Block {
@@ -44,8 +44,8 @@ impl Block {
 /// The smallest blocks around the solid and the free voxels of some part of a grid.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Survey {
-    pub solid: Block,
-    pub free: Block,
+    pub(super) solid: Block,
+    pub(super) free: Block,
 }
 
 impl VoxelGrid {

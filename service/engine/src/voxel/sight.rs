@@ -15,8 +15,8 @@ const TESTS_PER_TICK: u32 = 16;
 /// Where a segment first comes too near something.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit {
-    pub fraction: f64,
-    pub normal: DVec3,
+    pub(super) fraction: f64,
+    pub(super) normal: DVec3,
 }
 
 /// Tests segments, keeping a share of the margin from everything. A segment therefore cannot slip between two
