@@ -87,11 +87,11 @@ impl Grid {
         Self::new(Placement { origin: DVec2::ZERO, cell_size: 1.0 }, vec![Layer::flat(cells)], &[])
     }
 
-    /// The layer, the cell and the height of each floor over or under `point`.
+    /// The number of the sheet, the cell and the height of each floor over or under `point`.
     fn floors(&self, point: DVec3) -> impl Iterator<Item = (u32, IVec2, f64)> {
-        (0..).zip(&self.atlas.sheets).filter_map(move |(layer, sheet)| {
+        (0..).zip(&self.atlas.sheets).filter_map(move |(number, sheet)| {
             let cell = sheet.cell_under(point.xz()).filter(|&cell| self.lattice.is_free(cell))?;
-            Some((layer, cell, sheet.height(cell, point.xz())))
+            Some((number, cell, sheet.height(cell, point.xz())))
         })
     }
 

@@ -71,7 +71,7 @@ pub struct Ray {
 pub struct Floor {
     /// Of the ground.
     pub height: f64,
-    /// Equal for places that are joined without a link.
+    /// Equal for places that are joined without a jump or a teleport.
     pub component: u32,
     /// What it is.
     pub surface: Surface,

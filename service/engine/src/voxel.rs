@@ -13,11 +13,11 @@ mod grid;
 mod inflate;
 mod landmarks;
 mod margin;
-mod nearest;
 mod partition;
+mod route;
 mod sample;
-mod search;
 mod sight;
+mod snap;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tighten;
@@ -166,7 +166,7 @@ impl Space for Voxels {
         let component = self.graph.roomiest_component(&self.tree, &self.bounds)?;
         let near = |share: f64| {
             let wanted = self.bounds.min.lerp(self.bounds.max, share);
-            let found = nearest::in_component(self, wanted, component, &mut Budget::unlimited());
+            let found = snap::nearest_in_component(self, wanted, component, &mut Budget::unlimited());
             Some(rounded(found.ok()??.point))
         };
         near(0.2).zip(near(0.8))
@@ -188,11 +188,11 @@ impl Space for Voxels {
         reachable_from: Option<Location>,
         budget: &mut Budget,
     ) -> Result<Option<Location>, Stop> {
-        nearest::snap(self, point, snap, filter, reachable_from, budget)
+        snap::snap(self, point, snap, filter, reachable_from, budget)
     }
 
     fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
-        search::search(self, search, filter, budget)
+        route::find(self, search, filter, budget)
     }
 
     fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {

@@ -23,6 +23,7 @@ const MAX_SPANS: usize = 2_000_000;
 /// Keeps a tile's vertices, edges and polygons within the builder's 16-bit indices, one bit of which is a flag.
 const MAX_OUTLINE_VERTICES: usize = 30_000;
 
+/// The builder's flag on an outline's vertex that lies on a tile's border.
 const BORDER_VERTEX: i32 = 0x10000;
 
 impl From<BuildError> for BakeError {

@@ -8,7 +8,7 @@ use super::segment::{Bezier, Segment};
 pub const NO_CURVE: i32 = -1;
 
 /// Larger coordinates and lengths are damage. Below it, every answer is finite as an `f32`.
-const LARGEST: f32 = 1e9;
+const MAX_MAGNITUDE: f32 = 1e9;
 
 /// One curve of a file, not yet checked.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,10 +86,12 @@ impl CurveRecord {
         };
         let (head, tail) = (point(segment.ends[0])?, point(segment.ends[1])?);
         let controls = [head.position, segment.anchors[0], segment.anchors[1], tail.position];
-        if let Some(value) = controls.iter().flat_map(Vec3::to_array).find(|v| !(-LARGEST..=LARGEST).contains(v)) {
+        if let Some(value) =
+            controls.iter().flat_map(Vec3::to_array).find(|v| !(-MAX_MAGNITUDE..=MAX_MAGNITUDE).contains(v))
+        {
             return Err(format!("a control point has the coordinate {value:?}"));
         }
-        if !(0.0..=LARGEST).contains(&segment.length) {
+        if !(0.0..=MAX_MAGNITUDE).contains(&segment.length) {
             return Err(format!("its length is {:?}", segment.length));
         }
         Ok(Segment::new(controls.map(DVec3::from), [head.direction.into(), tail.direction.into()], segment.length))

@@ -1,6 +1,6 @@
 //! All layers side by side in one bitmap, so that one search serves them all.
 //!
-//! Inside this module's parent, a cell is an `IVec2` of the atlas, and a position is a `DVec2` in the same units.
+//! Throughout `grid`, a cell is an `IVec2` of the atlas, and a position is a `DVec2` in the same units.
 //! Points in the world are rounded to `f32` in plan view, so that what is tested is what the caller receives.
 
 use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};

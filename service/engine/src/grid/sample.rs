@@ -17,8 +17,8 @@ use crate::geometry::plan_distance;
 use crate::random::Rng;
 use crate::space::{Filter, Region, Ring, Sampler};
 
-/// Proposals for one draw.
-const PROPOSALS: usize = 64;
+/// Points tried in one draw.
+const TRIES: usize = 64;
 
 pub(super) struct CellSampler<'a> {
     usable: Usable<'a>,
@@ -125,7 +125,7 @@ impl Sampler for CellSampler<'_> {
         let cell_area = f64::from(self.cells) * self.usable.grid.atlas.cell_size.powi(2);
         let ring_area = |ring: &Ring| PI * (ring.radius.powi(2) - ring.min_radius.powi(2)) * self.sheets.len() as f64;
         let small_ring = self.ring.filter(|ring| ring_area(ring) < cell_area);
-        for _ in 0..PROPOSALS {
+        for _ in 0..TRIES {
             budget.tick(1)?;
             let (sheet, point) = match small_ring {
                 Some(ring) => self.propose_in_ring(ring, rng),

@@ -61,7 +61,7 @@ impl Cone {
     }
 }
 
-/// Positive if `to` is left of `from` in plan view. It is in every lane, because these turns are too random to branch on.
+/// Positive if `to` is left of `from` in plan view. It fills every lane, as these turns are too random to branch on.
 #[inline]
 fn turn(from: Vec3A, to: Vec3A) -> Vec3A {
     from.xxx() * to.zzz() - from.zzz() * to.xxx()

@@ -19,7 +19,8 @@ use crate::queued::Queued;
 const LANES: usize = 8;
 const LANDMARKS: usize = 16;
 /// With more gates than this, a search with no landmarks could use up the default budget.
-const MOST_GATES_UNAIDED: usize = 500_000;
+const MAX_GATES_UNAIDED: usize = 500_000;
+/// The landmarks that such a mesh is loaded with.
 const FIRST_LANDMARKS: usize = 4;
 
 /// Costs to eight landmarks, which are compared in one step.
@@ -54,7 +55,7 @@ impl Landmarks {
     /// The small table that a very large mesh is loaded with.
     pub(super) fn first(cells: &Cells, islands: &Islands) -> Option<Self> {
         let measure = || Self::measure(cells, islands, own_costs(cells), FIRST_LANDMARKS, &mut Budget::unlimited());
-        (cells.gates.len() > MOST_GATES_UNAIDED).then(measure)?.ok()
+        (cells.gates.len() > MAX_GATES_UNAIDED).then(measure)?.ok()
     }
 
     /// Each group of islands has its own landmarks, and each is as far as can be from those before it.

@@ -1,8 +1,9 @@
 //! What a search knows about each gate. Memory follows the gates touched, not the size of the mesh.
 
+/// Gates in a page.
 const PAGE: usize = 16;
 /// More nodes than this are given back after a search.
-pub(super) const MOST_KEPT: usize = 1 << 18;
+pub(super) const MAX_KEPT: usize = 1 << 18;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
@@ -37,7 +38,7 @@ impl Nodes {
             self.directory[run as usize] = 0;
         }
         self.pages.clear();
-        self.pages.shrink_to(MOST_KEPT / PAGE);
+        self.pages.shrink_to(MAX_KEPT / PAGE);
         self.directory.resize(self.directory.len().max(gate_count.div_ceil(PAGE)), 0);
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Reach {
     start: Vec3,
     islands: FxHashSet<u32>,
     /// Whether closed cells make the islands too hopeful. Only then are the sets below used.
-    restricted: bool,
+    is_restricted: bool,
     reached: FxHashSet<u32>,
     /// Reached cells whose neighbours have not been looked at.
     frontier: VecDeque<u32>,
@@ -28,7 +28,7 @@ impl Reach {
         Self {
             start: start.point.as_vec3(),
             islands: ground.mesh.islands.reached_from(ground.mesh.cells.island(start.node as u32)),
-            restricted: ground.is_restricted(),
+            is_restricted: ground.is_restricted(),
             reached: cell.into_iter().collect(),
             frontier: cell.into_iter().collect(),
             cut_off: FxHashSet::default(),
@@ -48,7 +48,7 @@ impl Reach {
         if !self.may_include(ground, target) || self.cut_off.contains(&target) {
             return Ok(false);
         }
-        if !self.restricted || self.reached.contains(&target) {
+        if !self.is_restricted || self.reached.contains(&target) {
             return Ok(true);
         }
         if self.frontier.is_empty() {

@@ -6,7 +6,7 @@ use super::cells::{Portal, Way};
 use super::cone::Cone;
 use super::ground::{Ground, Spot};
 use super::landmarks::{Bearings, Landmarks};
-use super::nodes::{MOST_KEPT, Node, Nodes};
+use super::nodes::{MAX_KEPT, Node, Nodes};
 use super::plane;
 use super::queue::Queue;
 use super::reach::Reach;
@@ -152,7 +152,7 @@ impl Searcher {
         self.nodes.reset(ground.gate_count());
         self.queue.drain().for_each(drop);
         self.expansions.clear();
-        self.expansions.shrink_to(MOST_KEPT);
+        self.expansions.shrink_to(MAX_KEPT);
         self.greed = GREED;
     }
 

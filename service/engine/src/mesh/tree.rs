@@ -165,8 +165,8 @@ fn arrange(entries: &mut [Entry]) {
     }
     let run = WIDTH.pow((entries.len() - 1).ilog(WIDTH));
     let middle = entries.len().div_ceil(run) / 2 * run;
-    let centres = entries.iter().map(|entry| entry.min + entry.max);
-    let (low, high) = centres.fold((Vec3::MAX, Vec3::MIN), |(low, high), centre| (low.min(centre), high.max(centre)));
+    let centers = entries.iter().map(|entry| entry.min + entry.max);
+    let (low, high) = centers.fold((Vec3::MAX, Vec3::MIN), |(low, high), center| (low.min(center), high.max(center)));
     let axis = (high - low).max_position();
     entries.select_nth_unstable_by(middle, |a, b| (a.min[axis] + a.max[axis]).total_cmp(&(b.min[axis] + b.max[axis])));
     let (first, second) = entries.split_at_mut(middle);

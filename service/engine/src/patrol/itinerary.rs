@@ -12,6 +12,7 @@ pub(super) const MAX_LEGS: usize = 1024;
 const LEGS_PER_POINT: usize = 8;
 const MIN_LEGS: usize = 64;
 
+/// How many of the nearest points [`Order::RandomNearby`] and [`Order::RandomInSight`] choose among.
 const NEARBY: usize = 10;
 const NEARBY_IN_SIGHT: usize = 5;
 

@@ -1,4 +1,4 @@
-//! The random mode: joined cubic Bézier legs around the target.
+//! The random mode: joined cubic Bezier legs around the target.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 

@@ -5,7 +5,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::Tuning;
 
 /// A hundredth of a degree. Smaller turns are not made.
-const LEAST_TURN: f64 = 0.01_f64.to_radians();
+const MIN_TURN: f64 = 0.01_f64.to_radians();
 /// The bank follows the angle turned in this many seconds, whatever the length of a step.
 const BANK_INTERVAL: f64 = 1.0 / 60.0;
 /// How quickly the bank follows, as a rate of decay.
@@ -86,7 +86,7 @@ impl Body {
     /// Returns the angle turned.
     fn turn(&mut self, direction: DVec3, tuning: &Tuning, seconds: f64) -> f64 {
         let angle = self.angle_to(direction);
-        if angle <= LEAST_TURN {
+        if angle <= MIN_TURN {
             return 0.0;
         }
         let across = self.nose.cross(direction.normalize());

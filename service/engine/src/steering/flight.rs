@@ -12,7 +12,7 @@ use crate::query::PathOutcome;
 use crate::space::{Filter, Space};
 
 /// The least that a target must move to earn a new plan.
-const LEAST_TARGET_MOVE: f64 = 1.0;
+const MIN_TARGET_MOVE: f64 = 1.0;
 
 /// An agent whose state has been checked.
 pub(super) struct Flight<'a> {
@@ -109,7 +109,7 @@ impl<'a> Flight<'a> {
         let two_voxels = self.planner.space.default_snap().radius;
         let moved = self.planned_target.map_or(f64::INFINITY, |planned| planned.distance(target));
         let is_due = if self.course.is_some() {
-            self.cooldown_ms == 0 && moved > two_voxels.max(LEAST_TARGET_MOVE)
+            self.cooldown_ms == 0 && moved > two_voxels.max(MIN_TARGET_MOVE)
         } else {
             let reach = self.tuning.reached_distance.max(two_voxels / 4.0);
             let is_far = |point: DVec3| point.distance(self.path_position) > reach;

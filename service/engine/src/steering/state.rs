@@ -11,7 +11,7 @@ use crate::query::PathOutcome;
 /// The least time between plans for a moving target.
 pub(super) const REPATH_COOLDOWN_MS: u32 = 500;
 /// No coordinate or speed may be larger, which keeps every product finite.
-const LARGEST: f64 = 1e9;
+const MAX_MAGNITUDE: f64 = 1e9;
 /// How far the length of an orientation may be from 1.
 const UNIT_TOLERANCE: f64 = 0.01;
 
@@ -73,11 +73,11 @@ impl FlightState {
             ("state.path_position", self.path_position.as_slice()),
             ("state.planned_target", self.planned_target.as_slice()),
         ] {
-            let in_range = vectors.iter().all(|&vector| is_within(vector, LARGEST));
+            let in_range = vectors.iter().all(|&vector| is_within(vector, MAX_MAGNITUDE));
             require(in_range, field, "must be finite and in range")?;
         }
         for (field, value) in [("state.path_progress", self.path_progress), ("state.path_speed", self.path_speed)] {
-            require((0.0..=LARGEST).contains(&value), field, "must be finite and not negative")?;
+            require((0.0..=MAX_MAGNITUDE).contains(&value), field, "must be finite and not negative")?;
         }
         let is_unit = (self.orientation.length() - 1.0).abs() <= UNIT_TOLERANCE;
         require(is_unit, "state.orientation", "must be a unit quaternion")?;

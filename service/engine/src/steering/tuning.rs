@@ -5,9 +5,9 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_6, PI};
 use super::{FlightError, require};
 
 /// No setting may be larger, which keeps every product finite.
-const LARGEST: f64 = 1e6;
+const MAX_MAGNITUDE: f64 = 1e6;
 /// No setting that must be above zero may be smaller.
-const SMALLEST: f64 = 1e-6;
+const MIN_MAGNITUDE: f64 = 1e-6;
 /// The share of its speed that an agent keeps in the sharpest turn.
 const TURNING_SHARE: f64 = 0.05;
 /// Braking slows an agent to this speed and no further, so that it arrives.
@@ -57,10 +57,10 @@ impl Default for Tuning {
 
 impl Tuning {
     pub(super) fn check(&self) -> Result<(), FlightError> {
-        let positive = (SMALLEST..=LARGEST, "must be above 0 and at most 1,000,000");
-        let not_negative = (0.0..=LARGEST, "must be from 0 to 1,000,000");
-        let distance = (0.1..=LARGEST, "must be from 0.1 to 1,000,000");
-        let any = (-LARGEST..=LARGEST, "must be within 1,000,000 of 0");
+        let positive = (MIN_MAGNITUDE..=MAX_MAGNITUDE, "must be above 0 and at most 1,000,000");
+        let not_negative = (0.0..=MAX_MAGNITUDE, "must be from 0 to 1,000,000");
+        let distance = (0.1..=MAX_MAGNITUDE, "must be from 0.1 to 1,000,000");
+        let any = (-MAX_MAGNITUDE..=MAX_MAGNITUDE, "must be within 1,000,000 of 0");
         // A right angle is slightly larger in single precision.
         let acute = (0.0..=f64::from(FRAC_PI_2 as f32), "must be from 0 to pi / 2");
         [

@@ -14,20 +14,20 @@ use crate::geometry::Bounds;
 use crate::queued::Queued;
 
 /// Landmarks in each component.
-const COUNT: usize = 8;
+const LANDMARKS: usize = 8;
 /// Components with fewer boxes are searched quickly enough without.
-const LEAST_BOXES: usize = 512;
+const MIN_BOXES: usize = 512;
 /// The shortest distance to use them for, in widths of the widest box.
-const LEAST_WIDTHS: f32 = 3.0;
+const MIN_WIDTHS: f32 = 3.0;
 
 /// The distances of a search's target from the landmarks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Guide([f32; COUNT]);
+pub(super) struct Guide([f32; LANDMARKS]);
 
 #[derive(Debug)]
 pub(super) struct Landmarks {
     /// For each box, about how far its nearest part is from each landmark of its component. Empty if none has any.
-    distances: Vec<[f32; COUNT]>,
+    distances: Vec<[f32; LANDMARKS]>,
     /// For each component with landmarks, the shortest distance to use them for.
     least_distances: FxHashMap<u32, f32>,
 }
@@ -40,11 +40,11 @@ impl Landmarks {
         let mut flood = Flood { tree, graph, arrivals: Vec::new() };
         for members in boxes.chunk_by(|&a, &b| graph.component(a) == graph.component(b)) {
             let component = graph.component(members[0]);
-            let least = members.iter().map(|&member| width(tree, member)).fold(0.0, f32::max) * LEAST_WIDTHS;
+            let least = members.iter().map(|&member| width(tree, member)).fold(0.0, f32::max) * MIN_WIDTHS;
             let Bounds { min, max } = graph.component_bounds(component);
-            if members.len() >= LEAST_BOXES && f64::from(least) < min.distance(max) {
+            if members.len() >= MIN_BOXES && f64::from(least) < min.distance(max) {
                 landmarks.least_distances.insert(component, least);
-                landmarks.distances.resize(boxes.len(), [0.0; COUNT]);
+                landmarks.distances.resize(boxes.len(), [0.0; LANDMARKS]);
                 flood.arrivals.resize(boxes.len(), Arrival::NONE);
                 landmarks.place(members, &mut flood);
             }
@@ -72,7 +72,7 @@ impl Landmarks {
     /// Puts each landmark of one component as far as it can be from those before it.
     fn place(&mut self, members: &[u32], flood: &mut Flood) {
         let mut landmark = members[0];
-        for slot in 0..COUNT {
+        for slot in 0..LANDMARKS {
             flood.spread(landmark);
             let mut farthest = 0.0;
             for &member in members {

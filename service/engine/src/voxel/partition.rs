@@ -13,7 +13,7 @@ use crate::geometry::Bounds;
 const MAX_NODES: usize = 24_000_000;
 /// A slab of one kind is cut off if it is at least this share of its box's longest side. Thinner ones would have
 /// too many neighbours, and would say little about the length of a path through them.
-const LEAST_SLAB: f64 = 0.15;
+const MIN_SLAB: f64 = 0.15;
 
 /// Builds the tree. With `extents`, only space inside one of them can be free.
 pub(super) fn partition(grids: &[PlacedGrid], extents: Option<&[Bounds]>, margin: Margin) -> Result<Tree, VoxelError> {
@@ -71,7 +71,7 @@ impl Builder<'_> {
     /// Cuts off the thickest slab of one kind, or else halves the longest side.
     fn choose_cut(&self, bounds: &Bounds, grid: &PlacedGrid, block: Block, survey: &Survey) -> Option<Cut> {
         let size = block.max - block.min;
-        let least_slab = f64::from(size.max_element()) * LEAST_SLAB;
+        let least_slab = f64::from(size.max_element()) * MIN_SLAB;
         let mut best = None;
         for axis in 0..3 {
             let (min, max) = (block.min[axis], block.max[axis]);

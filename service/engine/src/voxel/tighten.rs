@@ -6,25 +6,25 @@ use super::sight::Sight;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::length;
 
-/// Passes over the corners, at most.
-const PASSES: usize = 6;
+/// The most passes over the corners.
+const MAX_PASSES: usize = 6;
 /// The share of the length that a move must save to be worth a line test.
-const LEAST_MOVE_GAIN: f64 = 0.003;
+const MIN_MOVE_GAIN: f64 = 0.003;
 /// The share that a pass must save to earn another.
-const LEAST_PASS_GAIN: f64 = 0.01;
+const MIN_PASS_GAIN: f64 = 0.01;
 /// Times that a move is halved before it is given up.
 const HALVINGS: usize = 4;
 /// Costs that differ by less than this share are equal.
 const ROUNDING: f64 = 1e-9;
 
 pub(super) fn tighten(points: Vec<DVec3>, sight: &Sight, budget: &mut Budget) -> Result<Vec<DVec3>, Interrupted> {
-    let mut string = Tightener { sight, budget, least_gain: 0.0 };
-    let mut points = string.skip_points(&points)?;
-    string.least_gain = length(points.iter().copied()) * LEAST_MOVE_GAIN;
-    for _ in 0..PASSES {
-        let before = string.cost(&points);
-        points = string.move_corners(&points)?;
-        if string.cost(&points) >= before * (1.0 - LEAST_PASS_GAIN) {
+    let mut tightener = Tightener { sight, budget, least_gain: 0.0 };
+    let mut points = tightener.skip_points(&points)?;
+    tightener.least_gain = length(points.iter().copied()) * MIN_MOVE_GAIN;
+    for _ in 0..MAX_PASSES {
+        let before = tightener.cost(&points);
+        points = tightener.move_corners(&points)?;
+        if tightener.cost(&points) >= before * (1.0 - MIN_PASS_GAIN) {
             break;
         }
     }

@@ -11,7 +11,7 @@ use crate::geometry::{Bounds, clip_polygon};
 /// The default voxel size, for a model that is neither small nor large.
 const USUAL_SIZE: f64 = 0.5;
 /// By default, a small model gets this many voxels along its longest side.
-const LEAST_RESOLUTION: f64 = 128.0;
+const MIN_RESOLUTION: f64 = 128.0;
 /// By default, a large model gets at most this many voxels,
 const USUAL_VOXELS: f64 = 128e6;
 /// and about this many on its surface.
@@ -51,7 +51,7 @@ fn grid_size(bounds: &Bounds, voxel_size: f64) -> DVec3 {
 }
 
 fn default_size(bounds: &Bounds, extent: &Extent) -> f64 {
-    let fine = USUAL_SIZE.min((bounds.max - bounds.min).max_element() / LEAST_RESOLUTION);
+    let fine = USUAL_SIZE.min((bounds.max - bounds.min).max_element() / MIN_RESOLUTION);
     let mut size = fine.max(2.0 * least_voxel_size(bounds));
     while grid_size(bounds, size).element_product() > USUAL_VOXELS
         || extent.area / size.powi(2) > USUAL_COLUMNS

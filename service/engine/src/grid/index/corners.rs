@@ -9,6 +9,7 @@ use crate::grid::lattice::Lattice;
 
 /// Their landmarks take 256 MiB.
 const MAX_CORNERS: usize = 1 << 21;
+/// Cells of a row that share an entry in the lookup table.
 const BUCKET: i32 = 64;
 
 /// Corners that are near each other get near numbers, so that a search touches few pages of memory.

@@ -42,7 +42,7 @@ impl<'a> Flood<'a> {
         self.open.push(Reverse(source.into()));
         while let Some(Reverse(entry)) = self.open.pop() {
             let corner = entry as u32;
-            let Arrival { distance, onward, .. } = self.arrivals[corner as usize];
+            let Arrival { distance, onward } = self.arrivals[corner as usize];
             if distance != (entry >> 32) as u32 {
                 continue;
             }

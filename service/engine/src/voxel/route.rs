@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::cells::Cells;
 use super::front::{Front, with_front};
 use super::sight::Sight;
-use super::{Voxels, margin, nearest, tighten};
+use super::{Voxels, margin, snap, tighten};
 use crate::budget::{Budget, Stop};
 use crate::space::{Filter, Found, Location, Route, Search, Shape};
 
@@ -22,12 +22,12 @@ enum Trail {
     TooLong,
 }
 
-pub(super) fn search(voxels: &Voxels, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+pub(super) fn find(voxels: &Voxels, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
     let Search { start, goal, .. } = *search;
     let connected = voxels.component(start) == voxels.component(goal);
     let end = match (connected, search.allow_partial) {
         (true, _) => Some(goal),
-        (false, true) => nearest::in_component(voxels, goal.point, voxels.component(start), budget)?,
+        (false, true) => snap::nearest_in_component(voxels, goal.point, voxels.component(start), budget)?,
         (false, false) => None,
     };
     let Some(end) = end else { return Ok(Found::Unreachable) };
@@ -107,7 +107,7 @@ impl Explorer<'_> {
         } else if front.held_back {
             Trail::TooLong
         } else if allow_partial {
-            let nearest = nearest::among(front.reached(), &cells, voxels.margin, search.goal.point, |_| true);
+            let nearest = snap::nearest_among(front.reached(), &cells, voxels.margin, search.goal.point, |_| true);
             nearest.map(trace).map_or(Trail::Unreachable, Trail::Partial)
         } else {
             Trail::Unreachable

@@ -51,12 +51,13 @@ pub(super) fn snap(
         if front.run_to(last, usize::MAX, &mut cells, budget)? == Some(true) {
             return Ok(Some(found));
         }
-        Ok(among(front.reached(), &cells, voxels.margin, point, in_range).map(|(_, point)| voxels.location(point)))
+        Ok(nearest_among(front.reached(), &cells, voxels.margin, point, in_range)
+            .map(|(_, point)| voxels.location(point)))
     })
 }
 
 /// The point of a component nearest `point`, however far that is.
-pub(super) fn in_component(
+pub(super) fn nearest_in_component(
     voxels: &Voxels,
     point: DVec3,
     component: u32,
@@ -66,7 +67,7 @@ pub(super) fn in_component(
 }
 
 /// The point nearest `point` in any of `candidates`, with its cell.
-pub(super) fn among(
+pub(super) fn nearest_among(
     candidates: impl Iterator<Item = u32>,
     cells: &Cells,
     margin: Margin,
