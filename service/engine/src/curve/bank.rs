@@ -77,7 +77,7 @@ impl CurveBank {
     }
 
     /// The curve that `id` names.
-    pub fn get(&self, id: CurveId) -> Result<&Curve, CurveError> {
+    pub(super) fn get(&self, id: CurveId) -> Result<&Curve, CurveError> {
         self.find(id)?.ok_or_else(|| CurveError::NotFound { id, near: self.neighbours(id) })
     }
 
