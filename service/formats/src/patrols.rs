@@ -4,10 +4,14 @@
 //! Nothing here fails as a whole: what cannot be read is listed, and costs only the route that it belongs to.
 
 mod assemble;
+mod cells;
 mod decimal;
 mod export;
+mod layout;
 mod patches;
+mod row;
 mod schema;
+mod source;
 mod sql;
 mod store;
 #[cfg(test)]
@@ -23,7 +27,8 @@ use std::sync::Arc;
 use waypost_engine::patrol::Route;
 
 use crate::{ReadError, text};
-use schema::{Layout, Table};
+use layout::Layout;
+use schema::Table;
 use store::{Conflict, Store};
 use value::Value;
 

@@ -8,8 +8,10 @@ use glam::dvec3;
 use waypost_engine::frame::GameVec;
 use waypost_engine::patrol::{Order, PauseMode, Role, Route, Waypoint};
 
+use super::row::{RouteKey, Row, Scope};
 use super::schema::{Field, Table};
-use super::store::{RouteKey, Row, Scope, Source, Store};
+use super::source::Source;
+use super::store::Store;
 use super::{Patrols, Settings, StoredPatrol, name_order, zones};
 use crate::ReadError;
 

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use csv::StringRecord;
 
 use super::decimal::Mark;
-use super::schema::{Field, Layout, Table};
+use super::layout::Layout;
+use super::schema::{Field, Table};
 use super::store::{Conflict, Store};
 use super::value::{Value, usual_width};
 

@@ -5,8 +5,9 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::row::{RouteKey, Scope};
 use super::schema::Table;
-use super::store::{RouteKey, Scope, Store};
+use super::store::Store;
 
 /// The routes that a condition can match, as far as its keys tell.
 #[derive(Clone, Debug)]

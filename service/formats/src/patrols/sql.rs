@@ -1,20 +1,24 @@
 //! Runs the parts of a MySQL script that touch patrol tables.
 //!
-//! A syntax tree for a whole dump would take gigabytes, and one bad row would lose all of it. So [`split`] cuts the
-//! text into statements and rows, and `sqlparser` is given the pieces: column lists, values and conditions.
+//! A syntax tree for a whole dump would take gigabytes, and one bad row would lose all of it. So the text is cut
+//! into statements and rows here, and `sqlparser` is given the pieces: column lists, values and conditions.
 
+mod cursor;
 mod edit;
 mod expression;
 mod head;
-mod split;
+mod scan;
+mod statements;
 
 use rustc_hash::FxHashMap;
 
-use super::schema::{Layout, Table};
+use super::layout::Layout;
+use super::schema::Table;
 use super::store::{Conflict, Store};
 use super::value::{excerpt, usual_width};
+use cursor::{Cursor, Group};
 use expression::Variables;
-use split::{Cursor, Group, Statements};
+use statements::Statements;
 
 /// The columns of each `CREATE TABLE`, kept from file to file, since a schema is often dumped apart from its rows.
 #[derive(Default)]

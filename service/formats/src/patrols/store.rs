@@ -2,76 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cells::{Cells, read_field, read_number, read_zone, spell_key};
+use super::layout::Layout;
 use super::patches::Patch;
-use super::schema::{Column, Field, Layout, SLOTS, Table};
-use super::value::{Value, excerpt};
+use super::row::{Key, RouteKey, Row, Scope};
+use super::schema::{Field, Table};
+use super::source::Source;
 use crate::ReadError;
-
-const MAX_PROBLEMS_A_SOURCE: usize = 100;
-
-/// Where a route's id is unique.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Scope {
-    /// Neither the row nor its source names a map.
-    Anywhere,
-    /// The map of the row's source.
-    Map(String),
-    ZoneId(i64),
-    ZoneName(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct RouteKey {
-    pub(super) table: Table,
-    /// An index into [`Store::scopes`].
-    pub(super) scope: u32,
-    pub(super) id: i64,
-    pub(super) path: u32,
-}
-
-impl RouteKey {
-    /// The keys of some ids.
-    pub(super) fn span(table: Table, scope: u32, ids: &RangeInclusive<i64>) -> RangeInclusive<Self> {
-        Self { table, scope, id: *ids.start(), path: 0 }..=Self { table, scope, id: *ids.end(), path: u32::MAX }
-    }
-}
-
-/// The name of the patrol.
-impl Display for RouteKey {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.table.owner().name(), self.id)?;
-        if self.path == 0 { Ok(()) } else { write!(formatter, "/{}", self.path) }
-    }
-}
-
-/// A route and a point's number, which is 0 in a table that has a row for each route.
-pub(super) type Key = (RouteKey, i64);
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Row {
-    /// By [`Field::slot`], with NaN for null, which halves the size of a million rows.
-    values: [f64; SLOTS],
-    /// An index into [`Store::sources`].
-    pub(super) source: u32,
-    pub(super) line: u32,
-}
-
-impl Row {
-    pub(super) fn get(&self, field: Field) -> Option<f64> {
-        field.slot().map(|slot| self.values[slot]).filter(|value| !value.is_nan())
-    }
-
-    pub(super) fn set(&mut self, field: Field, value: Option<f64>) {
-        if let Some(slot) = field.slot() {
-            self.values[slot] = value.unwrap_or(f64::NAN);
-        }
-    }
-}
 
 /// What to do with a row whose key is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,49 +22,6 @@ pub(super) enum Conflict {
     Refuse,
     Ignore,
     Replace,
-}
-
-/// Reads the cell at an index, for a field. Cells that do not matter are never asked for.
-pub(super) type Cells<'a, 'text> = &'a dyn Fn(usize, Field) -> Result<Value<'text>, String>;
-
-/// A file, or a table of a database.
-#[derive(Debug, Default)]
-pub(super) struct Source {
-    pub(super) name: String,
-    pub(super) map: Option<String>,
-    pub(super) has_several_scopes: bool,
-    /// The rows of a database have no lines, and come in any order.
-    pub(super) is_table: bool,
-    /// The tables that it creates, clears or is an export of, so that its routes are whole.
-    pub(super) whole_tables: Vec<Table>,
-    pub(super) replaces_rows: bool,
-    first_scope: Option<u32>,
-    tables: Vec<Table>,
-    problems: usize,
-}
-
-impl Source {
-    /// Makes an error, and lists it unless the source has too many.
-    fn report(&mut self, line: Option<usize>, cause: impl Display, listed: &mut Vec<ReadError>) -> ReadError {
-        let error = ReadError { line: line.filter(|_| !self.is_table), ..ReadError::new(&self.name, cause) };
-        self.problems += 1;
-        if self.problems <= MAX_PROBLEMS_A_SOURCE {
-            listed.push(error.clone());
-        }
-        error
-    }
-
-    /// A count of the problems that were left out, if any were.
-    pub(super) fn unlisted(&self) -> Option<ReadError> {
-        let rest = self.problems.checked_sub(MAX_PROBLEMS_A_SOURCE).filter(|&rest| rest > 0)?;
-        Some(ReadError::new(&self.name, format!("{rest} more problems are not listed")))
-    }
-
-    pub(super) fn states_whole(&mut self, table: Table) {
-        if !self.whole_tables.contains(&table) {
-            self.whole_tables.extend(table.namesakes());
-        }
-    }
 }
 
 /// A row whose route is not known, with its number if that is.
@@ -140,6 +39,7 @@ pub(super) struct Store {
     pub(super) scopes: Vec<Scope>,
     /// Those that have been closed.
     pub(super) sources: Vec<Source>,
+    /// The open one.
     pub(super) source: Source,
     pub(super) patches: Vec<Patch>,
     /// Routes with a row that two sources inserted, after some patch.
@@ -147,18 +47,25 @@ pub(super) struct Store {
     scope_indices: FxHashMap<Scope, u32>,
     /// The scope that each route first got from a source's map, so that a source with no map can change the route.
     homes: FxHashMap<(Table, i64), u32>,
+    /// The latest row of the open source.
     previous: Option<Key>,
+    /// Waits for the next row, whose route it may belong to.
     orphan: Option<Orphan>,
 }
 
 impl Store {
     pub(super) fn open(&mut self, name: &str, map: Option<&str>) {
-        self.source = Source { name: name.to_owned(), map: map.map(str::to_owned), ..Source::default() };
+        self.source = Source::new(name, map);
     }
 
     pub(super) fn close(&mut self) {
         self.sources.push(std::mem::take(&mut self.source));
         (self.previous, self.orphan) = (None, None);
+    }
+
+    /// The index that the open source will have in `sources`.
+    pub(super) fn source_index(&self) -> u32 {
+        self.sources.len() as u32
     }
 
     /// Lists a problem in the open source.
@@ -236,6 +143,7 @@ impl Store {
         self.previous.map(|(route, _)| route.table)
     }
 
+    /// Moves on to the row at `key`, whose route is broken if the orphan before it could be one of its points.
     fn follow(&mut self, key @ (route, number): Key) {
         if let Some(orphan) = self.orphan.take()
             && orphan.table == route.table
@@ -256,10 +164,7 @@ impl Store {
         {
             self.restated.insert(route);
         }
-        self.source.has_several_scopes |= *self.source.first_scope.get_or_insert(route.scope) != route.scope;
-        if !self.source.tables.contains(&route.table) {
-            self.source.tables.push(route.table);
-        }
+        self.source.adds_to(route);
         self.place(key, row, row.line as usize, conflict);
     }
 
@@ -271,7 +176,7 @@ impl Store {
         };
         if conflict == Conflict::Replace {
             *taken = row;
-        } else if conflict == Conflict::Refuse && taken.values.map(f64::to_bits) != row.values.map(f64::to_bits) {
+        } else if conflict == Conflict::Refuse && !taken.has_same_values(&row) {
             let file = &self.sources.get(taken.source as usize).unwrap_or(&self.source).name;
             let cause = match self.source.is_table {
                 true => format!("{route} has two different rows for point {number}"),
@@ -289,10 +194,8 @@ impl Store {
     /// Takes away the rows that the open source put in `table`. Each zone's dump starts by dropping its tables, so
     /// those of other sources stay.
     pub(super) fn clear(&mut self, table: Table) {
-        self.source.states_whole(table);
-        if self.source.tables.contains(&table) {
-            self.source.tables.retain(|&filled| filled != table);
-            let source = self.sources.len() as u32;
+        if self.source.clears(table) {
+            let source = self.source_index();
             self.rows.retain(|(route, _), row| route.table != table || row.source != source);
             self.faults.retain(|route, fault| route.table != table || fault.file != self.source.name);
         }
@@ -301,7 +204,7 @@ impl Store {
     fn read_row(&mut self, layout: &Layout, line: usize, cells: Cells) -> Result<(Key, Row), String> {
         let route = self.read_route(layout, cells)?;
         let number = read_field(layout, Field::Number, cells)?.unwrap_or_default() as i64;
-        let mut row = Row { values: [f64::NAN; SLOTS], source: self.sources.len() as u32, line: line as u32 };
+        let mut row = Row::new(self.source_index(), line);
         for column in layout.columns.iter().filter(|column| column.field.slot().is_some()) {
             row.set(column.field, read_number(layout.table, column, cells(column.index, column.field))?);
         }
@@ -340,38 +243,5 @@ impl Store {
             self.scopes.push(scope.clone());
             self.scopes.len() as u32 - 1
         })
-    }
-}
-
-/// The key columns of a row with their values, to find it by: `id 7, point 2`.
-fn spell_key(layout: &Layout, cells: Cells) -> String {
-    let spell = |column: &Column| match cells(column.index, column.field) {
-        Ok(Value::Text(text)) => format!("{} {}", column.name, excerpt(&text).trim_matches('`')),
-        Ok(Value::Number(number)) => format!("{} {number}", column.name),
-        Ok(Value::Null) | Err(_) => format!("{} NULL", column.name),
-    };
-    layout.columns.iter().filter(|column| column.field.slot().is_none()).map(spell).collect::<Vec<_>>().join(", ")
-}
-
-fn read_field(layout: &Layout, field: Field, cells: Cells) -> Result<Option<f64>, String> {
-    layout.column(field).map_or(Ok(None), |column| read_number(layout.table, column, cells(column.index, field)))
-}
-
-/// Checks a cell against its column.
-pub(super) fn read_number(table: Table, column: &Column, cell: Result<Value, String>) -> Result<Option<f64>, String> {
-    let checked = cell.and_then(|cell| cell.number()).and_then(|number| match number {
-        None if table.requires(column.field) => Err("the value is missing".to_owned()),
-        _ => number.map(|number| column.field.check(number)).transpose(),
-    });
-    checked.map_err(|cause| format!("{}: {cause}", column.name))
-}
-
-pub(super) fn read_zone(table: Table, column: &Column, cell: Result<Value, String>) -> Result<Option<Scope>, String> {
-    match cell {
-        Ok(Value::Text(name)) if table == Table::PathPoints => {
-            Ok(Some(name.trim().to_lowercase()).filter(|name| !name.is_empty()).map(Scope::ZoneName))
-        }
-        Ok(Value::Null) if table != Table::PathPoints => Err(format!("{}: the value is missing", column.name)),
-        cell => Ok(read_number(table, column, cell)?.map(|id| Scope::ZoneId(id as i64))),
     }
 }

@@ -1,14 +1,17 @@
+//! Sound scripts and database rows, and what all the patrol tests share.
+
+mod damage;
 mod exports;
 mod patches;
 
 use std::f64::consts::FRAC_PI_2;
 
-use rand::RngExt;
 use waypost_engine::patrol::{Order, PauseMode, Role};
 
 use super::*;
 
 const NODES: &str = "INSERT INTO waypoint_path_node VALUES";
+const EXPORT: &str = "gridid,zoneid,number,x,y,z,heading,pause\n4,11,1,1.5,2,3,NULL,0\n4,11,2,-1200.25,2,3,\\N,7\n";
 
 fn collector() -> Collector {
     let maps = [("misty", "misty"), ("runnyeye", "runnyeye"), ("0", "0"), ("1", "1"), ("field", "field")];
@@ -182,163 +185,6 @@ fn a_map_comes_from_the_row_the_file_name_or_the_settings() {
 }
 
 #[test]
-fn a_bad_row_breaks_its_own_route_alone() {
-    for (bad, cause) in [
-        ("(2,2,oops,0,0,0,0,0),", "positionx: `oops` is not a number"),
-        ("(2,2,NULL,0,0,0,0,0),", "positionx: the value is missing"),
-        ("(2,2,1e30,0,0,0,0,0),", "outside"),
-        ("(2,2.5,1,0,0,0,0,0),", "not a whole number"),
-        ("(2,2,1,0,0,0,0),", "8 values, not 9"),
-        ("(2,1,9,0,0,0,0,0),", "the same key, at line 3"),
-        ("(@GONE,2,1,0,0,0,0,0),", "@GONE is not set"),
-        ("(2,2,1,0,0,0,0,0,", "not closed"),
-        ("(2,2,1,0,0,0,0,'open),", "quote"),
-        ("2,2,1,0,0,0,0,0),", "expected a row"),
-    ] {
-        let bad = bad.replace(",0,0,0,0", ",0,0,0,0,0");
-        let rest = ",1,0,0,0,0,0,'it''s')";
-        let patrols = load(&format!(
-            "INSERT INTO creature_movement VALUES\n(1,1{rest},\n(2,1{rest},\n{bad}\n(2,3{rest},\n(3,1{rest};"
-        ));
-        let expected = ["creature_movement/1 1", "creature_movement/2 broken at 4", "creature_movement/3 1"];
-        assert_eq!(summary(&patrols), expected, "{bad}");
-        let [problem] = patrols.problems() else { panic!("{bad}: {:?}", patrols.problems()) };
-        assert!(problem.to_string().starts_with("dump.sql: line 4: ") && problem.cause.contains(cause), "{problem}");
-    }
-}
-
-#[test]
-fn a_dump_on_one_line_is_read_on_after_an_open_row() {
-    for bad in ["(2,1,1,0,0,'open)", "(2,1,1,0,0,'shut'"] {
-        let patrols =
-            load(&format!("INSERT INTO waypoints VALUES (1,1,1,0,0,'a'),{bad},(3,1,1,0,0,'b'),(4,1,1,0,0,'c');"));
-        assert_eq!(summary(&patrols), ["waypoints/1 1", "waypoints/2 broken at 1", "waypoints/3 1", "waypoints/4 1"]);
-    }
-}
-
-#[test]
-fn text_may_hold_what_looks_like_rows_and_statements() {
-    for text in ["a),(1,2,3", "it''s),(1,2,3,''4\\'", "a),\n(1,2,3)", "a;\nINSERT INTO waypoints VALUES (9,1,1,0,0,0);"]
-    {
-        let patrols = load(&format!(
-            "INSERT INTO quests VALUES (1,'{text}'),(2,'b');\nUPDATE quests SET a = '{text}' WHERE id = 1;
-             INSERT INTO waypoints VALUES (1,1,1,0,0,'{text}'),(1,2,2,0,0,'{text}' );"
-        ));
-        assert_clean(&patrols, &["waypoints/1 1 2"]);
-    }
-}
-
-#[test]
-fn a_grid_with_no_entries_is_reported() {
-    let patrols =
-        load("INSERT INTO grid VALUES (1,11,0,0),\n(1,33,0,0); INSERT INTO grid_entries VALUES (1,11,1,5,0,0,0,0);");
-    assert_eq!(summary(&patrols), ["runnyeye:grid/1 5"]);
-    let [problem] = patrols.problems() else { panic!("{:?}", patrols.problems()) };
-    assert_eq!(problem.to_string(), "dump.sql: line 2: grid/1 of zone 33 has no rows in `grid_entries`");
-}
-
-#[test]
-fn notes_and_empty_files_are_reported_and_break_nothing() {
-    let patrols = load_all(&[("a.csv", &format!("{EXPORT}Total,,,7,4,6,,7\nExported in 2024\n```")), ("b.sql", " ")]);
-    assert_eq!(summary(&patrols), ["runnyeye:grid/4 1.5 -1200.25"]);
-    let lines: Vec<_> = patrols.problems().iter().map(|problem| problem.line).collect();
-    assert_eq!(lines, [Some(4), Some(5), Some(6), None]);
-}
-
-#[test]
-fn a_bad_statement_never_leaves_a_route_short() {
-    let first = format!("{NODES} (1,1,1,0,0,0,0),(2,1,1,0,0,0,0)");
-    let last = format!("\n{NODES} (3,1,1,0,0,0,0);");
-    for middle in [
-        format!(";\n{NODES} (2,2,1,0"),
-        format!(";\n{NODES} (2,2,1,0,0,0,0),;"),
-        ";\n(2,2,1,0,0,0,0);".to_owned(),
-        ";\nINSRT INTO waypoint_path_node VALUES (2,2,1,0,0,0,0);".to_owned(),
-        ";\nINSERT INTO waypoint_path_node VALUS (2,2,1,0,0,0,0);".to_owned(),
-        ";\nINSERT INTO waypoint_path_node (PathId, NodeId, PositionX) VALUES (2,2,1);".to_owned(),
-        ";\nUPDATE waypoint_path_node SET PositionX = RAND() WHERE PathId = 2;".to_owned(),
-        ";\nDELETE FROM waypoint_path_node WHERE PathId = 2 AND Comment = 'x';".to_owned(),
-        ";\nDELETE FROM waypoint_path_node WHERE PathId = 2 LIMIT 1;".to_owned(),
-        ";\nUPDATE waypoint_path_node SET PositionX = 5 WHERE PathId = 2 ORDER BY NodeId LIMIT 1;".to_owned(),
-        ";\nDELETE w FROM waypoint_path_node w JOIN c ON c.a = w.PathId WHERE c.PathId = 1 AND w.PathId = 2;"
-            .to_owned(),
-        ";\nDELETE FROM w USING c, waypoint_path_node AS w WHERE w.PathId = 2;".to_owned(),
-        ";\nUPDATE c JOIN `waypoint_path_node` w USING (a) SET c.b = 1, w.`Delay` = 5 WHERE w.PathId = 2;".to_owned(),
-        format!(";\n{NODES} (2,2,1{},0,0,0,0);", "+1".repeat(50_000)),
-        format!(";\n{NODES} (2,2,{}1{},0,0,0,0);", "(".repeat(400), ")".repeat(400)),
-    ] {
-        let patrols = load(&format!("{first}{middle}{last}"));
-        let expected = ["waypoint_path/1 1", "waypoint_path/2 broken at 2", "waypoint_path/3 1"];
-        assert_eq!(summary(&patrols), expected, "{middle}");
-        assert_eq!(patrols.problems()[0].line, Some(2));
-    }
-}
-
-#[test]
-fn an_unset_variable_costs_only_the_rows_that_use_it() {
-    let patrols = load(&format!(
-        "SET @PATH := 1; {NODES} (@PATH,1,1,0,0,0,0);
-         SET @PATH := @GUID + 4; {NODES} (@PATH,1,2,0,0,0,0),(@PATH,2,2,0,0,0,0);
-         SET @PATH := 1; SELECT MAX(id) + 1 INTO @PATH FROM t; {NODES} (@PATH,1,3,0,0,0,0);
-         {NODES} (4,1,4,0,0,0,0);"
-    ));
-    assert_eq!(summary(&patrols), ["waypoint_path/1 1", "waypoint_path/4 4"]);
-    assert_eq!(patrols.problems()[0].to_string(), "dump.sql: line 2: pathid: @GUID is not set");
-    assert!(patrols.problems()[2].cause.contains("SELECT"));
-}
-
-#[test]
-fn a_bad_grid_row_breaks_its_route_until_it_is_deleted() {
-    let script = "INSERT INTO grid VALUES (1,11,12,0);\nINSERT INTO grid_entries VALUES (1,11,1,5,0,0,0,0);";
-    assert_eq!(summary(&load(script)), ["runnyeye:grid/1 broken at 1"]);
-    let mended = format!("{script} DELETE FROM grid WHERE zoneid = 11; INSERT INTO grid VALUES (1,11,2,0);");
-    assert_eq!(summary(&load(&mended)), ["runnyeye:grid/1 5"]);
-}
-
-#[test]
-fn a_flood_of_problems_is_counted() {
-    let patrols = load(&format!("{NODES} {};", vec!["(1,1,x,0,0,0,0)"; 250].join(",")));
-    assert_eq!(patrols.problems().len(), 101);
-    assert_eq!(patrols.problems()[100].cause, "150 more problems are not listed");
-}
-
-const EXPORT: &str = "gridid,zoneid,number,x,y,z,heading,pause\n4,11,1,1.5,2,3,NULL,0\n4,11,2,-1200.25,2,3,\\N,7\n";
-
-#[test]
-fn exports_load_however_they_were_saved() {
-    let grid = ("grids.tsv", "Type2\tTYPE\tZoneID\tID\n1\t3\t11\t4\n");
-    let reference = load_all(&[("export.csv", EXPORT), grid]);
-    assert_clean(&reference, &["runnyeye:grid/4 1.5 -1200.25"]);
-    assert_eq!(route(&reference, "runnyeye", "grid/4").order(), Order::BackAndForth);
-    for text in [
-        EXPORT.replace(',', "\t"),
-        EXPORT.replace(',', ";").replace('.', ","),
-        EXPORT.replace(',', ";").replace("1.5", "1,5").replace("1200.25", "1.200,25"),
-        EXPORT.replace("1200.25", "1,200.25").replace("-1,200.25", "\"-1,200.25\""),
-        EXPORT.replace('\n', ",,\r\n,,,,\r\n\r\n"),
-        format!("\u{FEFF}Patrols, by zone\n\n{}", EXPORT.to_uppercase()),
-        EXPORT.repeat(2),
-        EXPORT.split_once('\n').unwrap().1.replace(',', "\t"),
-        "\"pause\"; z ;y;x;note;number;zoneid;gridid\n0;3;2;1,5;\"a;\nb\";1;11;4\n7;3;2;-1200,25;;2;11;4".to_owned(),
-    ] {
-        assert_eq!(load_all(&[grid, ("grid_entries.csv", &text)]), reference, "{text}");
-    }
-}
-
-#[test]
-fn a_bad_export_row_is_reported_on_its_line() {
-    for bad in
-        ["4,11,3,1,5,2,3,0,0", "4,11,3,1,2,3,0", "4,11,3,\"1,234\",2,3,0,0", "4,11,3,\"1,2,3,0,0", "?,11,3,1,2,3,0,0"]
-    {
-        let patrols = load_all(&[("a.csv", &format!("{EXPORT}\n{bad}\n5,11,1,9,0,0,0,0\n").replace('\n', "\r\n"))]);
-        assert_eq!(summary(&patrols), ["runnyeye:grid/4 broken at 5", "runnyeye:grid/5 9"], "{bad}");
-        assert_eq!(patrols.problems().len(), 1);
-    }
-    assert_eq!(load_all(&[("notes.csv", "a,b\n1,2\n")]).problems().len(), 1);
-    assert!(load_all(&[("a.csv", "gridid,zoneid,number,x,y\n1,11,1,0,0")]).problems()[0].cause.contains("column `z`"));
-}
-
-#[test]
 fn database_rows_load_like_a_file() {
     let mut collector = collector();
     let columns = ["PathId", "NodeId", "PositionX", "PositionY", "PositionZ", "Orientation"];
@@ -350,25 +196,4 @@ fn database_rows_load_like_a_file() {
     assert_eq!(summary(&patrols), ["0:waypoint_path/1 4.5", "0:waypoint_path/2 broken at 0"]);
     assert_eq!(patrols.problems()[0].to_string(), "database: PathId 2, NodeId 1: PositionX: the value is missing");
     assert!(table_names().all(|name| Table::named(name).is_some()));
-}
-
-#[test]
-fn damaged_files_never_panic() {
-    const MARKS: &[u8] = b"'\"`(),;\n\r\\/*-#@.= 9\xC3\xFF";
-    let mut rng = waypost_engine::random::seeded(3);
-    let script =
-        format!("{DUMP}; SET @A := 2 * 3; UPDATE grid SET id = @A, type = 1 WHERE id IN (5); SELECT 1 INTO @A");
-    for (path, text) in [("dump.sql", script.as_str()), ("grid_entries.csv", EXPORT)] {
-        for _ in 0..2000 {
-            let mut bytes = text.as_bytes().to_vec();
-            for _ in 0..rng.random_range(1..6) {
-                bytes[rng.random_range(0..text.len())] = MARKS[rng.random_range(0..MARKS.len())];
-            }
-            bytes.truncate(rng.random_range(0..text.len() * 2));
-            let mut collector = collector();
-            collector.add_file(path, &bytes, None);
-            let patrols = collector.finish();
-            assert!(!patrols.problems().is_empty() || patrols.all().iter().all(|patrol| patrol.route.is_ok()));
-        }
-    }
 }

@@ -9,7 +9,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::split::{Cursor, cells};
+use super::cursor::{Cursor, cells};
 use crate::patrols::value::{Value, excerpt};
 
 /// Bounds on what is parsed. A chain of operators makes a tree as deep as it is long, which is walked on the stack.
