@@ -1,10 +1,26 @@
-//! Checked reading of little-endian records.
+//! Little-endian records: checked reading, and writing.
 
 use std::fmt::Display;
 
 use glam::Vec3;
 
 use crate::ReadError;
+
+/// What Perfect World's file layer puts in front of some binary files.
+pub(crate) const CLIENT_MARK: &[u8] = b"MOXB";
+
+pub(crate) fn words(values: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    values.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+pub(crate) fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
+    words(values.into_iter().map(f32::to_bits))
+}
+
+/// `bytes`, after their 32-bit length.
+pub(crate) fn sized(bytes: &[u8]) -> Vec<u8> {
+    [&words([bytes.len() as u32]), bytes].concat()
+}
 
 /// A position in a file's bytes. Each read says what it is for, so that a cut file names what it lacks.
 #[derive(Clone, Debug)]

@@ -4,10 +4,11 @@
 mod tests;
 
 use encoding_rs::GBK;
+use glam::Vec3;
 use waypost_engine::curve::{CurveBank, CurvePoint, CurveRecord, NO_CURVE, SegmentRecord};
 
 use crate::ReadError;
-use crate::binary::Cursor;
+use crate::binary::{CLIENT_MARK, Cursor, floats, sized, words};
 
 const FILE_VERSION: i32 = 1;
 const RECORD_VERSION: u32 = 3;
@@ -39,22 +40,20 @@ impl CurveFile {
 
     /// Writes a file of version 3 records.
     pub fn write(self, records: &[CurveRecord]) -> Vec<u8> {
+        let vectors = |pair: [Vec3; 2]| floats(pair.iter().flat_map(Vec3::to_array));
         let mut bytes = [FILE_VERSION, records.len() as i32].map(i32::to_le_bytes).concat();
         for record in records {
             bytes.extend(RECORD_VERSION.to_le_bytes());
             bytes.extend([record.object_id, record.global_id, record.next_global_id].map(i32::to_le_bytes).concat());
             if self == Self::Navigate {
-                let name = GBK.encode(&record.action_name).0;
-                bytes.extend((name.len() as u32).to_le_bytes());
-                bytes.extend_from_slice(&name);
+                bytes.extend(sized(&GBK.encode(&record.action_name).0));
             }
-            let floats = |pair: [glam::Vec3; 2]| pair.into_iter().flat_map(|v| v.to_array()).flat_map(f32::to_le_bytes);
             bytes.extend((record.points.len() as u32).to_le_bytes());
-            bytes.extend(record.points.iter().flat_map(|point| floats([point.position, point.direction])));
+            bytes.extend(record.points.iter().flat_map(|point| vectors([point.position, point.direction])));
             bytes.extend((record.segments.len() as u32).to_le_bytes());
             for segment in &record.segments {
-                bytes.extend(floats(segment.anchors));
-                bytes.extend(segment.ends.map(u32::to_le_bytes).concat());
+                bytes.extend(vectors(segment.anchors));
+                bytes.extend(words(segment.ends));
                 bytes.extend(segment.length.to_le_bytes());
             }
         }
@@ -63,7 +62,7 @@ impl CurveFile {
 
     fn records(self, file: &str, bytes: &[u8]) -> Result<Vec<CurveRecord>, ReadError> {
         let mut cursor = Cursor::new(file, bytes);
-        cursor.eat(b"MOXB");
+        cursor.eat(CLIENT_MARK);
         // The client ignores this version, so other editors may write anything there.
         let version = cursor.i32("the version")?;
         if self == Self::ServerPaths && version > FILE_VERSION {

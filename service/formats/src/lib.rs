@@ -8,6 +8,8 @@
 
 mod binary;
 mod error;
+#[cfg(test)]
+mod testing;
 
 pub mod curves;
 pub mod folder;

@@ -76,6 +76,7 @@ mod tests {
     use waypost_engine::space::Space;
 
     use super::*;
+    use crate::testing::utf16;
 
     const MAP: &str = "type octile\nheight 2\nwidth 4\nmap\n.GSW\nT@O.\n";
 
@@ -88,10 +89,9 @@ mod tests {
 
     #[test]
     fn every_way_of_saving_gives_the_same_cells() {
-        let utf16: Vec<u8> = MAP.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let texts =
             [MAP.to_owned(), MAP.trim().replace('\n', "\r\n"), format!("\u{feff}{MAP}\n\n"), MAP.replace('\n', " \n")];
-        for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(MAP)]) {
             assert!(recognises(&bytes));
             assert_eq!(drawn(&bytes), "...####.");
         }

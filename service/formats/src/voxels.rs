@@ -65,6 +65,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::testing::utf16;
 
     const MAP: &str = "voxel 4 3 2\n0 0 0\n3 2 1\n1 2 0\n";
 
@@ -75,7 +76,6 @@ mod tests {
 
     #[test]
     fn listed_voxels_are_solid_however_the_file_was_saved() {
-        let utf16: Vec<u8> = MAP.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let texts = [
             MAP.to_owned(),
             MAP.replace('\n', "\r\n"),
@@ -83,7 +83,7 @@ mod tests {
             MAP.trim_end().to_owned(),
             format!("\u{feff}\n{MAP} \n\n\x1a"),
         ];
-        for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(MAP)]) {
             assert!(recognises(&bytes));
             let grid = read("a.3dmap", &bytes).unwrap();
             assert_eq!((grid.size(), solids(&grid)), (uvec3(4, 3, 2), vec![[0, 0, 0], [1, 2, 0], [3, 2, 1]]));

@@ -4,10 +4,10 @@ use waypost_engine::budget::Budget;
 use waypost_engine::curve::{CurveId, Pacing, Ride, RideOptions};
 
 use super::*;
+use crate::testing::words;
 
 /// A file of one straight curve, 16 long, laid out word by word. `head` is the record up to its point count.
 fn file(version: i32, head: &[&[u8]]) -> Vec<u8> {
-    let words = |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     let floats = |floats: &[f32]| floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<_>>();
     let points = floats(&[0.0, 5.0, 0.0, 300.0, 0.0, 0.0, 16.0, 5.0, 0.0, 300.0, 0.0, 0.0]);
     let segment = [floats(&[4.0, 5.0, 0.0, 8.0, 5.0, 0.0]), words(&[0, 1]), floats(&[16.0])].concat();

@@ -3,8 +3,9 @@
 use glam::{UVec2, uvec2};
 use waypost_engine::grid::Bitmap;
 
+use super::terrain::Landscape;
 use crate::ReadError;
-use crate::binary::Cursor;
+use crate::binary::{CLIENT_MARK, Cursor};
 
 /// Stored heights are whole numbers of these, in metres.
 pub(super) const HEIGHT_UNIT: f64 = 1.0 / 64.0;
@@ -14,7 +15,7 @@ const MAX_BLOCK_EXPONENT: u32 = 12;
 /// Starts after the mark that the client's file layer puts on some files.
 pub(super) fn open<'a>(file: &'a str, bytes: &'a [u8]) -> Cursor<'a> {
     let mut cursor = Cursor::new(file, bytes);
-    let _ = cursor.eat(b"MOXB") || cursor.eat(b"MOXT");
+    let _ = cursor.eat(CLIENT_MARK) || cursor.eat(b"MOXT");
     cursor
 }
 
@@ -87,7 +88,7 @@ pub(super) fn read_bit_image(file: &str, bytes: &[u8]) -> Result<(Bitmap, Extent
 
 /// A `.dhmap` or a `.pdhmap`: each cell's height above the terrain, in square blocks.
 pub(super) struct BlockImage {
-    pub(super) extent: Extent,
+    /// A block has `1 << exponent` cells a side.
     exponent: u32,
     blocks_across: u32,
     /// For each block, which stored one it is; negative if all of it has the default.
@@ -97,7 +98,8 @@ pub(super) struct BlockImage {
 }
 
 impl BlockImage {
-    pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Self, ReadError> {
+    /// The image must cover the `expected` cells, which are those of the file `source`.
+    pub(super) fn read(file: &str, bytes: &[u8], expected: Extent, source: &str) -> Result<Self, ReadError> {
         let mut cursor = open(file, bytes);
         let version = cursor.u32("the version")?;
         if !matches!(version, 1 | 2) {
@@ -123,9 +125,10 @@ impl BlockImage {
         }
         let values = cursor.records(stored << (2 * exponent), "the blocks")?;
         check_all_read(&cursor)?;
+        extent.require(file, expected, source)?;
         // Signed, as the client has them. The server would put the few negative ones a kilometre up.
         let values = values.iter().copied().map(i16::from_le_bytes).collect();
-        Ok(Self { extent, exponent, blocks_across: blocks.x, index, values, default })
+        Ok(Self { exponent, blocks_across: blocks.x, index, values, default })
     }
 
     /// Metres above the terrain at a cell of the image.
@@ -145,9 +148,13 @@ impl BlockImage {
     }
 }
 
-/// The least and the most that any cell of `images` is raised. It takes in 0, for cells that have no image.
-pub(super) fn raised_range<'a>(images: impl Iterator<Item = &'a BlockImage>) -> (f64, f64) {
+/// Bounds on the heights that `images` give over `landscape`. They allow for cells that have no image.
+pub(super) fn height_range<'a>(
+    images: impl Iterator<Item = &'a BlockImage>,
+    landscape: Option<&Landscape>,
+) -> (f64, f64) {
     let values = images.flat_map(|image| image.values.iter().chain([&image.default]));
     let (low, high) = values.fold((0, 0), |(low, high), &value| (value.min(low), value.max(high)));
-    (f64::from(low) * HEIGHT_UNIT, f64::from(high) * HEIGHT_UNIT)
+    let (lowest, highest) = landscape.map_or((0.0, 0.0), |landscape| landscape.range);
+    (lowest + f64::from(low) * HEIGHT_UNIT, highest + f64::from(high) * HEIGHT_UNIT)
 }

@@ -3,7 +3,7 @@
 use glam::{DVec2, UVec2, uvec2};
 use waypost_engine::grid::{Bitmap, Grid, Layer, Placement, Relief};
 
-use super::image::{BlockImage, Extent, raised_range, read_bit_image};
+use super::image::{BlockImage, Extent, height_range, read_bit_image};
 use super::settings::read_sections;
 use super::terrain::{Landscape, Tiling};
 use super::{MoveMap, Terrain, ranges};
@@ -91,9 +91,7 @@ fn read_tile(
         passable = Some(bits);
     }
     if let Some(bytes) = folder.read(&heights_file)? {
-        let image = BlockImage::read(&heights_file, &bytes)?;
-        image.extent.require(&heights_file, expected, CONF)?;
-        heights = Some(image);
+        heights = Some(BlockImage::read(&heights_file, &bytes, expected, CONF)?);
     }
     if passable.is_some() != heights.is_some() {
         let absent = if passable.is_some() { heights_file } else { bits_file };
@@ -118,8 +116,7 @@ impl Relief for TiledRelief {
     }
 
     fn range(&self) -> (f64, f64) {
-        let (low, high) = raised_range(self.raised.iter().flatten());
-        self.landscape.as_ref().map_or((low, high), |landscape| (landscape.range.0 + low, landscape.range.1 + high))
+        height_range(self.raised.iter().flatten(), self.landscape.as_ref())
     }
 
     fn memory_bytes(&self) -> usize {

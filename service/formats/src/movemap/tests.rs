@@ -28,10 +28,6 @@ fn edit(folder: &mut MemoryFolder, name: &str, change: impl FnOnce(&mut Vec<u8>)
     folder.insert(name, bytes);
 }
 
-fn words(values: &[i32]) -> Vec<u8> {
-    values.iter().copied().flat_map(i32::to_le_bytes).collect()
-}
-
 /// A cut binary file must fail by name. Flipped bytes and lying counts may also leave a map, which must then work.
 fn check_damage(sound: &MemoryFolder, read: impl Fn(&mut MemoryFolder) -> Result<MoveMap, ReadError>) {
     let mut rng = waypost_engine::random::seeded(3);

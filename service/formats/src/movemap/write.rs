@@ -10,6 +10,7 @@ use super::Terrain;
 use super::image::HEIGHT_UNIT;
 use super::server::CONF;
 use super::terrain::Tiling;
+use crate::binary::{CLIENT_MARK, floats, sized, words};
 
 const BLOCK_EXPONENT: u32 = 6;
 const CLUSTER_SIDE: u32 = 100;
@@ -71,7 +72,7 @@ pub type Floor<'a> = &'a dyn Fn(u32, u32) -> Option<f32>;
 /// The `.mlu` holds the joints and empty clusters, which is too little for the game's own search.
 pub fn client_set(name: &str, width: u32, depth: u32, floors: &[Floor], joints: &[Joint]) -> Vec<(String, Vec<u8>)> {
     let size = uvec2(width, depth);
-    let mut cfg = [&b"MOXBfgfc"[..], &words([1, floors.len() as u32])].concat();
+    let mut cfg = [CLIENT_MARK, b"fgfc", &words([1, floors.len() as u32])].concat();
     let mut files = Vec::new();
     for (number, floor) in floors.iter().enumerate() {
         let layer = format!("{name}-l{number}");
@@ -85,14 +86,6 @@ pub fn client_set(name: &str, width: u32, depth: u32, floors: &[Floor], joints: 
     files.push((format!("movemap/{name}-l0.cfg"), cfg));
     files.push((format!("movemap/{name}.mlu"), cluster_graph(size, floors.len() as u32, joints)));
     files
-}
-
-fn words(values: impl IntoIterator<Item = u32>) -> Vec<u8> {
-    values.into_iter().flat_map(u32::to_le_bytes).collect()
-}
-
-fn sized(bytes: &[u8]) -> Vec<u8> {
-    [&words([bytes.len() as u32]), bytes].concat()
 }
 
 /// Every (column, row) of a rectangle, a row at a time.
@@ -130,9 +123,9 @@ fn block_image(size: UVec2, raised: impl Fn(u32, u32) -> f32) -> Vec<u8> {
 }
 
 fn terrain_tile(terrain: &Terrain, north_west: DVec2, height: impl Fn(f64, f64) -> f32) -> Vec<u8> {
-    words(cells(UVec2::from(terrain.squares) + 1).map(|vertex| {
+    floats(cells(UVec2::from(terrain.squares) + 1).map(|vertex| {
         let point = north_west + vertex.as_dvec2() * dvec2(1.0, -1.0) * f64::from(terrain.step);
-        ((height(point.x, point.y) - terrain.min_height) / (terrain.max_height - terrain.min_height)).to_bits()
+        (height(point.x, point.y) - terrain.min_height) / (terrain.max_height - terrain.min_height)
     }))
 }
 
@@ -153,5 +146,5 @@ fn cluster_graph(size: UVec2, layers: u32, joints: &[Joint]) -> Vec<u8> {
     }
     values.push(count);
     values.extend((0..count).flat_map(|joint| [2 * joint, 2 * joint + 1, 0_f32.to_bits()]));
-    [&b"MOXBfulm"[..], &words(values)].concat()
+    [CLIENT_MARK, b"fulm", &words(values)].concat()
 }

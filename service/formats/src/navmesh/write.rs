@@ -12,6 +12,7 @@ use waypost_engine::mesh::{Agent, Neighbour, Polygon, Tile};
 
 use super::areas::{Family, Mark, Scheme};
 use super::{mmap, sets, tile};
+use crate::binary::{floats, words};
 
 /// The mmap version that tiles are given. Readers do not depend on it.
 const MMAP_VERSION: u32 = 15;
@@ -136,7 +137,7 @@ struct Bytes(Vec<u8>);
 
 impl Bytes {
     fn floats(&mut self, values: impl IntoIterator<Item = f32>) {
-        self.0.extend(values.into_iter().flat_map(f32::to_le_bytes));
+        self.0.extend(floats(values));
     }
 
     fn shorts(&mut self, values: impl IntoIterator<Item = u16>) {
@@ -144,7 +145,7 @@ impl Bytes {
     }
 
     fn counts(&mut self, values: impl IntoIterator<Item = usize>) {
-        self.0.extend(values.into_iter().flat_map(|value| (value as u32).to_le_bytes()));
+        self.0.extend(words(values.into_iter().map(|value| value as u32)));
     }
 }
 

@@ -3,6 +3,7 @@ use rand::RngExt;
 use waypost_engine::random::seeded;
 
 use super::*;
+use crate::testing::utf16;
 
 const CORNERS: &str = "v 0 0 0\nv 0 0 2\nv 2 0 2\nv 2 0 0\n";
 
@@ -32,8 +33,7 @@ fn every_way_to_write_a_square_gives_the_same_triangles() {
 #[test]
 fn utf16_and_stray_bytes_in_comments_are_read() {
     let text = format!("{CORNERS}f 1 2 3 4\n");
-    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(read("yard.obj", &wide), Ok(square()));
+    assert_eq!(read("yard.obj", &utf16(&text)), Ok(square()));
     assert_eq!(read("yard.obj", &[b"# caf\xe9\n", text.as_bytes()].concat()), Ok(square()));
 }
 

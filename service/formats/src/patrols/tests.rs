@@ -9,6 +9,7 @@ use std::f64::consts::FRAC_PI_2;
 use waypost_engine::patrol::{Order, PauseMode, Role};
 
 use super::*;
+use crate::testing::utf16;
 
 const NODES: &str = "INSERT INTO waypoint_path_node VALUES";
 const EXPORT: &str = "gridid,zoneid,number,x,y,z,heading,pause\n4,11,1,1.5,2,3,NULL,0\n4,11,2,-1200.25,2,3,\\N,7\n";
@@ -97,7 +98,7 @@ fn a_dump_gives_each_zone_its_own_grid() {
 
 #[test]
 fn every_encoding_and_line_ending_gives_the_same_routes() {
-    let wide: Vec<u8> = format!("\u{FEFF}{DUMP}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide = utf16(&format!("\u{FEFF}{DUMP}"));
     let binary = [b"INSERT INTO blobs VALUES ('\xE9\\'');\n", DUMP.as_bytes()].concat();
     let texts = [DUMP.replace('\n', "\r\n"), DUMP.replace('\n', "\r"), format!("\u{FEFF}{DUMP}")];
     for bytes in texts.map(String::into_bytes).into_iter().chain([wide, binary]) {

@@ -12,14 +12,14 @@ const LARGEST_COORDINATE: f64 = 1e6;
 /// Reads every row, repeated keys included.
 pub fn read_coord_data(file: &str, bytes: &[u8]) -> Parsed<CoordTable> {
     let (mut table, mut problems) = (CoordTable::default(), Problems::new(file));
-    let (mut header, mut rows_seen) = (Header::default(), false);
+    let mut header = Header::default();
     each_line(bytes, &mut problems, |_, line| match row(line) {
         Ok((key, map, position)) => {
             table.push(key, map, position);
-            rows_seen = true;
+            header.note_row();
             Ok(())
         }
-        Err(_) if header.matches(line, rows_seen) => Ok(()),
+        Err(_) if header.matches(line) => Ok(()),
         Err(cause) => Err(cause),
     });
     problems.beside(table)

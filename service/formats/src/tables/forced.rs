@@ -10,16 +10,16 @@ use super::{Parsed, Problems};
 /// Reads records that are quoted whole, as the game needs, or not at all. The first for a task stays.
 pub fn read_force_navigate(file: &str, bytes: &[u8]) -> Parsed<ForcedTasks> {
     let (mut table, mut problems) = (ForcedTasks::default(), Problems::new(file));
-    let (mut header, mut rows_seen) = (Header::default(), false);
+    let mut header = Header::default();
     each_line(bytes, &mut problems, |_, line| {
         let mut outcome = Ok(());
         for text in records(line) {
             match record(text) {
                 Ok((task_id, task)) => {
                     table.push(task_id, task);
-                    rows_seen = true;
+                    header.note_row();
                 }
-                Err(_) if header.matches(text, rows_seen) => {}
+                Err(_) if header.matches(text) => {}
                 Err(cause) => outcome = outcome.and(Err(cause)),
             }
         }

@@ -137,16 +137,23 @@ impl<'a> Iterator for Fields<'a> {
 
 /// Tells a line of column names from a bad row.
 #[derive(Default)]
-pub(super) struct Header(Option<String>);
+pub(super) struct Header {
+    line: Option<String>,
+    has_seen_row: bool,
+}
 
 impl Header {
+    pub(super) fn note_row(&mut self) {
+        self.has_seen_row = true;
+    }
+
     /// A header has at least five words and no number. It comes before every row, or repeats one that did.
-    pub(super) fn matches(&mut self, line: &str, rows_seen: bool) -> bool {
+    pub(super) fn matches(&mut self, line: &str) -> bool {
         let is_words = Fields(line).count() >= 5 && Fields(line).all(|field| field.parse::<f64>().is_err());
-        if is_words && !rows_seen {
-            self.0 = Some(line.to_owned());
+        if is_words && !self.has_seen_row {
+            self.line = Some(line.to_owned());
         }
-        is_words && self.0.as_deref().is_some_and(|header| Fields(header).eq(Fields(line)))
+        is_words && self.line.as_deref().is_some_and(|header| Fields(header).eq(Fields(line)))
     }
 }
 

@@ -3,7 +3,7 @@
 use waypost_engine::resolve::TaskNpcs;
 
 use crate::ReadError;
-use crate::binary::Cursor;
+use crate::binary::{CLIENT_MARK, Cursor, words};
 
 const VERSION: u16 = 1;
 const HEADER_SIZE: usize = 12;
@@ -12,7 +12,7 @@ const RECORD_SIZE: usize = 12;
 /// Reads version 1. A sibling game has a version 2, whose fields are not known well enough to trust.
 pub fn read_task_npcs(file: &str, bytes: &[u8]) -> Result<TaskNpcs, ReadError> {
     let mut cursor = Cursor::new(file, bytes);
-    cursor.eat(b"MOXB");
+    cursor.eat(CLIENT_MARK);
     let unprefixed_size = cursor.rest().len();
     let stated_size = cursor.u32("the file size")? as usize;
     cursor.i32("the export time")?;
@@ -43,7 +43,7 @@ pub fn read_task_npcs(file: &str, bytes: &[u8]) -> Result<TaskNpcs, ReadError> {
 pub fn write_task_npcs(records: &[(u32, [i16; 3])]) -> Vec<u8> {
     assert!(records.len() <= u16::MAX.into(), "too many records for task_npc.data");
     let size = HEADER_SIZE + RECORD_SIZE * records.len();
-    let mut bytes = [size as u32, 0].map(u32::to_le_bytes).concat();
+    let mut bytes = words([size as u32, 0]);
     bytes.extend([VERSION, records.len() as u16].map(u16::to_le_bytes).concat());
     for &(id, [x, y, z]) in records {
         bytes.extend(id.to_le_bytes());

@@ -5,6 +5,7 @@ use waypost_engine::frame::GameVec;
 use waypost_engine::resolve::{CoordTable, ForcedTask, ForcedTasks, Key};
 
 use super::*;
+use crate::testing::utf16;
 
 const COORDINATES: &str = "7 keep 1.5 2 -3\n7 洞穴 4 5 6\ncave keep 7 8 9e1";
 const FORCED: &str = "\"101,-1001,8.5,90,1,模型\\big kite.ecm\"\n\"102,-1002,30,0,2,\"";
@@ -35,7 +36,7 @@ fn saved_every_way(text: &str) -> Vec<Vec<u8>> {
         let marked = format!("\u{feff}{text}{ending}");
         files.push(GBK.encode(&text).0.into_owned());
         for text in [text, marked] {
-            files.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+            files.push(utf16(&text));
             files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
             files.push(text.into_bytes());
         }

@@ -4,6 +4,7 @@ use waypost_engine::bake::Triangles;
 use waypost_engine::frame::Frame;
 
 use super::{BOX_SIZE, GROUP_HEAD_SIZE, RECORD_SIZE};
+use crate::binary::words;
 
 /// A file of one group that [`read`](super::read) turns back into `model`, whatever it is named. Its boxes and
 /// search trees are empty, so it is no use to a game server.
@@ -25,8 +26,8 @@ pub fn write(model: &Triangles) -> Vec<u8> {
     .concat()
 }
 
-pub(super) fn tagged(tag: &[u8; 4], words: &[u32]) -> Vec<u8> {
-    tag.iter().copied().chain(words.iter().flat_map(|word| word.to_le_bytes())).collect()
+pub(super) fn tagged(tag: &[u8; 4], values: &[u32]) -> Vec<u8> {
+    [tag.to_vec(), words(values.iter().copied())].concat()
 }
 
 pub(super) fn chunk(tag: &[u8; 4], records: &[[u32; 3]]) -> Vec<u8> {

@@ -8,7 +8,7 @@ use waypost_engine::grid::{Bitmap, Grid, GridError, Joint, Layer, Placement, Rel
 use super::patch::Patch;
 use super::set::Set;
 use super::stitch::{Stitching, stitch};
-use crate::movemap::image::{BlockImage, raised_range};
+use crate::movemap::image::{BlockImage, height_range};
 use crate::movemap::terrain::Landscape;
 
 /// Each set comes with the cell at which it begins, and `files` names it.
@@ -81,8 +81,7 @@ impl Relief for PatchRelief {
     }
 
     fn range(&self) -> (f64, f64) {
-        let (low, high) = raised_range(self.patches.iter().filter_map(|patch| patch.raised.as_ref()));
-        self.landscape.as_ref().map_or((low, high), |landscape| (landscape.range.0 + low, landscape.range.1 + high))
+        height_range(self.patches.iter().filter_map(|patch| patch.raised.as_ref()), self.landscape.as_deref())
     }
 
     fn memory_bytes(&self) -> usize {

@@ -63,9 +63,7 @@ impl Set {
                 .ok_or_else(|| ReadError::new(file, format_args!("the map's layers have over {MAX_CELLS} cells")))?;
             let mut raised = None;
             if has_heights {
-                let image = BlockImage::read(&heights_file, &folder.require(&heights_file)?)?;
-                image.extent.require(&heights_file, extent, &bits_file)?;
-                raised = Some(image);
+                raised = Some(BlockImage::read(&heights_file, &folder.require(&heights_file)?, extent, &bits_file)?);
             }
             layers.push(Some(SetLayer { passable, raised }));
         }

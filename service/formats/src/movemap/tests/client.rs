@@ -4,10 +4,11 @@ use waypost_engine::grid::Joint;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::space::Space;
 
-use super::{check_damage, edit, heights, path, words};
+use super::{check_damage, edit, heights, path};
 use crate::ReadError;
 use crate::folder::{Folder, MemoryFolder};
 use crate::movemap::{ClientSetOptions, MoveMap, read_client_set, write};
+use crate::testing::words;
 
 const FOOT: Joint = Joint { cell: uvec2(2, 10), layers: [0, 1] };
 

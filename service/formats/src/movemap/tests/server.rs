@@ -1,10 +1,11 @@
 use glam::dvec3;
 use waypost_engine::space::Space;
 
-use super::{check_damage, edit, heights, path, words};
+use super::{check_damage, edit, heights, path};
 use crate::ReadError;
 use crate::folder::{Folder, MemoryFolder};
 use crate::movemap::{MoveMap, ServerSetOptions, Terrain, read_gs_conf, read_server_set, write};
+use crate::testing::words;
 
 const SIDE: u32 = 10;
 const ONE_METRE: i32 = 0x3F80_0000;

@@ -1,0 +1,11 @@
+//! Bytes for the tests of several formats.
+
+/// Signed, and apart from the writers' own helper, since tests lay out files that no writer would.
+pub(crate) fn words(values: &[i32]) -> Vec<u8> {
+    values.iter().copied().flat_map(i32::to_le_bytes).collect()
+}
+
+/// Little-endian, with no byte order mark added.
+pub(crate) fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
