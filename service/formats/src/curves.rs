@@ -15,7 +15,7 @@ const RECORD_VERSION: u32 = 3;
 const POINT_SIZE: usize = 24;
 const SEGMENT_SIZE: usize = 36;
 /// A version, an object id and two counts.
-const SMALLEST_RECORD: usize = 16;
+const MIN_RECORD_SIZE: usize = 16;
 
 /// Which of the two layouts a file has. Its version numbers do not say, so its name must.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl CurveFile {
         if self == Self::ServerPaths && version > FILE_VERSION {
             return Err(cursor.error(format_args!("version {version} is not supported; only {FILE_VERSION} is")));
         }
-        let count = cursor.count(SMALLEST_RECORD, "the number of curves")?;
+        let count = cursor.count(MIN_RECORD_SIZE, "the number of curves")?;
         let mut records = Vec::new();
         for number in 1..=count {
             let record = self.record(&mut cursor);

@@ -20,7 +20,7 @@ impl ReadError {
     }
 
     /// A fault on one line of `file`.
-    pub fn at_line(file: &str, line: usize, cause: impl fmt::Display) -> Self {
+    pub(crate) fn at_line(file: &str, line: usize, cause: impl fmt::Display) -> Self {
         Self { line: Some(line), ..Self::new(file, cause) }
     }
 }

@@ -40,7 +40,7 @@ struct Tiling {
 }
 
 impl Tiling {
-    const BYTES: usize = 28;
+    const SIZE: usize = 28;
 
     fn read(cursor: &mut Cursor) -> Result<Self, ReadError> {
         let origin = cursor.vec3("the origin")?.xz();

@@ -107,7 +107,7 @@ impl Collector {
     /// Starts on a table of a database. Problems name `source` as their file, and the row's key.
     pub fn add_table(&mut self, source: &str, table: &str, columns: &[impl AsRef<str>], map: Option<&str>) -> Rows<'_> {
         self.store.open(source, map.map(|map| self.settings.installed(map).unwrap_or(map)));
-        self.store.source.is_table = true;
+        self.store.source.is_database = true;
         let layout = Table::named(table).map(|table| Layout::new(table, columns));
         if layout.is_none() {
             self.store.report(None, format!("`{table}` is not a patrol table"));

@@ -20,7 +20,7 @@ pub use task_npcs::{read_task_npcs, write_task_npcs};
 use crate::ReadError;
 
 /// Bad lines that are listed one by one. The wrong file altogether would otherwise give millions.
-const MOST_PROBLEMS: usize = 1000;
+const MAX_LISTED_PROBLEMS: usize = 1000;
 
 /// What a text file held.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +44,7 @@ impl<'a> Problems<'a> {
     }
 
     fn report(&mut self, line: usize, cause: impl Display) {
-        if self.listed.len() < MOST_PROBLEMS {
+        if self.listed.len() < MAX_LISTED_PROBLEMS {
             self.listed.push(ReadError::at_line(self.file, line, cause));
         } else {
             self.unlisted += 1;

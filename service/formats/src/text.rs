@@ -29,7 +29,7 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// Each line with its number, counted from 1. Lines end with LF, CRLF or CR.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
     (1..).zip(lines)
 }

@@ -54,7 +54,7 @@ pub fn read_client_set(folder: &mut dyn Folder, options: &ClientSetOptions) -> R
 
     let is_covered = |tile: &UVec2| placed.iter().any(|placed| placed.covers(*tile));
     let needed: Vec<_> = tiling.tiles().filter(is_covered).map(|tile| tiling.number(tile)).collect();
-    let landscape = Landscape::read(folder, &options.terrain, tiling, (&needed, &[]), &mut warnings)?;
+    let landscape = Landscape::read(folder, &options.terrain, tiling, &needed, &[], &mut warnings)?;
     let relative_heights = landscape.is_none();
     let files: Vec<_> = placed.iter().map(|placed| placed.file.as_str()).collect();
     let grid = floors::assemble(placement, sets, &files, landscape, &mut warnings);

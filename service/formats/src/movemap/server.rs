@@ -55,7 +55,7 @@ pub fn read_server_set(folder: &mut dyn Folder, options: &ServerSetOptions) -> R
     }
 
     let opened = if options.open_missing_tiles { &missing[..] } else { &[] };
-    let landscape = Landscape::read(folder, &options.terrain, tiling, (&present, opened), &mut warnings)?;
+    let landscape = Landscape::read(folder, &options.terrain, tiling, &present, opened, &mut warnings)?;
     let relative_heights = landscape.is_none();
     let relief = TiledRelief { tiling, tile_cells: extent.size, raised, landscape };
     let layer = Layer { corner: UVec2::ZERO, cells, relief: Some(Box::new(relief)) };

@@ -17,7 +17,7 @@ struct Entry {
     value: String,
 }
 
-/// The first section holds the keys that come before any name. Lines of any other form are comments.
+/// The keys that come before any `[name]`, and the named sections. Lines of any other form are comments.
 pub(super) fn read_sections(file: &str, bytes: &[u8]) -> (Section, Vec<Section>) {
     let section = |name: &str| Section { file: file.to_owned(), name: name.trim().to_lowercase(), entries: Vec::new() };
     let (mut unnamed, mut named) = (section(""), Vec::new());
@@ -57,6 +57,7 @@ impl Section {
         self.parse(key, "a number", number)
     }
 
+    /// A number above 0.
     pub(super) fn size(&self, key: &str) -> Result<f32, ReadError> {
         self.parse(key, "a number above 0", |text| number(text).filter(|&size| size > 0.0))
     }

@@ -64,6 +64,7 @@ pub(super) struct Landscape {
     tiling: Tiling,
     /// By tile number, from 0. Rows run from the north. A tile without a file is empty, and at the least height.
     tiles: Vec<Vec<f32>>,
+    /// The lowest and the highest point, in metres.
     pub(super) range: (f64, f64),
 }
 
@@ -74,7 +75,8 @@ impl Landscape {
         folder: &mut dyn Folder,
         terrain: &Terrain,
         tiling: Tiling,
-        (needed, optional): (&[u32], &[u32]),
+        needed: &[u32],
+        optional: &[u32],
         warnings: &mut Vec<String>,
     ) -> Result<Option<Self>, ReadError> {
         let name = |number: u32| format!("map/{number}.hmap");

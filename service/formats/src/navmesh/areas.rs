@@ -62,8 +62,8 @@ impl FromStr for Family {
 /// How a polygon or a connection is marked in a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Mark {
-    pub area: u8,
-    pub flags: u16,
+    pub(super) area: u8,
+    pub(super) flags: u16,
 }
 
 /// One way of numbering surfaces.

@@ -10,8 +10,8 @@ use crate::binary::Cursor;
 use crate::folder::Folder;
 
 pub(super) const MAGIC: &[u8] = b"PAMM";
-const SHORTEST_HEADER: usize = 20;
-const OFF_MESH_RECORD: usize = 44;
+const MIN_HEADER_SIZE: usize = 20;
+const OFF_MESH_RECORD_SIZE: usize = 44;
 const SETTING: &str = "`family` under [maps.NAME] in waypost.toml";
 
 /// Whether `tile_name` is a tile of `mmap_name`: `0014832.mmtile` of `001.mmap`, or `0001_48_32.mmtile` of
@@ -35,23 +35,23 @@ pub fn read_mmap(folder: &mut dyn Folder, mmap_name: &str, family: Option<Family
     if names.is_empty() {
         return Err(ReadError::new(mmap_name, "none of its .mmtile files is beside it"));
     }
-    let mut map = Map::new(Assembly::new(tiling), family);
+    let mut reader = MmapReader::new(Assembly::new(tiling), family);
     for name in names {
-        map.add(&name, &folder.require(&name)?)?;
+        reader.add(&name, &folder.require(&name)?)?;
     }
-    map.finish(mmap_name)
+    reader.finish(mmap_name)
 }
 
 /// Reads a `go*.mmtile` file: one tile in a transport's own frame, with no `.mmap`.
 pub fn read_transport_tile(file: &str, bytes: &[u8], family: Option<Family>) -> Result<NavMesh, ReadError> {
-    let mut map = Map::new(Assembly::default(), family);
-    map.add(file, bytes)?;
-    map.finish(file)
+    let mut reader = MmapReader::new(Assembly::default(), family);
+    reader.add(file, bytes)?;
+    reader.finish(file)
 }
 
 fn read_parameters(file: &str, bytes: &[u8]) -> Result<Tiling, ReadError> {
     let mut cursor = Cursor::new(file, bytes);
-    if bytes.len() == Tiling::BYTES {
+    if bytes.len() == Tiling::SIZE {
         return Tiling::read(&mut cursor);
     }
     if !cursor.eat(MAGIC) {
@@ -61,7 +61,7 @@ fn read_parameters(file: &str, bytes: &[u8]) -> Result<Tiling, ReadError> {
     cursor.u32("the version")?;
     let tiling = Tiling::read(&mut cursor)?;
     // These are the generator's input. The tiles hold the connections that it made of them.
-    cursor.count(OFF_MESH_RECORD, "the off-mesh connection count")?;
+    cursor.count(OFF_MESH_RECORD_SIZE, "the off-mesh connection count")?;
     Ok(tiling)
 }
 
@@ -75,7 +75,7 @@ fn read_tile(file: &str, bytes: &[u8]) -> Result<(StoredTile, u32), ReadError> {
     let (version, size) = (cursor.u32("the mmap version")?, cursor.u32("the tile's length")? as usize);
     // Servers number their versions privately, so the header's length is taken from the tile's.
     match bytes.len().checked_sub(size) {
-        Some(header) if header >= SHORTEST_HEADER && bytes[header..].starts_with(tile::MAGIC) => {
+        Some(header) if header >= MIN_HEADER_SIZE && bytes[header..].starts_with(tile::MAGIC) => {
             Ok((StoredTile::read(file, &bytes[header..])?, version))
         }
         _ => Err(cursor.error(format_args!(
@@ -86,7 +86,7 @@ fn read_tile(file: &str, bytes: &[u8]) -> Result<(StoredTile, u32), ReadError> {
 }
 
 /// A map being read, and what is known so far of its scheme.
-struct Map {
+struct MmapReader {
     assembly: Assembly,
     family: Option<Family>,
     /// Those that fit the tiles best. Empty before the first tile.
@@ -96,7 +96,7 @@ struct Map {
     waiting: Vec<(String, StoredTile)>,
 }
 
-impl Map {
+impl MmapReader {
     fn new(assembly: Assembly, family: Option<Family>) -> Self {
         Self { assembly, family, schemes: Vec::new(), marks: BTreeSet::new(), waiting: Vec::new() }
     }

@@ -19,12 +19,12 @@ pub(super) const SIDES: [(u16, Side); 4] = [(0, Side::HighX), (2, Side::HighZ), 
 #[derive(Debug)]
 pub(super) struct StoredTile {
     /// Its terrains are placeholders.
-    pub tile: Tile,
-    pub layer: i32,
-    pub agent: Agent,
+    pub(super) tile: Tile,
+    pub(super) layer: i32,
+    pub(super) agent: Agent,
     /// The middle of its box, in plan view.
-    pub center: Vec2,
-    pub polygon_marks: Vec<Mark>,
+    pub(super) center: Vec2,
+    pub(super) polygon_marks: Vec<Mark>,
     connection_marks: Vec<Mark>,
 }
 

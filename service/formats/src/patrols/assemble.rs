@@ -40,7 +40,7 @@ const MANGOS_NO_FACING: f64 = 100.0;
 
 pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
     let anywhere = store.scope_index(Scope::Anywhere);
-    report_pointless(&mut store, anywhere);
+    report_headers_without_points(&mut store, anywhere);
     let Store { rows, mut faults, mut problems, scopes, sources, .. } = store;
     problems.extend(sources.iter().filter_map(Source::unlisted));
     let stored = |key: RouteKey, source: Option<&Source>, route, warning| StoredPatrol {
@@ -71,9 +71,9 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
         let route = match header_fault.cloned().or(faults.remove(&key)) {
             Some(fault) => Err(fault),
             None => {
-                let (order, pause_mode) = manner(key.table, header);
+                let (order, pause_mode) = order_and_pause_mode(key.table, header);
                 Route::new(points, order, pause_mode).map_err(|cause| {
-                    let line = (!source.is_table).then_some(first.line as usize);
+                    let line = (!source.is_database).then_some(first.line as usize);
                     let fault = ReadError { line, ..ReadError::new(&source.name, format_args!("{key}: {cause}")) };
                     problems.push(fault.clone());
                     fault
@@ -103,7 +103,7 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
 }
 
 /// Lists the rows of `grid` and `waypoint_path` that no points belong to.
-fn report_pointless(store: &mut Store, anywhere: u32) {
+fn report_headers_without_points(store: &mut Store, anywhere: u32) {
     let has_points = |header: RouteKey| {
         let scopes =
             if header.scope == anywhere { 0..store.scopes.len() as u32 } else { header.scope..header.scope + 1 };
@@ -111,9 +111,9 @@ fn report_pointless(store: &mut Store, anywhere: u32) {
         routes.any(|route| store.rows_of(route..=route).next().is_some() || store.faults.contains_key(&route))
     };
     let headers = store.rows.iter().take_while(|((route, _), _)| !route.table.holds_points());
-    let pointless: Vec<_> =
+    let unused: Vec<_> =
         headers.filter(|((route, _), _)| !has_points(*route)).map(|(key, row)| (key.0, *row)).collect();
-    for (route, row) in pointless {
+    for (route, row) in unused {
         let zone = match store.scopes[route.scope as usize] {
             Scope::ZoneId(id) => format!(" of zone {id}"),
             _ => String::new(),
@@ -139,7 +139,7 @@ fn map_of(scope: &Scope, source: Option<&Source>, settings: &Settings) -> Option
     }
 }
 
-fn manner(table: Table, header: Option<&Row>) -> (Order, PauseMode) {
+fn order_and_pause_mode(table: Table, header: Option<&Row>) -> (Order, PauseMode) {
     let setting = |field| header.and_then(|header| header.get(field)).unwrap_or_default();
     match table {
         Table::GridEntries if header.is_some() => {

@@ -4,12 +4,12 @@ use super::value::{Value, excerpt};
 
 /// The decimal mark of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
+pub(super) enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
+impl DecimalMark {
     fn letter(self) -> char {
         if self == Self::Point { '.' } else { ',' }
     }

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use csv::StringRecord;
 
-use super::decimal::Mark;
-use super::layout::Layout;
+use super::decimal::DecimalMark;
+use super::layout::{Layout, usual_width};
 use super::schema::{Field, Table};
 use super::store::{Conflict, Store};
-use super::value::{Value, usual_width};
+use super::value::Value;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows are searched for the header, or counted to find the width when there is none.
@@ -89,14 +89,18 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
 }
 
 /// The mark that most of a file's numbers show. If none does, it is the one that goes with the delimiter.
-fn decimal_mark(mut records: Records, layout: &Layout) -> Mark {
+fn decimal_mark(mut records: Records, layout: &Layout) -> DecimalMark {
     let (mut record, mut lead_of_commas) = (StringRecord::new(), 0_i64);
     while records.advance(&mut record) {
         let cells = layout.columns.iter().filter_map(|column| record.get(column.index));
-        let marks = cells.filter_map(|cell| Mark::shown_by(bare(cell)));
-        lead_of_commas += marks.map(|mark| if mark == Mark::Comma { 1 } else { -1 }).sum::<i64>();
+        let marks = cells.filter_map(|cell| DecimalMark::shown_by(bare(cell)));
+        lead_of_commas += marks.map(|mark| if mark == DecimalMark::Comma { 1 } else { -1 }).sum::<i64>();
     }
-    if lead_of_commas > 0 || (lead_of_commas == 0 && records.delimiter == b';') { Mark::Comma } else { Mark::Point }
+    if lead_of_commas > 0 || (lead_of_commas == 0 && records.delimiter == b';') {
+        DecimalMark::Comma
+    } else {
+        DecimalMark::Point
+    }
 }
 
 /// A row can start like a comment too: with a spreadsheet's `#REF!`, or with a column of remarks.
@@ -159,7 +163,7 @@ fn bare(cell: &str) -> &str {
     cell.trim().trim_matches(['\'', '"'])
 }
 
-fn cell_value(cell: &str, field: Field, mark: Mark) -> Result<Value<'_>, String> {
+fn cell_value(cell: &str, field: Field, mark: DecimalMark) -> Result<Value<'_>, String> {
     let cell = bare(cell);
     if cell.is_empty() || cell == "\\N" || ["null", "(null)"].iter().any(|null| cell.eq_ignore_ascii_case(null)) {
         return Ok(Value::Null);

@@ -1,5 +1,7 @@
 //! Where a statement or an export keeps each column of its table.
 
+use std::collections::BTreeMap;
+
 use super::schema::{Field, Table};
 
 /// A column that matters, as one source has it.
@@ -92,4 +94,13 @@ impl Layout {
     pub(super) fn column(&self, field: Field) -> Option<&Column> {
         self.columns.iter().find(|column| column.field == field)
     }
+}
+
+/// The number of values that most rows have, so that one damaged row cannot pass for another version of a table.
+pub(super) fn usual_width(widths: impl Iterator<Item = usize>) -> usize {
+    let mut counts = BTreeMap::<usize, usize>::new();
+    for width in widths {
+        *counts.entry(width).or_default() += 1;
+    }
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
 }

@@ -53,6 +53,7 @@ impl Target {
 pub(super) struct Patch {
     pub(super) target: Target,
     pub(super) deletes_whole: bool,
+    /// Whether any of its routes had been read when it ran.
     pub(super) was_held: bool,
     pub(super) source: u32,
     pub(super) line: usize,
@@ -69,9 +70,9 @@ struct Origin {
 const NOT_HELD: &str = "no earlier file holds; a file cannot change a database's route, only replace all of it";
 
 /// Reports each edit that missed, and breaks the routes that it left short or stale.
-pub(super) fn settle(store: &mut Store, has_database: bool) {
+pub(super) fn settle(store: &mut Store, hides_database: bool) {
     let patches = std::mem::take(&mut store.patches);
-    if patches.is_empty() && !has_database {
+    if patches.is_empty() && !hides_database {
         return;
     }
     let origins = origins(store);
@@ -93,7 +94,7 @@ pub(super) fn settle(store: &mut Store, has_database: bool) {
         let later = sources.max().filter(|&source| source > patch.source);
         let routes = match later {
             Some(source) => defined_later(store, source),
-            None if has_database => "may be in the database, which a file cannot change".to_owned(),
+            None if hides_database => "may be in the database, which a file cannot change".to_owned(),
             None => continue,
         };
         let cause = format!("the statement is for routes of `{}` that {routes}", target.table.name());
@@ -101,9 +102,9 @@ pub(super) fn settle(store: &mut Store, has_database: bool) {
     }
 
     for (&route, patches) in &by_route {
-        judge(route, patches, origins.get(&route), has_database, store);
+        judge(route, patches, origins.get(&route), hides_database, store);
     }
-    for (&route, origin) in origins.iter().filter(|(route, _)| has_database && route.table.holds_points()) {
+    for (&route, origin) in origins.iter().filter(|(route, _)| hides_database && route.table.holds_points()) {
         let source = &store.sources[origin.first_source as usize];
         let may_be_part = origin.first_number > route.table.first_number() || source.replaces_rows;
         if may_be_part && !source.whole_tables.contains(&route.table) && !by_route.contains_key(&route) {
@@ -136,7 +137,7 @@ fn defined_later(store: &Store, source: u32) -> String {
 }
 
 /// Goes through the edits of one route, in the order in which they ran.
-fn judge(route: RouteKey, patches: &[&Patch], origin: Option<&Origin>, has_database: bool, store: &mut Store) {
+fn judge(route: RouteKey, patches: &[&Patch], origin: Option<&Origin>, hides_database: bool, store: &mut Store) {
     let later_than = |patch: &Patch| origin.map(|origin| origin.last_source).filter(|&source| source > patch.source);
     let report = |patch: &Patch, store: &mut Store| {
         let why = later_than(patch).map_or(NOT_HELD.to_owned(), |source| defined_later(store, source));
@@ -159,7 +160,7 @@ fn judge(route: RouteKey, patches: &[&Patch], origin: Option<&Origin>, has_datab
             let is_stated_again = origin.first_source > patch.source || store.restated.contains(&route);
             !patch.was_held && later_than(patch).is_some() && is_stated_again
         }
-        None => has_database && route.table.holds_points() && !store.faults.contains_key(&route),
+        None => hides_database && route.table.holds_points() && !store.faults.contains_key(&route),
     };
     if let Some(patch) = missed.or(deleted.filter(is_undone)) {
         let fault = report(patch, store);

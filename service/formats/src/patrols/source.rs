@@ -15,9 +15,10 @@ pub(super) struct Source {
     pub(super) map: Option<String>,
     pub(super) has_several_scopes: bool,
     /// The rows of a database have no lines, and come in any order.
-    pub(super) is_table: bool,
+    pub(super) is_database: bool,
     /// The tables that it creates, clears or is an export of, so that its routes are whole.
     pub(super) whole_tables: Vec<Table>,
+    /// Whether it has a `REPLACE`, which suggests that it changes routes and may not state them whole.
     pub(super) replaces_rows: bool,
     first_scope: Option<u32>,
     /// The tables that hold rows of it.
@@ -53,7 +54,7 @@ impl Source {
         cause: impl Display,
         listed: &mut Vec<ReadError>,
     ) -> ReadError {
-        let error = ReadError { line: line.filter(|_| !self.is_table), ..ReadError::new(&self.name, cause) };
+        let error = ReadError { line: line.filter(|_| !self.is_database), ..ReadError::new(&self.name, cause) };
         self.problems += 1;
         if self.problems <= MAX_LISTED_PROBLEMS {
             listed.push(error.clone());

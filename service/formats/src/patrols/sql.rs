@@ -12,10 +12,10 @@ mod statements;
 
 use rustc_hash::FxHashMap;
 
-use super::layout::Layout;
+use super::layout::{Layout, usual_width};
 use super::schema::Table;
 use super::store::{Conflict, Store};
-use super::value::{excerpt, usual_width};
+use super::value::excerpt;
 use cursor::{Cursor, Group};
 use expression::Variables;
 use statements::Statements;

@@ -106,7 +106,7 @@ impl Store {
         cause: impl Display,
     ) -> ReadError {
         let cells = |index, field| if index < width { cells(index, field) } else { Err(String::new()) };
-        let key = if self.source.is_table { format!("{}: ", spell_key(layout, &cells)) } else { String::new() };
+        let key = if self.source.is_database { format!("{}: ", spell_key(layout, &cells)) } else { String::new() };
         let fault = self.report(Some(line), format_args!("{key}{cause}"));
         let number = read_field(layout, Field::Number, &cells).ok().flatten().map(|number| number as i64);
         let Ok(route) = self.read_route(layout, &cells) else {
@@ -178,7 +178,7 @@ impl Store {
             *taken = row;
         } else if conflict == Conflict::Refuse && !taken.has_same_values(&row) {
             let file = &self.sources.get(taken.source as usize).unwrap_or(&self.source).name;
-            let cause = match self.source.is_table {
+            let cause = match self.source.is_database {
                 true => format!("{route} has two different rows for point {number}"),
                 false => format!("a different row has the same key, at line {} of {file}", taken.line),
             };

@@ -37,12 +37,3 @@ pub(super) fn excerpt(text: &str) -> String {
         None => format!("`{text}`"),
     }
 }
-
-/// The number of values that most rows have, so that one damaged row cannot pass for another version of a table.
-pub(super) fn usual_width(widths: impl Iterator<Item = usize>) -> usize {
-    let mut counts = std::collections::BTreeMap::<usize, usize>::new();
-    for width in widths {
-        *counts.entry(width).or_default() += 1;
-    }
-    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(width, _)| width)
-}

@@ -7,7 +7,7 @@ use waypost_engine::resolve::{CoordTable, Key};
 use super::syntax::{Fields, Header, check_separators, each_line, excerpt, number};
 use super::{Parsed, Problems};
 
-const LARGEST_COORDINATE: f64 = 1e6;
+const MAX_COORDINATE: f64 = 1e6;
 
 /// Reads every row, repeated keys included.
 pub fn read_coord_data(file: &str, bytes: &[u8]) -> Parsed<CoordTable> {
@@ -39,7 +39,7 @@ fn row(line: &str) -> Result<(Key<'_>, &str, GameVec), String> {
         }
     }
     let coordinate =
-        |field, name| number(field, name, "a number within 1,000,000", |v: &f64| v.abs() <= LARGEST_COORDINATE);
+        |field, name| number(field, name, "a number within 1,000,000", |v: &f64| v.abs() <= MAX_COORDINATE);
     let position = DVec3::new(coordinate(x, "x")?, coordinate(y, "y")?, coordinate(z, "z")?);
     Ok((self::key(key)?, map, GameVec(position)))
 }

@@ -7,7 +7,7 @@ use super::syntax::{Fields, each_line, excerpt, number};
 use super::{Parsed, Problems};
 
 const MAIN_INSTANCE: i32 = 1;
-const MOST_TILES_A_SIDE: u32 = 1000;
+const MAX_TILES_A_SIDE: u32 = 1000;
 
 /// One entry. A folder may have several.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,7 +95,7 @@ fn instance(line: usize, fields: &[&Token]) -> Result<Instance, Fault> {
         return Err((line, format!("expected an id, a folder, rows and columns but found {} fields", fields.len())));
     };
     let tiles = |token: &Token, name| {
-        number(&token.text, name, "a whole number from 1 to 1,000", |count| (1..=MOST_TILES_A_SIDE).contains(count))
+        number(&token.text, name, "a whole number from 1 to 1,000", |count| (1..=MAX_TILES_A_SIDE).contains(count))
             .map_err(|cause| (token.line, cause))
     };
     if folder.text.is_empty() {

@@ -13,7 +13,7 @@ pub(super) const MAX_CELLS: u64 = 4 * Bitmap::MAX_CELLS;
 const MAX_LAYERS: usize = 64;
 const MAX_NAME_BYTES: usize = 260;
 /// Bad joints that are listed one by one.
-const LISTED_JOINTS: usize = 8;
+const MAX_LISTED_JOINTS: usize = 8;
 
 pub(super) struct Set {
     pub(super) extent: Extent,
@@ -91,11 +91,11 @@ impl Set {
                 None => self.joints.push(Joint { cell: from.cell, layers: [from.layer, to.layer] }),
             }
         }
-        for (end, cause) in faults.iter().take(LISTED_JOINTS) {
+        for (end, cause) in faults.iter().take(MAX_LISTED_JOINTS) {
             warnings.push(format!("{file}: the joint at cell {} is left out: {cause}", end.cell));
         }
-        if faults.len() > LISTED_JOINTS {
-            warnings.push(format!("{file}: {} more bad joints are left out", faults.len() - LISTED_JOINTS));
+        if faults.len() > MAX_LISTED_JOINTS {
+            warnings.push(format!("{file}: {} more bad joints are left out", faults.len() - MAX_LISTED_JOINTS));
         }
     }
 }

@@ -13,7 +13,7 @@ use waypost_engine::grid::Seam;
 use super::patch::{Meeting, Patch};
 
 /// Pairs of layers that are listed one by one for not meeting.
-const LISTED_MISMATCHES: usize = 8;
+const MAX_LISTED_MISMATCHES: usize = 8;
 
 pub(super) struct Stitching {
     /// The floor of each patch, counted from 0 in the order of the patches.
@@ -68,8 +68,8 @@ pub(super) fn stitch(patches: &[Patch], files: &[&str], warnings: &mut Vec<Strin
             mismatches.push(format!("{a} and {b} meet at different heights in {count} places, which no path crosses"));
         }
     }
-    let unlisted = mismatches.len().saturating_sub(LISTED_MISMATCHES);
-    warnings.extend(mismatches.into_iter().take(LISTED_MISMATCHES));
+    let unlisted = mismatches.len().saturating_sub(MAX_LISTED_MISMATCHES);
+    warnings.extend(mismatches.into_iter().take(MAX_LISTED_MISMATCHES));
     warnings.extend((unlisted > 0).then(|| format!("{unlisted} more pairs of layers meet at different heights")));
     Stitching { floor_of, cliff_edges, seams }
 }

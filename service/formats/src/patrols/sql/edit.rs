@@ -26,7 +26,7 @@ pub(super) fn delete(cursor: Cursor, variables: &Variables, store: &mut Store) {
         let condition = if changed.is_joined {
             Err(JOINED.to_owned())
         } else if rest.keyword("where") {
-            expression::condition(rest.rest())
+            expression::parse(rest.rest())
         } else if rest.rest().is_empty() {
             return changed.table.namesakes().for_each(|table| store.clear(table));
         } else {
@@ -85,7 +85,7 @@ impl<'a> Edit<'a> {
     fn refuse(&self, statement: Cursor, cause: &str, store: &mut Store) {
         let mut rest = statement.split_before(&["where"]).1;
         rest.keyword("where");
-        let condition = expression::condition(rest.split_before(&["order", "limit", "returning"]).0.rest());
+        let condition = expression::parse(rest.split_before(&["order", "limit", "returning"]).0.rest());
         let mut routes = Vec::new();
         if let Some(condition) = condition.ok().filter(|condition| self.ids(condition).is_some()) {
             self.note(Some(&condition), false, store);

@@ -22,7 +22,7 @@ type Outcome = Result<Value<'static>, String>;
 /// Gives the value of a column.
 pub(super) type Columns<'a> = &'a dyn Fn(&str) -> Outcome;
 
-fn parse<T>(text: &str, read: impl FnOnce(&mut Parser) -> Result<T, ParserError>) -> Result<T, String> {
+fn parse_with<T>(text: &str, read: impl FnOnce(&mut Parser) -> Result<T, ParserError>) -> Result<T, String> {
     let fail = |why: &str| format!("{} is {why}", excerpt(text));
     if text.len() > MAX_BYTES {
         return Err(fail("too long"));
@@ -41,12 +41,12 @@ fn parse<T>(text: &str, read: impl FnOnce(&mut Parser) -> Result<T, ParserError>
 }
 
 pub(super) fn column_names(text: &str) -> Result<Vec<String>, String> {
-    parse(text, |parser| parser.parse_comma_separated(|parser| Ok(parser.parse_identifier()?.value)))
+    parse_with(text, |parser| parser.parse_comma_separated(|parser| Ok(parser.parse_identifier()?.value)))
 }
 
-/// The expression after a `WHERE`.
-pub(super) fn condition(text: &str) -> Result<Expr, String> {
-    parse(text, |parser| parser.parse_expr())
+/// A value, or the condition after a `WHERE`.
+pub(super) fn parse(text: &str) -> Result<Expr, String> {
+    parse_with(text, |parser| parser.parse_expr())
 }
 
 /// Each column with its new value.
@@ -54,7 +54,7 @@ pub(super) type Assignments = Vec<(String, Expr)>;
 
 /// What follows the `SET` of an insert or an update, with its `WHERE` if it has one.
 pub(super) fn assignments(text: &str) -> Result<(Assignments, Option<Expr>), String> {
-    parse(text, |parser| {
+    parse_with(text, |parser| {
         let assignments = parser.parse_comma_separated(|parser| {
             let mut name = parser.parse_identifier()?;
             while parser.consume_token(&Token::Period) {
@@ -92,7 +92,7 @@ impl Variables {
             let Some((name, text)) = assignment.split_once('=') else { continue };
             let name = name.trim_end_matches(':').trim_end();
             if name.starts_with('@') {
-                let value = condition(text).and_then(|expr| self.constant(&expr));
+                let value = parse(text).and_then(|expr| self.constant(&expr));
                 // Only the first cause in a chain of variables is worth telling.
                 let explain = |cause: String| match cause.starts_with('@') {
                     true => cause,
@@ -126,7 +126,7 @@ impl Variables {
         } else if let Some(plain) = quoted.filter(|text| !text.contains(['\'', '\\'])) {
             Ok(Value::text(plain))
         } else {
-            self.constant(&condition(text)?)
+            self.constant(&parse(text)?)
         }
     }
 
