@@ -14,7 +14,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// gRPC servers and proxies commonly refuse more frequent pings.
 const KEEPALIVE: Duration = Duration::from_secs(60);
 
-/// The options of a [`Client`].
+/// The options of a [`Client`]. Start with [`Client::builder`].
 #[derive(Clone)]
 #[must_use]
 pub struct ClientBuilder {
@@ -49,7 +49,7 @@ impl ClientBuilder {
         }
     }
 
-    /// The time for each call, retries included. Default: 10 s.
+    /// The time for each call, retries included, up to a day. Default: 10 s.
     pub fn deadline(mut self, deadline: Duration) -> Self {
         self.policy.deadline = deadline;
         self
@@ -88,6 +88,9 @@ impl ClientBuilder {
     }
 
     /// Makes the client. It connects on its first call, so the servers need not be up yet.
+    ///
+    /// It fails with [`Code::InvalidArgument`] outside a Tokio runtime, without an endpoint, or if an endpoint, the
+    /// token or a certificate cannot be used.
     pub fn build(self) -> Result<Client, Error> {
         if self.endpoints.is_empty() {
             return Err(invalid("a client needs at least one endpoint"));

@@ -19,10 +19,9 @@ use crate::{ClientBuilder, Code, Error, Request};
 /// over again until that call succeeds.
 const REST: Duration = Duration::from_secs(2);
 /// Keeps a deadline of "for ever" within what a clock and a header can hold.
-const LONGEST_DEADLINE: Duration = Duration::from_secs(24 * 3600);
-
+const MAX_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 /// Servers end a connection whose headers are too large.
-const LONGEST_AFFINITY: usize = 256;
+const MAX_AFFINITY_BYTES: usize = 256;
 
 /// A handle on one or more replicas. Clones share connections, and can be used from many tasks at once.
 #[derive(Clone)]
@@ -69,6 +68,8 @@ impl Server {
 
 impl Client {
     /// A client for one endpoint, such as `127.0.0.1:50051` or `https://nav.example.com`, with default options.
+    ///
+    /// It fails as [`ClientBuilder::build`] does.
     pub fn new(endpoint: impl Into<String>) -> Result<Self, Error> {
         Self::builder([endpoint]).build()
     }
@@ -98,14 +99,14 @@ impl Client {
     ///
     /// `ReloadMapsRequest` reaches one replica; to reload several, make a client for each.
     pub async fn call<R: Request>(&self, request: R) -> Result<R::Response, Error> {
-        let deadline = Instant::now() + self.policy.deadline.min(LONGEST_DEADLINE);
+        let deadline = Instant::now() + self.policy.deadline.min(MAX_DEADLINE);
         let (mut tried, mut backoff) = (0, self.policy.first_backoff);
         let mut server = self.shared.pick(deadline);
         loop {
-            let error = match timeout_at(deadline, self.attempt(&self.shared.servers[server], &request, deadline)).await
-            {
+            let attempt = self.attempt(&self.shared.servers[server], &request, deadline);
+            let error = match timeout_at(deadline, attempt).await {
                 Ok(Ok(reply)) => {
-                    self.shared.servers[server].resting_until.store(0, Ordering::Relaxed);
+                    self.shared.wake(server);
                     return Ok(reply);
                 }
                 Ok(Err(error)) if error.reason().is_some() || Instant::now() < deadline => error,
@@ -121,7 +122,7 @@ impl Client {
             };
             match error.code() {
                 Code::Unavailable => self.shared.rest(server),
-                _ => self.shared.servers[server].resting_until.store(0, Ordering::Relaxed),
+                _ => self.shared.wake(server),
             }
             tried += 1;
             if !error.is_worth_retrying() || tried >= self.policy.attempts {
@@ -129,7 +130,7 @@ impl Client {
             }
             // Another replica is tried at once; a pause comes only after all of them have failed.
             if (tried as usize).is_multiple_of(self.shared.servers.len()) {
-                let pause = backoff.min(LONGEST_DEADLINE).mul_f64(0.5 + fastrand::f64() / 2.0);
+                let pause = backoff.min(MAX_DEADLINE).mul_f64(0.5 + fastrand::f64() / 2.0);
                 if Instant::now() + pause >= deadline {
                     return Err(error);
                 }
@@ -145,7 +146,7 @@ impl Client {
         call.set_timeout(deadline.saturating_duration_since(Instant::now()));
         // A name that a header cannot hold only loses its affinity.
         if let Some(map) =
-            request.affinity().filter(|map| map.len() <= LONGEST_AFFINITY).and_then(|map| map.parse().ok())
+            request.affinity().filter(|map| map.len() <= MAX_AFFINITY_BYTES).and_then(|map| map.parse().ok())
         {
             call.metadata_mut().insert(waypost_proto::MAP_HEADER, map);
         }
@@ -207,6 +208,10 @@ impl Shared {
 
     fn rest(&self, server: usize) {
         self.servers[server].resting_until.store((self.epoch.elapsed() + REST).as_millis() as u64, Ordering::Relaxed);
+    }
+
+    fn wake(&self, server: usize) {
+        self.servers[server].resting_until.store(0, Ordering::Relaxed);
     }
 
     fn envelope<T>(&self, message: T) -> tonic::Request<T> {

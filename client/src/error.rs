@@ -31,8 +31,9 @@ pub enum Code {
     Internal,
 }
 
-impl From<tonic::Code> for Code {
-    fn from(code: tonic::Code) -> Self {
+impl Code {
+    /// Not a `From`, which would tie the public interface to one version of tonic.
+    fn from_grpc(code: tonic::Code) -> Self {
         match code {
             tonic::Code::InvalidArgument | tonic::Code::OutOfRange => Self::InvalidArgument,
             tonic::Code::NotFound => Self::NotFound,
@@ -95,12 +96,12 @@ impl Error {
             None if reason.is_none() && matches!(status.code(), tonic::Code::Unknown | tonic::Code::Internal) => {
                 Self::new(Code::Unavailable, format!("{endpoint}: {}", status.message()))
             }
-            None => Self { code: status.code().into(), reason, message: status.message().to_owned() },
+            None => Self { code: Code::from_grpc(status.code()), reason, message: status.message().to_owned() },
         }
     }
 
     pub(crate) fn from_item(ItemError { code, reason, message }: ItemError) -> Self {
-        Self { code: tonic::Code::from_i32(code).into(), reason: Some(reason), message }
+        Self { code: Code::from_grpc(tonic::Code::from_i32(code)), reason: Some(reason), message }
     }
 
     /// Every call is safe to repeat, since the service keeps no state.

@@ -17,8 +17,8 @@
 //! # }
 //! ```
 //!
-//! "No" is an answer: no path is `Ok`, with an outcome that says why. An [`Error`] means that the question could not
-//! be answered. [`Client::call`] sends any message of [`api`] and returns the whole reply.
+//! A query that finds no path is still `Ok`, with an outcome that says why. An [`Error`] means that the question
+//! could not be answered. [`Client::call`] sends any message of [`api`] and returns the whole reply.
 
 mod builder;
 mod client;

@@ -22,7 +22,7 @@ pub struct Path {
     pub goal: Option<Snapped>,
     /// The segments that are jumps, teleports or joints between layers.
     pub links: Vec<api::Link>,
-    /// Whether heights are above the terrain.
+    /// Whether heights are measured from the terrain, because the map lacks terrain files.
     pub relative_heights: bool,
     /// Changes when the map does, which makes older paths stale.
     pub map_version: String,
@@ -50,7 +50,7 @@ pub struct Ray {
     pub fraction: f32,
 }
 
-/// Random points.
+/// The answer to [`Client::random_points`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RandomPoints {
@@ -58,7 +58,7 @@ pub struct RandomPoints {
     pub outcome: PointOutcome,
     /// Those that were found.
     pub points: Vec<Vec3>,
-    /// Gives the same points again.
+    /// Gives the same points again, as the `seed` of an [`api::FindRandomPointsRequest`].
     pub seed: u64,
 }
 
@@ -78,12 +78,14 @@ impl From<api::FindPathResponse> for Path {
 }
 
 impl Client {
-    /// Finds one path.
+    /// Finds one path. If there is none, the answer is still `Ok`, and its [`outcome`](Path::outcome) says why.
     pub async fn find_path(&self, query: FindPathRequest) -> Result<Path, Error> {
         self.call(query).await.map(Path::from)
     }
 
     /// Finds many paths in one call, which is several times cheaper than one call each. A bad query fails alone.
+    ///
+    /// The answers are in the order of `queries`.
     pub async fn find_paths(&self, queries: Vec<FindPathRequest>) -> Result<Vec<Result<Path, Error>>, Error> {
         let results = self.call(api::FindPathsRequest { queries }).await?.results;
         let path = |item: api::PathResult| match item.result {
@@ -164,7 +166,7 @@ impl Client {
     }
 }
 
-pub(crate) fn vectors(points: Vec<api::Vec3>) -> Vec<Vec3> {
+fn vectors(points: Vec<api::Vec3>) -> Vec<Vec3> {
     points.into_iter().map(Vec3::from).collect()
 }
 

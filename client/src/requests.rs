@@ -2,13 +2,14 @@
 
 use crate::api::*;
 
-/// A message of [`api`](crate::api) that [`Client::call`](crate::Client::call) can send.
+/// A message of [`api`](crate::api) that [`Client::call`](crate::Client::call) can send. It cannot be implemented
+/// outside this crate.
 pub trait Request: sealed::Route + prost::Message + Clone + 'static {
     /// Its reply.
     type Response: prost::Message + Default + 'static;
 }
 
-pub(crate) mod sealed {
+mod sealed {
     pub trait Route {
         const PATH: &'static str;
 

@@ -39,7 +39,8 @@ pub(super) enum Plan {
 pub(super) type Asker = (Passenger, Sender<Plan>);
 
 impl Call {
-    /// Makes the call. The future borrows nothing, so it can be spawned.
+    /// Makes the call. The future borrows nothing, so it can be spawned. A failure reaches the passengers as
+    /// [`Reason::CallFailed`].
     pub fn send(self, client: &Client) -> impl Future<Output = ()> + Send + use<> {
         let client = client.clone();
         async move {

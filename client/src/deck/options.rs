@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::api::DeckTuning;
 
+// The service's defaults, for a tuning that leaves them unset.
 const RESERVE_MS: u32 = 2000;
 const STOP_MARGIN_MS: u32 = 1500;
 

@@ -115,7 +115,7 @@ impl Rider {
         has_errand && is_ready && !moment.pause_remaining.is_zero()
     }
 
-    /// Why it is no use asking. The service would refuse a whole call for one point that is not finite.
+    /// Why it is no use asking.
     fn hindrance(&self, moment: &Moment) -> Option<Reason> {
         if !is_plausible(self.passenger.position) {
             Some(Reason::OffDeck)
