@@ -127,18 +127,20 @@ fn filled_width(record: &StringRecord) -> usize {
 
 /// The first row that is mostly a patrol table's column names, with the reader just after it.
 fn find_header(text: &str, named: Option<Table>) -> Option<(Layout, StringRecord, Records<'_>)> {
-    DELIMITERS.into_iter().find_map(|delimiter| {
+    // Making a reader costs more than reading a small file.
+    DELIMITERS.into_iter().filter(|delimiter| text.as_bytes().contains(delimiter)).find_map(|delimiter| {
         let (mut records, mut header) = (Records::new(text, delimiter), StringRecord::new());
         for _ in 0..OPENING_ROWS {
             if !records.advance(&mut header) {
                 break;
             }
             let names: Vec<&str> = header.iter().take(filled_width(&header)).collect();
-            let candidates = Table::ALL.into_iter().filter(|table| table.likeness(&names) >= 3);
+            let tables: Vec<_> = names.iter().map(|name| Table::with_column(name)).collect();
+            let likeness = |table: Table| tables.iter().filter(|tables| tables.contains(&table)).count();
+            let candidates = Table::ALL.into_iter().filter(|&table| likeness(table) >= 3);
             let best = candidates.map(|table| Layout::new(table, &names)).min_by_key(|layout| {
                 let is_named = named.is_some_and(|named| named.name() == layout.table.name());
-                let likeness = layout.table.likeness(&names);
-                (Reverse(is_named && layout.fault.is_none()), Reverse(likeness), layout.fault.is_some())
+                (Reverse(is_named && layout.fault.is_none()), Reverse(likeness(layout.table)), layout.fault.is_some())
             });
             if let Some(layout) = best {
                 return Some((Layout::of_header(layout.table, &names), header, records));

@@ -50,7 +50,7 @@ impl Layout {
         let table = layout.table;
         let wait_units: &[&str] =
             if table == Table::GridEntries { &["s", "sec", "seconds"] } else { &["ms", "msec", "milliseconds"] };
-        for (index, name) in names.iter().enumerate().filter(|(_, name)| table.likeness(&[name]) == 0) {
+        for (index, name) in names.iter().enumerate().filter(|(_, name)| !Table::with_column(name).contains(&table)) {
             let written = letters(name);
             for (field, spellings) in table.columns() {
                 if layout.column(field).is_some() || table.requires(field) {

@@ -1,5 +1,9 @@
 //! The tables, and what their columns mean.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 /// What a column means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Field {
@@ -248,11 +252,19 @@ impl Table {
         }
     }
 
-    /// How many of `columns` some version of the table has.
-    pub(super) fn likeness(self, columns: &[impl AsRef<str>]) -> usize {
-        let known =
-            |name: &String| self.versions().iter().flat_map(|version| version.split(' ')).any(|own| own == name);
-        columns.iter().map(|column| plain_name(column.as_ref())).filter(known).count()
+    /// The tables that have `column` in some version.
+    pub(super) fn with_column(column: &str) -> &'static [Self] {
+        static TABLES: LazyLock<FxHashMap<&str, Vec<Table>>> = LazyLock::new(|| {
+            let mut tables = FxHashMap::<_, Vec<_>>::default();
+            for table in Table::ALL {
+                for column in table.versions().iter().flat_map(|version| version.split(' ')) {
+                    tables.entry(column).or_default().push(table);
+                }
+            }
+            tables.values_mut().for_each(Vec::dedup);
+            tables
+        });
+        TABLES.get(plain_name(column).as_str()).map_or(&[], Vec::as_slice)
     }
 }
 
