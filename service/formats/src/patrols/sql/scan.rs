@@ -51,6 +51,10 @@ pub(super) fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
             _ => false,
         };
         if looks_left_open {
+            // A dump that was escaped twice has no closing quote at all, and each row would search the rest of it.
+            if bytes[..open].ends_with(b"\\") {
+                return Err(at);
+            }
             return valid_quote_end(bytes, bytes[open], at).ok_or(at);
         }
         at += 1;

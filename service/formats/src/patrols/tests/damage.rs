@@ -40,6 +40,16 @@ fn a_dump_on_one_line_is_read_on_after_an_open_row() {
 }
 
 #[test]
+fn a_dump_that_was_escaped_twice_is_refused_row_by_row() {
+    // Enough rows that searching the rest of the file from each would take many minutes.
+    let rows: Vec<_> = (0..100_000).map(|id| format!(r"({id},1,1,0,0,\'a\')")).collect();
+    let patrols = load(&format!("INSERT INTO waypoints VALUES {};", rows.join(",")));
+    assert_eq!(patrols.all().len(), rows.len());
+    assert!(patrols.all().iter().all(|patrol| patrol.route.is_err()));
+    assert!(patrols.problems()[0].cause.contains("quote"));
+}
+
+#[test]
 fn text_may_hold_what_looks_like_rows_and_statements() {
     for text in ["a),(1,2,3", "it''s),(1,2,3,''4\\'", "a),\n(1,2,3)", "a;\nINSERT INTO waypoints VALUES (9,1,1,0,0,0);"]
     {
