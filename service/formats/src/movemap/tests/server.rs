@@ -135,6 +135,16 @@ fn gs_conf_gives_each_folder_its_own_terrain() {
 }
 
 #[test]
+fn a_gs_conf_without_any_terrain_has_a_warning() {
+    assert_eq!(read_gs_conf("gs.conf", &write::gs_conf(&[("world", Terrain::default())])).warning(), None);
+    for bytes in [&b""[..], b"\x7FELF\x02\x01", b"[General]\nroot = /home\n"] {
+        let conf = read_gs_conf("gs.conf", bytes);
+        assert_eq!(conf.terrain_for("world"), Ok(None));
+        assert!(conf.warning().unwrap().starts_with("gs.conf: it has no [Terrain_"));
+    }
+}
+
+#[test]
 fn damage_never_panics() {
     check_damage(&six_tiles(), read);
 }
