@@ -263,16 +263,25 @@ fn best_rows<'a>(
         }
         return Ok(());
     }
-    // The rank in the high half, and the row's index in the low.
-    let mut ranked: Vec<u64> = Vec::with_capacity(rows.len());
+    // The rank in the high half, and the row's index in the low. Whatever is over `bar` has `wanted` better than it.
+    let (mut ranked, mut bar, mut first) = (Vec::with_capacity(2 * wanted + ROWS_PER_TICK), u64::MAX, 0);
+    let keep_best = |ranked: &mut Vec<u64>| {
+        let worst = *ranked.select_nth_unstable(wanted - 1).1;
+        ranked.truncate(wanted);
+        worst
+    };
     for run in rows.chunks(ROWS_PER_TICK).flat_map(|rows| rows.chunk_by(|a, b| a.map == b.map)) {
         budget.tick(1)?;
         let preferred = lookup.prefers(tables.map_of(&run[0]));
-        let indexed = run.iter().zip(ranked.len() as u64..);
-        ranked.extend(indexed.map(|(row, index)| u64::from(lookup.rank(preferred, row.position)) << 32 | index));
+        let entry = |(row, index): (&Row, u64)| u64::from(lookup.rank(preferred, row.position)) << 32 | index;
+        ranked.extend(run.iter().zip(first..).map(entry).filter(|&entry| entry < bar));
+        first += run.len() as u64;
+        if ranked.len() >= 2 * wanted {
+            bar = keep_best(&mut ranked);
+        }
     }
-    let (best, ..) = ranked.select_nth_unstable(wanted);
-    best.sort_unstable();
-    found.extend(best.iter().map(|&entry| candidate(&rows[entry as u32 as usize])));
+    keep_best(&mut ranked);
+    ranked.sort_unstable();
+    found.extend(ranked.iter().map(|&entry| candidate(&rows[entry as u32 as usize])));
     Ok(())
 }
