@@ -125,3 +125,14 @@ async fn a_map_larger_than_the_cache_is_refused_by_name() {
     let server = Folder::new([("thicket.map", thicket(2048))]).with_settings("cache_mib = 1").serve();
     assert_refused(get_map(&server.client(), "thicket").await, Code::FailedPrecondition, "DATA_BROKEN", "cache_mib");
 }
+
+#[tokio::test]
+async fn a_gs_conf_with_no_terrain_is_a_warning() {
+    let set = waypost_formats::movemap::write::server_set(16, 16, 16, |_, _| true, |_, _| 0.0, |_, _| 50.0);
+    let cells = set.into_iter().filter(|(name, _)| name.starts_with("movemap/"));
+    let folder = Folder::new(cells.map(|(name, bytes)| (format!("hill/{name}"), bytes)));
+    folder.write("gs.conf", "");
+    let server = folder.serve();
+    let warnings = get_map(&server.client(), "hill").await.unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.contains("gs.conf: it has no [Terrain_")), "{warnings:?}");
+}

@@ -7,11 +7,6 @@ use waypost_engine::voxel::VoxelGrid;
 
 use crate::{ReadError, text};
 
-/// Whether a file that starts with `head` is a voxel map. The first 256 bytes are enough.
-pub fn recognises(head: &[u8]) -> bool {
-    content(&text::decode(head)).next().is_some_and(|(_, line)| header(line).is_some())
-}
-
 /// Reads a voxel map. Any bad line fails the file, since a missing solid would let paths through a wall.
 pub fn read(file: &str, bytes: &[u8]) -> Result<VoxelGrid, ReadError> {
     let text = text::decode(bytes);
@@ -84,7 +79,6 @@ mod tests {
             format!("\u{feff}\n{MAP} \n\n\x1a"),
         ];
         for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(MAP)]) {
-            assert!(recognises(&bytes));
             let grid = read("a.3dmap", &bytes).unwrap();
             assert_eq!((grid.size(), solids(&grid)), (uvec3(4, 3, 2), vec![[0, 0, 0], [1, 2, 0], [3, 2, 1]]));
         }
@@ -100,9 +94,9 @@ mod tests {
     }
 
     #[test]
-    fn other_files_are_not_recognised() {
+    fn other_files_are_refused() {
         for head in ["", "version 1\nA.3dmap\n", "type octile\nheight 4\n", "voxels are 3D pixels", "1 2 3"] {
-            assert!(!recognises(head.as_bytes()), "{head}");
+            assert!(read("a.3dmap", head.as_bytes()).is_err(), "{head}");
         }
     }
 

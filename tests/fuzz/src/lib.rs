@@ -117,7 +117,6 @@ fn bake_if_small(model: &Triangles) {
 
 /// A `.3dmap` voxel map.
 pub fn voxels(bytes: &[u8]) -> bool {
-    formats::voxels::recognises(bytes);
     let Ok(grid) = formats::voxels::read(FILE, bytes) else { return false };
     if grid.size().as_u64vec3().element_product() <= MOST_VOXELS
         && let Ok(placed) = grid.place(DVec3::ZERO, 1.0)

@@ -34,7 +34,6 @@ fn fly(space: &Voxels, placed: &PlacedGrid, start: DVec3, goal: DVec3) -> f64 {
 fn warframe_paths_are_clear_and_beat_the_published_lengths() {
     for name in ["Simple", "Complex", "DA1", "A1"] {
         let bytes = read(&format!("warframe/{name}.3dmap"));
-        assert!(voxels::recognises(&bytes[..256]));
         let placed = voxels::read(name, &bytes).unwrap().place(DVec3::ZERO, 1.0).unwrap();
         let space = Voxels::new(vec![placed.clone()], &Settings::default()).unwrap();
         let scenario = String::from_utf8(read(&format!("warframe/{name}.3dmap.3dscen"))).unwrap();

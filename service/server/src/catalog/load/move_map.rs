@@ -11,11 +11,12 @@ use crate::data::{DataFile, MoveMapFiles, MoveMapKind, Problem, Reading};
 use crate::settings::MapSettings;
 
 pub(super) fn load(files: &MoveMapFiles, settings: &MapSettings, reading: &mut Reading) -> Result<Parts, Problem> {
+    let mut conf_warning = None;
     // Of the shared tables, only this map's own part counts towards its version.
     let read = match files.kind {
         MoveMapKind::Server => {
             let open_missing_tiles = settings.open_missing_tiles == Some(true);
-            let options = ServerSetOptions { terrain: terrain(files)?, open_missing_tiles };
+            let options = ServerSetOptions { terrain: terrain(files, &mut conf_warning)?, open_missing_tiles };
             reading.note(&format!("{options:?}"));
             Some(reading.folder(&files.set, |folder| movemap::read_server_set(folder, &options))?)
         }
@@ -24,7 +25,7 @@ pub(super) fn load(files: &MoveMapFiles, settings: &MapSettings, reading: &mut R
             let options = ClientSetOptions {
                 tiles: settings.tiles.or(instance.as_ref().map(|instance| (instance.rows, instance.columns))),
                 route_files: instance.map(|instance| instance.route_files).unwrap_or_default(),
-                terrain: terrain(files)?,
+                terrain: terrain(files, &mut conf_warning)?,
             };
             reading.note(&format!("{options:?}"));
             Some(reading.folder(&files.set, |folder| movemap::read_client_set(folder, &options))?)
@@ -35,17 +36,18 @@ pub(super) fn load(files: &MoveMapFiles, settings: &MapSettings, reading: &mut R
         relative_heights,
         ..super::ground(grid, warnings)
     });
+    parts.warnings.extend(conf_warning);
     for file in &files.curves {
         add_curves(&mut parts, file, reading);
     }
     Ok(parts)
 }
 
-fn terrain(files: &MoveMapFiles) -> Result<Terrain, ReadError> {
+fn terrain(files: &MoveMapFiles, warning: &mut Option<String>) -> Result<Terrain, ReadError> {
     let Some(file) = &files.gs_conf else { return Ok(Terrain::default()) };
-    let own =
-        Reading::default().file(file, |name, bytes| movemap::read_gs_conf(name, bytes).terrain_for(&files.folder_name));
-    Ok(own?.unwrap_or_default())
+    let conf = Reading::default().file(file, |name, bytes| Ok(movemap::read_gs_conf(name, bytes)))?;
+    *warning = conf.warning();
+    Ok(conf.terrain_for(&files.folder_name)?.unwrap_or_default())
 }
 
 fn instance(files: &MoveMapFiles) -> Result<Option<Instance>, ReadError> {
