@@ -133,7 +133,8 @@ fn report(
         .map(|(point, stored)| point_report(point, stored, accepts_beside))
         .collect();
     let ok = found.is_ok() && flaw.is_none() && points.iter().all(|point| point.on_map);
-    Ok(v1::PatrolReport { ok, points, legs: found.legs.iter().map(leg).collect(), ..named })
+    let order = routes::write_order(route.order());
+    Ok(v1::PatrolReport { ok, order, points, legs: found.legs.iter().map(leg).collect(), ..named })
 }
 
 fn point_report(

@@ -10,6 +10,7 @@ use crate::catalog::{MapEntry, PatrolBook};
 use crate::error::{Error, Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::input::{self, Input, choices};
+use crate::rpc::output;
 
 /// Suggestions are looked for among this many names, since a database can hold hundreds of thousands.
 const NAMES_COMPARED: usize = 2_000;
@@ -19,6 +20,11 @@ const ORDERS: &[(v1::PatrolOrder, Order)] = choices! {
     RandomFromCenters RandomAlongRoute
 };
 const PAUSE_MODES: &[(v1::PauseMode, PauseMode)] = choices! { v1::PauseMode => PauseMode: Full RandomHalf RandomFull };
+
+/// The table's first row is the default, which a reply spells out.
+pub(super) fn write_order(order: Order) -> i32 {
+    output::choice(order, &ORDERS[1..])
+}
 
 pub(super) fn read(input: Input<'_>, route: v1::Route) -> Result<Arc<Route>> {
     input::at_most("route.points", route.points.len(), input.limits.route_points)?;
