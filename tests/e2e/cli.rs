@@ -29,7 +29,17 @@ fn a_path_exits_with_yes_no_or_cannot() {
     assert_eq!((status, &reply["outcome"]), (1, &"PATH_OUTCOME_UNREACHABLE".into()));
     let (status, text) = run("path room", Some(&folder));
     assert!(status == 2 && text.contains("did you mean \"rooms\""), "{text}");
-    assert_eq!(run("path rooms --from 1,2", Some(&folder)).0, 2);
+    assert_eq!(run("path rooms --from 1,2 --to 1,2,3", Some(&folder)).0, 2);
+    assert_eq!(run("path rooms --from 1,2,3", Some(&folder)).0, 2);
+}
+
+#[test]
+fn a_mistake_gets_advice() {
+    let (status, text) = run("path rooms --from 0.5,0,0.5 --to -30,0,0.5", Some(&Folder::rooms()));
+    assert!(status == 1 && text.contains("nearest the goal at 0.00,0.00,0.50: 30.00 sideways"), "{text}");
+    let output = bare_waypost().args(["path", "world", "--json"]).output().unwrap();
+    let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(reply["error"], "without --data, only the demo world is read: there is no map \"world\"");
 }
 
 #[test]
@@ -63,8 +73,24 @@ fn a_check_names_each_fault_and_passes_sound_data() {
     ] {
         assert!(text.contains(words), "{words} is not in {text}");
     }
-    assert_eq!(run_json("check", Some(&folder)).1["maps"], 1);
+    let report = run_json("check", Some(&folder)).1;
+    let broken = &report["broken_patrols"][0]["report"];
+    assert_eq!((&report["maps"], &broken["order"]), (&1.into(), &"PATROL_ORDER_LOOP".into()));
+    assert_eq!(broken["points"][2]["position"]["x"], 90.0);
     assert_eq!(run("check", Some(&Folder::new([("notes.txt", "")]))).0, 1);
+}
+
+#[test]
+fn a_check_warns_of_patrols_that_are_on_no_map() {
+    let folder = Folder::rooms();
+    folder.write("patrols/far.csv", "id,point,position_x,position_y,position_z\n7,1,90,0,90\n7,2,95,0,90\n");
+    folder.write("patrols/zones.csv", "gridid,zoneid,number,x,y,z\n1,11,1,0,0,0\n2,11,1,0,0,0\n");
+    let (status, report) = run_json("check", Some(&folder));
+    let expected = [
+        "2 patrols not checked, since these maps are not served: runnyeye",
+        "1 patrol not checked, since no map is under any point of these: waypoint_data/7",
+    ];
+    assert_eq!((status, &report["warnings"]["patrols"]), (0, &Value::from(expected.to_vec())));
 }
 
 #[test]

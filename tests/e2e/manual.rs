@@ -107,3 +107,21 @@ fn the_settings_in_the_manual_are_accepted() {
         assert!(server.logged("listening")["config"].is_string(), "{page}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs WAYPOST_TEST_DATA"]
+fn the_commands_for_each_game_work_on_its_real_files() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, game) in [("pw", "perfect-world"), ("wow", "wow"), ("maps", "eqemu")] {
+        std::os::unix::fs::symlink(real_data().join(game), folder.path().join(name)).unwrap();
+    }
+    let blocks = blocks("sh");
+    for page in ["perfect-world.md", "world-of-warcraft.md", "eqemu.md"] {
+        let (_, block) = blocks.iter().find(|(own, _)| own == page).unwrap();
+        for line in block.lines().filter(|line| !line.starts_with("waypost serve")) {
+            let output = bare_waypost().args(line.split(' ').skip(1)).current_dir(&folder).output().unwrap();
+            assert!(output.status.success(), "{line}: {output:?}");
+        }
+    }
+}

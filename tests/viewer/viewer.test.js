@@ -48,10 +48,11 @@ function shows(page, colour, least) {
   return page.waitForFunction(count, [colour, least], { polling: 100 });
 }
 
-/** Clicks a point of the valley, which is 256 wide, has north up and fills the canvas but for a margin. */
+/** The valley is 256 wide, has north up and fills the canvas but for a margin. */
+const VALLEY_SCALE = 800 / (256 * 1.1);
+
 function clickValley(page, x, z) {
-  const scale = 800 / (256 * 1.1);
-  return page.locator("canvas").click({ position: { x: 400 + x * scale, y: 400 - z * scale } });
+  return page.locator("canvas").click({ position: { x: 400 + x * VALLEY_SCALE, y: 400 - z * VALLEY_SCALE } });
 }
 
 test("two clicks give a path, its outcome and a grpcurl line that works", async (context) => {
@@ -75,6 +76,77 @@ test("two clicks give a path, its outcome and a grpcurl line that works", async 
   await outcome(page, "Partial");
 });
 
+test("typed points give a path, and the link gives it again", async (context) => {
+  const page = await open(context, { hash: "map=maze" });
+  await outcome(page, "Complete");
+  for (const [id, text] of [["#start", "6.5 0 1.5"], ["#goal", "(x: 1.5, y: 0, z: 5.5)"]]) {
+    await page.fill(id, text);
+    await page.press(id, "Enter");
+  }
+  const asked = page.locator("#command", { hasText: '"start":{"x":6.5,"y":0,"z":1.5},"goal":{"x":1.5,"y":0,"z":5.5}' });
+  await asked.waitFor();
+  await page.reload();
+  await asked.waitFor();
+
+  await page.fill("#goal", "1, 2");
+  await page.press("#goal", "Enter");
+  await page.locator("#error", { hasText: "three numbers" }).waitFor();
+  await page.goto(page.url().replace(/#.*/, "#map=mase"));
+  await outcome(page, "could not be loaded");
+  assert.match(await page.locator("#error").textContent(), /did you mean "maze"/);
+});
+
+test("the ground that the start is joined to is green, and the pointer names its component", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  const isGreen = ([x, y, wanted]) => {
+    const canvas = document.querySelector("canvas");
+    const [red, green, blue, alpha] = canvas.getContext("2d").getImageData(x, y, 1, 1).data;
+    return alpha > 0 && (green > 1.3 * red && green > blue) === wanted;
+  };
+  const mainland = [400 - 100 * VALLEY_SCALE, 400 + 80 * VALLEY_SCALE];
+  await page.waitForFunction(isGreen, [...mainland, true]);
+  const component = async () => (await page.locator("#floor", { hasText: "component" }).textContent()).split(" ").at(-1);
+  await page.locator("canvas").hover({ position: { x: mainland[0], y: mainland[1] } });
+  const first = await component();
+  await clickValley(page, -30, -25);
+  await page.waitForFunction(isGreen, [...mainland, false]);
+  assert.notEqual(await component(), first);
+});
+
+test("a late reply for another map changes nothing", async (context) => {
+  const page = await open(context, { hash: "map=maze" });
+  await outcome(page, "Complete");
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await page.route("**/call/GetMap", (route) => (route.request().postData().includes("asteroids") ? hold(route) : route.continue()));
+  await page.selectOption("#subject", "map:asteroids");
+  const late = await held;
+  await page.selectOption("#subject", "map:valley");
+  await outcome(page, "Complete");
+
+  const answered = page.waitForResponse("**/call/GetMap");
+  await late.continue();
+  await (await answered).finished();
+  await clickValley(page, -100, -90);
+  await outcome(page, "Now click the goal");
+  assert.equal(await page.inputValue("#mode"), "TRAVEL_MODE_GROUND");
+});
+
+test("a tile that fails is marked, and asked for again", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  let isBusy = true;
+  await page.route(/colouring=surface/, (route) => (isBusy ? route.fulfill({ status: 429, json: { message: "busy" } }) : route.continue()));
+  await page.selectOption("#colouring", "surface");
+  await page.waitForFunction(() => {
+    const { data } = document.querySelector("canvas").getContext("2d").getImageData(300, 300, 1, 1);
+    return String(data) === "59,34,38,255";
+  });
+  isBusy = false;
+  await shows(page, [255, 194, 75], 100);
+});
+
 test("dragging pans, and the wheel zooms about the pointer", async (context) => {
   const page = await open(context);
   await outcome(page, "Complete");
@@ -96,7 +168,7 @@ test("dragging pans, and the wheel zooms about the pointer", async (context) => 
 });
 
 test("the height slider chooses the floor that is clicked", async (context) => {
-  const page = await open(context, { hash: "map:house" });
+  const page = await open(context, { hash: "map=house" });
   await outcome(page, "Complete");
   const heightClicked = async () => {
     await page.locator("canvas").click({ position: { x: 490, y: 330 } });
@@ -130,6 +202,9 @@ test("a token is asked for, and a name from a file is shown as text", async (con
   writeFileSync(join(folder, `${name}.map`), "type octile\nheight 2\nwidth 3\nmap\n...\n...\n");
   const page = await open(context, { flags: ["--data", folder], env: { WAYPOST_TOKENS: "sesame" } });
   await page.locator("#error", { hasText: "needs a token" }).waitFor();
+  await page.fill("#token", "barley");
+  await page.click("#sign-in button");
+  await page.locator("#error", { hasText: "refused that token" }).waitFor();
   await page.fill("#token", "sesame");
   await page.click("#sign-in button");
   await outcome(page, "Complete");

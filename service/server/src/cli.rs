@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod deck;
 mod maps;
 mod path;
 mod render;
@@ -39,7 +40,7 @@ enum Command {
     /// Find a path on a map
     Path(path::Options),
     /// Measure a transport's deck, or find a path on it
-    Deck(path::DeckOptions),
+    Deck(deck::Options),
     /// Draw a map from above as a PNG, with a path
     Render(render::Options),
     /// Send path queries to a running server, and report their rate and latency
@@ -64,7 +65,7 @@ impl Cli {
             Command::Check(options) => print(options.source.local.json, check::run(&options)),
             Command::Maps(options) => print(options.source.local.json, maps::run(&options)),
             Command::Path(options) => print(options.source.local.json, path::run(&options)),
-            Command::Deck(options) => print(options.source.local.json, path::run_on_deck(&options)),
+            Command::Deck(options) => print(options.source.local.json, deck::run(&options)),
             Command::Render(options) => print(options.local.json, render::run(&options)),
             Command::Bench(options) => print(options.json, bench::run(&options)),
         }
@@ -80,11 +81,26 @@ fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
 }
 
 fn print(as_json: bool, command: impl Future<Output = anyhow::Result<Answer>>) -> anyhow::Result<ExitCode> {
-    let Answer { is_yes, text, json } = block_on(command)?;
+    let Answer { is_yes, text, json } = block_on(command).map_err(|error| {
+        let message = in_words(&error);
+        if as_json {
+            let _ = writeln!(std::io::stdout(), "{:#}", serde_json::json!({ "error": message }));
+        }
+        anyhow::Error::msg(message)
+    })?;
     let text = if as_json { format!("{json:#}") } else { text };
     // Names come from files, and must not drive the terminal. A reader that has gone, such as `head`, is no error.
     let _ = writeln!(std::io::stdout(), "{}", text.trim_end().replace(|c: char| c.is_control() && c != '\n', "?"));
     Ok(if is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Without the gRPC codes, which say nothing that the messages do not.
+fn in_words(error: &anyhow::Error) -> String {
+    let causes = error.chain().map(|cause| match cause.downcast_ref::<waypost_client::Error>() {
+        Some(refusal) => refusal.message().to_owned(),
+        None => cause.to_string(),
+    });
+    causes.collect::<Vec<_>>().join(": ")
 }
 
 /// An enum value's name without its prefix, in lower case: `goal off map`.

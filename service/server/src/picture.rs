@@ -1,5 +1,6 @@
 //! Drawing a space from above, for the viewer's tiles and `waypost render`.
 
+use std::f32::consts::TAU;
 use std::ops::Range;
 
 use clap::ValueEnum;
@@ -44,7 +45,7 @@ impl Page {
 #[derive(Clone, Copy, Debug, Default, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Colouring {
-    /// Ground that is joined has one colour
+    /// Ground that is joined has one colour, and the start's is green
     #[default]
     Component,
     /// Water, lava, roads and so on
@@ -62,18 +63,23 @@ pub(crate) struct Window {
     /// Floors above this are left out. In flight, the height of the slice.
     pub(crate) ceiling: f64,
     pub(crate) colouring: Colouring,
+    /// The component to draw in green. By default, that of the map's example, which is its largest.
+    pub(crate) home: Option<u32>,
 }
 
 const MAIN_GROUND: Vec3 = vec3(104.0, 159.0, 140.0);
-const OTHER_GROUND: [Vec3; 7] = [
-    vec3(196.0, 138.0, 112.0),
-    vec3(122.0, 144.0, 204.0),
-    vec3(186.0, 128.0, 172.0),
-    vec3(176.0, 170.0, 104.0),
-    vec3(100.0, 168.0, 196.0),
-    vec3(152.0, 132.0, 204.0),
-    vec3(200.0, 122.0, 134.0),
-];
+
+/// Any hue but green. The golden ratio keeps components with near numbers far apart.
+fn component_colour(component: u32) -> Vec3 {
+    let turn = 0.57 + 0.58 * (f64::from(component) * 0.618_033_988_75).fract() as f32;
+    let channel = |peak: f32| 152.0 + 40.0 * (TAU * (turn - peak)).cos();
+    vec3(channel(0.0), channel(1.0 / 3.0), channel(2.0 / 3.0))
+}
+
+/// The component of the floor that `point` stands on.
+pub(crate) fn component_at(space: &dyn Space, point: DVec3) -> Option<u32> {
+    space.floor_under(point + DVec3::Y * 0.01).map(|floor| floor.component)
+}
 
 fn surface_colour(surface: Surface) -> Vec3 {
     match surface {
@@ -97,10 +103,9 @@ pub(crate) struct Picture {
 impl Picture {
     /// Where there is no floor, it is transparent.
     pub(crate) fn of(space: &dyn Space, window: &Window, budget: &mut Budget) -> Result<Self, Interrupted> {
-        let main = space.example().and_then(|(start, _)| space.floor_under(start + DVec3::Y * 0.01));
         let palette = Palette {
             colouring: window.colouring,
-            main: main.map(|floor| floor.component),
+            home: window.home.or_else(|| component_at(space, space.example()?.0)),
             heights: space.bounds().min.y..space.bounds().max.y,
             // From afar, outlines would hide everything else.
             outlines: window.pixel < space.default_snap().radius / 8.0,
@@ -154,8 +159,7 @@ impl Picture {
 
 struct Palette {
     colouring: Colouring,
-    /// The component that the map's example is in, which is its largest.
-    main: Option<u32>,
+    home: Option<u32>,
     heights: Range<f64>,
     outlines: bool,
 }
@@ -165,8 +169,8 @@ impl Palette {
     fn shade(&self, floor: Floor, neighbours: [Option<Floor>; 2], pixel: f64) -> Vec3 {
         let colour = match self.colouring {
             Colouring::Surface => surface_colour(floor.surface),
-            Colouring::Component if Some(floor.component) == self.main => MAIN_GROUND,
-            Colouring::Component => OTHER_GROUND[floor.component as usize % OTHER_GROUND.len()],
+            Colouring::Component if Some(floor.component) == self.home => MAIN_GROUND,
+            Colouring::Component => component_colour(floor.component),
         };
         let [across, down] = neighbours.map(|other| other.map_or(0.0, |other| (floor.height - other.height) / pixel));
         let light = dvec3(-across, 1.0, -down).normalize().dot(dvec3(-0.5, 0.707, -0.5));

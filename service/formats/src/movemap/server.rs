@@ -46,8 +46,10 @@ pub fn read_server_set(folder: &mut dyn Folder, options: &ServerSetOptions) -> R
     }
     if !missing.is_empty() {
         let state = if options.open_missing_tiles { "open" } else { "blocked" };
+        let advice =
+            if options.open_missing_tiles { "" } else { "; add their N.rmap and N.dhmap, or set open_missing_tiles" };
         warnings.push(format!(
-            "{} of {} tiles are missing, and {state}: {}",
+            "{} of {} tiles are missing, and {state}: {}{advice}",
             missing.len(),
             raised.len(),
             ranges(&missing)

@@ -84,7 +84,9 @@ impl Landscape {
         let missing: Vec<_> = needed.iter().copied().filter(|&number| !present.contains(&name(number))).collect();
         if !missing.is_empty() {
             let tiles = ranges(&missing);
-            warnings.push(format!("heights are relative to the terrain: there is no map/N.hmap for N = {tiles}"));
+            warnings.push(format!(
+                "heights are relative to the terrain; for world heights, add map/N.hmap for N = {tiles}"
+            ));
             return Ok(None);
         }
 

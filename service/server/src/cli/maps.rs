@@ -10,7 +10,7 @@ use super::{Answer, counted, words};
 use crate::json;
 
 /// A server's `vmaps` folder has 10,000 models.
-const MOST_MODELS: usize = 20;
+const MAX_MODELS: usize = 20;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -19,7 +19,7 @@ pub(super) struct Options {
 }
 
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
-    let list = source::list_maps(&options.source.client().await?).await?;
+    let list = source::list_maps(&options.source.open(None).await?.1).await?;
     let axis = |axis: UpAxis| axis.as_str_name().trim_start_matches("UP_AXIS_").to_owned();
     let mut rows = vec![["NAME", "FORMAT", "UP", "TRAVEL", "ALSO KNOWN AS"].map(str::to_owned)];
     for map in &list.maps {
@@ -32,7 +32,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
             map.aliases.join(", "),
         ]);
     }
-    let is_few = list.transports.len() <= MOST_MODELS;
+    let is_few = list.transports.len() <= MAX_MODELS;
     let (shown, others): (Vec<_>, Vec<_>) =
         list.transports.iter().partition(|model| is_few || !model.entries.is_empty());
     for model in shown {

@@ -13,9 +13,9 @@ use waypost_engine::space::TravelMode;
 
 use super::Answer;
 use super::path::{Query, summary};
-use super::source::Local;
+use super::source::{Local, get_map};
 use crate::json;
-use crate::picture::{Colouring, Picture, Window};
+use crate::picture::{Colouring, Picture, Window, component_at};
 
 const NIGHT: Vec3 = vec3(17.0, 22.0, 29.0);
 const PATH: Vec3 = vec3(255.0, 194.0, 75.0);
@@ -47,8 +47,8 @@ pub(super) struct Options {
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let is_png = |file: &PathBuf| file.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
     ensure!(options.output.as_ref().is_none_or(is_png), "--output must be a .png file");
-    let (app, client) = options.local.start().await?;
-    let request = options.query.request(&client).await?;
+    let (app, client) = options.local.start(Some(&options.query.map)).await?;
+    let request = options.query.request(&get_map(&client, &options.query.map).await?);
     let path = client.call(request.clone()).await?;
     let generation = app.catalog.current();
     let entry = generation.map(&request.map)?;
@@ -71,6 +71,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         size: (extent / pixel).round().as_uvec2(),
         ceiling: options.ceiling.unwrap_or(usual_ceiling),
         colouring: options.colour_by,
+        home: path.start.and_then(|start| component_at(space, in_engine(start.point?))),
     };
     let mut picture = Picture::of(space, &window, &mut Budget::unlimited())?;
     picture.fill_background(NIGHT);
@@ -89,10 +90,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let file = options.output.clone().unwrap_or_else(|| format!("{}.png", map.name.replace(['/', '\\'], "_")).into());
     std::fs::write(&file, picture.to_png()?).with_context(|| file.display().to_string())?;
     let ([width, height], file) = (window.size.to_array(), file.display().to_string());
-    let text = format!(
-        "wrote {file}, {width} by {height}; the path is {}",
-        summary(path.outcome(), path.length, &path.points)
-    );
+    let text = format!("wrote {file}, {width} by {height}\n{}", summary(path.outcome(), path.length, &path.points));
     Ok(Answer {
         is_yes: is_complete,
         text,

@@ -30,10 +30,16 @@ pub(super) struct Local {
 }
 
 impl Local {
-    pub(super) async fn start(&self) -> anyhow::Result<(Arc<App>, Client)> {
+    /// Indexes `map` first, so that a path on it is the one that a warm server gives.
+    pub(super) async fn start(&self, map: Option<&str>) -> anyhow::Result<(Arc<App>, Client)> {
         let mut settings = Settings::load(Flags::for_data(self.data.clone(), self.config.clone()))?;
-        (settings.limits.max_deadline_ms, settings.preload) = (DEADLINE.as_millis() as u32, Vec::new());
+        settings.limits.max_deadline_ms = DEADLINE.as_millis() as u32;
+        settings.preload = map.into_iter().map(str::to_owned).collect();
+        let is_demo = settings.data.is_empty();
         let (app, address, token) = serve::embedded(settings).await?;
+        if let (true, Some(map)) = (is_demo, map) {
+            app.catalog.current().map(map).context("without --data, only the demo world is read")?;
+        }
         Ok((app, Client::builder([address.to_string()]).token(token).deadline(DEADLINE).build()?))
     }
 }
@@ -80,10 +86,11 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub(super) async fn client(&self) -> anyhow::Result<Client> {
+    /// The server itself too, if it is this process. `map` is as for [`Local::start`].
+    pub(super) async fn open(&self, map: Option<&str>) -> anyhow::Result<(Option<Arc<App>>, Client)> {
         match &self.server {
-            Some(address) => greet(self.credentials.client_for(address)?.build()?, address).await,
-            None => Ok(self.local.start().await?.1),
+            Some(address) => Ok((None, greet(self.credentials.client_for(address)?.build()?, address).await?)),
+            None => self.local.start(map).await.map(|(app, client)| (Some(app), client)),
         }
     }
 }
@@ -94,9 +101,9 @@ pub(super) async fn greet(client: Client, address: &str) -> anyhow::Result<Clien
     match client.with_deadline(GREETING).call(hello).await {
         Ok(_) => Ok(client),
         Err(error) if error.code() == Code::Unauthenticated => {
-            Err(error).context("set WAYPOST_TOKEN, or give --certificate")
+            Err(error).context("WAYPOST_TOKEN or --certificate is missing or wrong")
         }
-        Err(error) => Err(error).with_context(|| format!("is {address} the gRPC port of a running server?")),
+        Err(error) => Err(error).with_context(|| format!("{address} does not answer as the gRPC port of a server")),
     }
 }
 

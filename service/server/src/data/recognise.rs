@@ -176,7 +176,8 @@ impl Found {
             });
         }
         if let Some((first, _)) = tiles.first() {
-            let message = format!("{} tiles, such as {first}, have no .mmap file beside them", tiles.len());
+            let others = if tiles.len() > 1 { format!(" and {} more", tiles.len() - 1) } else { String::new() };
+            let message = format!("there is no .mmap file beside the tile {first}{others}");
             self.problems.push(Problem::new(folder, message));
         }
     }

@@ -24,9 +24,11 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
     ("index.html", "text/html; charset=utf-8", include_str!("viewer/assets/index.html")),
     ("style.css", "text/css; charset=utf-8", include_str!("viewer/assets/style.css")),
+    ("link.js", SCRIPT, include_str!("viewer/assets/link.js")),
     ("main.js", SCRIPT, include_str!("viewer/assets/main.js")),
     ("overlays.js", SCRIPT, include_str!("viewer/assets/overlays.js")),
     ("panel.js", SCRIPT, include_str!("viewer/assets/panel.js")),
+    ("query.js", SCRIPT, include_str!("viewer/assets/query.js")),
     ("scene.js", SCRIPT, include_str!("viewer/assets/scene.js")),
     ("server.js", SCRIPT, include_str!("viewer/assets/server.js")),
     ("tiles.js", SCRIPT, include_str!("viewer/assets/tiles.js")),

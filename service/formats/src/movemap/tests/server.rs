@@ -68,7 +68,7 @@ fn one_missing_terrain_file_makes_every_height_relative() {
     let mut folder = six_tiles();
     folder.remove("map/6.hmap");
     let map = read(&mut folder).unwrap();
-    assert!(map.relative_heights && map.warnings[0].ends_with("no map/N.hmap for N = 6"));
+    assert!(map.relative_heights && map.warnings[0].ends_with("add map/N.hmap for N = 6"));
     assert_eq!(heights(&map, -14.5, 9.25), [2.5]);
 }
 
@@ -79,8 +79,10 @@ fn a_missing_tile_is_blocked_unless_it_is_opened() {
         folder.remove(name);
     }
     let map = read(&mut folder).unwrap();
-    let expected =
-        ["movemap/2.dhmap is missing, so tile 2 counts as missing", "2 of 6 tiles are missing, and blocked: 2-3"];
+    let expected = [
+        "movemap/2.dhmap is missing, so tile 2 counts as missing",
+        "2 of 6 tiles are missing, and blocked: 2-3; add their N.rmap and N.dhmap, or set open_missing_tiles",
+    ];
     assert_eq!(map.warnings, expected);
     assert!(!map.relative_heights && heights(&map, 0.0, 5.0).is_empty());
     let map = read_server_set(&mut folder, &ServerSetOptions { open_missing_tiles: true, ..options() }).unwrap();

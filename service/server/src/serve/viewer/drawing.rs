@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use waypost_engine::budget::Interrupted;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::{Space, TravelMode};
+use waypost_engine::space::{Floor, Space, TravelMode};
 
 use super::{Refusal, Viewer};
 use crate::catalog::{DeckMesh, Map};
@@ -35,6 +35,7 @@ pub(super) struct Asked {
     pixel: f64,
     ceiling: f64,
     colouring: Colouring,
+    home: Option<u32>,
 }
 
 struct Subject {
@@ -112,7 +113,7 @@ pub(super) async fn tile(
 ) -> impl IntoResponse {
     let draw = async |call: &Call<'_>| {
         let subject = Subject::load(call, &asked).await?;
-        let Asked { left, top, pixel, ceiling, colouring, .. } = asked;
+        let Asked { left, top, pixel, ceiling, colouring, home, .. } = asked;
         let window = Window {
             page: subject.page,
             top_left: dvec2(left, top),
@@ -120,6 +121,7 @@ pub(super) async fn tile(
             size: UVec2::splat(TILE_PIXELS),
             ceiling,
             colouring,
+            home,
         };
         call.run_bulk(move |budget| {
             Picture::of(subject.space()?, &window, budget)?.to_png().map_err(|_| Error::internal())
@@ -129,7 +131,7 @@ pub(super) async fn tile(
     as_call(&viewer, &headers, draw).await.map(|png| ([(header::CONTENT_TYPE, "image/png")], png))
 }
 
-/// The height of the floor that is drawn at a place, or null.
+/// The floor that is drawn at a place, or null.
 pub(super) async fn floor(
     State(viewer): State<Viewer>,
     Query(asked): Query<Asked>,
@@ -138,7 +140,9 @@ pub(super) async fn floor(
     let look = async |call: &Call<'_>| {
         let subject = Subject::load(call, &asked).await?;
         let floor = subject.space()?.floor_under(subject.page.point(dvec2(asked.left, asked.top), asked.ceiling));
-        Ok(Json(floor.map(|floor| floor.height)))
+        Ok(Json(floor.map(|Floor { height, component, surface, .. }| {
+            json!({ "height": height, "component": component, "surface": format!("{surface:?}").to_lowercase() })
+        })))
     };
     as_call(&viewer, &headers, look).await
 }

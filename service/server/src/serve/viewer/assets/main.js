@@ -1,36 +1,51 @@
 // Ties the panel, the scene and the server together.
 
+import { parsePoint, readLink, writeLink } from "./link.js";
 import * as overlays from "./overlays.js";
 import * as panel from "./panel.js";
 import { element, input } from "./panel.js";
+import { askPath } from "./query.js";
 import { Scene } from "./scene.js";
-import { Refusal, call, data, hasToken, setToken, timedCall } from "./server.js";
+import { Refusal, call, data, hasToken, setToken } from "./server.js";
 import { Tiles } from "./tiles.js";
 
 /** @typedef {import("./server.js").Vec3} Vec3 */
+/** @typedef {import("./link.js").Link} Link */
 /**
- * The map or deck on show. `info` is its `MapInfo` or its inspection.
- * @typedef {{name: string, isDeck: boolean, info: any, layout: any, ends: Vec3[]}} Subject
+ * The map or deck on show. `info` is its `MapInfo` or its inspection, and `home` is the component of the start.
+ * @typedef {Link & {info: any, layout: any, home?: number}} Subject
  */
 
 const OVERLAYS = /** @type {const} */ (["curves", "patrols", "places", "plans"]);
-const GRID_FORMATS = ["movemap-server", "movemap-client", "movingai"];
+/** How long the pointer rests before the floor under it is asked for. */
+const HOVER_MS = 120;
 
 const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("scene")));
 /** A reply is dropped if this has changed since it was asked for. @type {Subject | undefined} */
 let subject;
-
-const isFlight = () => input("mode").value === "TRAVEL_MODE_FLIGHT";
+/** The same, while a subject is loading. @type {Link | undefined} */
+let opening;
+let hover = 0;
 
 /** @param {unknown} error */
 function fail(error) {
-  panel.showError(error instanceof Error ? error.message : String(error));
-  if (error instanceof Refusal && error.status === 401) element("sign-in").hidden = false;
+  const needsToken = error instanceof Refusal && error.status === 401;
+  const message = error instanceof Error ? error.message : String(error);
+  panel.showError(needsToken && hasToken() ? "the server refused that token" : message);
+  if (needsToken) element("sign-in").hidden = false;
 }
 
-/** @param {{name: string, isDeck: boolean}} shown @returns {import("./server.js").Query} */
+/** @param {Link} shown @returns {import("./server.js").Query} */
 function naming({ name, isDeck }) {
-  return isDeck ? { transport: name } : { map: name, flight: isFlight() };
+  return isDeck ? { transport: name } : { map: name, flight: panel.isFlight() };
+}
+
+/**
+ * @param {Subject} shown @param {number} left @param {number} top @param {number} ceiling
+ * @returns {Promise<import("./panel.js").Floor | null>}
+ */
+async function floorAt(shown, left, top, ceiling) {
+  return (await data("floor", { ...naming(shown), left, top, ceiling })).json();
 }
 
 async function listSubjects() {
@@ -41,72 +56,60 @@ async function listSubjects() {
   }
   const [mapNames, models] = [maps, first.transports].map((list) => list.map((/** @type {any} */ item) => item.name));
   panel.offerSubjects(mapNames, models);
-  const linked = decodeURIComponent(location.hash.slice(1));
-  input("subject").value = linked || "map:valley";
-  if (!input("subject").value) /** @type {HTMLSelectElement} */ (element("subject")).selectedIndex = 0;
   element("sign-in").hidden = true;
-  if (input("subject").value) await open();
+  if (mapNames.includes("valley")) panel.chooseSubject({ name: "valley", isDeck: false });
+  const link = readLink() ?? panel.chosenSubject();
+  if (link) await open(link);
   else panel.showHint("There are no maps in the data folders.");
 }
 
-/** @param {boolean} [keepMode] */
-async function open(keepMode = false) {
-  const choice = input("subject").value;
-  const [isDeck, name] = [choice.startsWith("transport:"), choice.slice(choice.indexOf(":") + 1)];
-  history.replaceState(null, "", `#${encodeURIComponent(choice).replace("%3A", ":")}`);
-  subject = undefined;
+/** @param {Link | undefined} link @param {boolean} [keepMode] */
+async function open(link, keepMode = false) {
+  if (!link) return;
+  [subject, opening] = [undefined, link];
+  writeLink(link);
   scene.open({ ...scene.layout, extent: null });
-  panel.showError();
-  panel.showHint("Loading…");
-  element("about").textContent = "";
+  panel.showLoading(link);
+  try {
+    const { name, isDeck } = link;
+    const info = isDeck ? await call("InspectDeck", { transport: name }) : (await call("GetMap", { map: name })).map;
+    if (opening !== link) return;
+    if (!keepMode) input("mode").value = "";
+    panel.offer("mode", info.modes ?? ["TRAVEL_MODE_GROUND"], "TRAVEL_MODE_");
+    const [layout, { problems }] = await Promise.all([
+      data("layout", naming(link)).then((response) => response.json()),
+      call("ListMaps", { page_size: 1 }),
+    ]);
+    if (opening !== link) return;
 
-  const info = isDeck ? await call("InspectDeck", { transport: name }) : (await call("GetMap", { map: name })).map;
-  if (!keepMode) input("mode").value = "";
-  panel.offer("mode", info.modes ?? ["TRAVEL_MODE_GROUND"], "TRAVEL_MODE_");
-  const [layout, { problems }] = await Promise.all([
-    data("layout", naming({ name, isDeck })).then((response) => response.json()),
-    call("ListMaps", { page_size: 1 }),
-  ]);
-  if (input("subject").value !== choice) return;
-
-  subject = { name, isDeck, info, layout, ends: info.example_start ? [info.example_start, info.example_goal] : [] };
-  scene.open(layout);
-  fillPanel(subject);
-  panel.showProblems([...(info.warnings ?? []), ...problems.map((/** @type {any} */ each) => `${each.path}: ${each.message}`)]);
+    const example = info.example_start ? [info.example_start, info.example_goal] : [];
+    subject = { ...link, info, layout, ends: link.ends.length ? link.ends : example };
+    scene.open(layout);
+    panel.showSubject(subject, subject.ends.length ? scene.placeOf(subject.ends[0])[2] : undefined);
+    panel.showProblems([...(info.warnings ?? []), ...problems.map((/** @type {any} */ each) => `${each.path}: ${each.message}`)]);
+  } catch (error) {
+    if (opening !== link) return;
+    panel.showHint("It could not be loaded.");
+    throw error;
+  }
   paint();
   await Promise.all([findPath(), ...OVERLAYS.map(overlay)]);
-}
-
-/** @param {Subject} shown */
-function fillPanel({ isDeck, info, layout }) {
-  const about = isDeck
-    ? [`${info.polygon_count} polygons`, `${info.island_count} islands`, `area ${info.area.toFixed(0)}`]
-    : [info.format, `${info.up_axis.at(-1)} up`, `${(info.memory_bytes / 2 ** 20).toFixed(1)} MiB`];
-  element("about").textContent = [...about, ...(info.relative_heights ? ["heights above terrain"] : [])].join(" · ");
-
-  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE"]), ...(GRID_FORMATS.includes(info.format) ? ["GRID"] : [])];
-  panel.offer("shape", (isDeck ? ["SURFACE"] : shapes).map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
-  const [low, high] = layout.heights;
-  Object.assign(input("ceiling"), { min: low, max: high + 1, disabled: low === high });
-  input("ceiling").valueAsNumber = isFlight() ? (low + high) / 2 : high + 1;
-  element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
-
-  const isWalked = !isDeck && info.modes.length > 0;
-  const offered = { curves: info.curves?.length, patrols: isWalked, places: !isDeck, plans: isDeck, partial: isWalked };
-  for (const [id, isOffered] of Object.entries(offered)) input(id).disabled = !isOffered;
 }
 
 function paint() {
   const ceiling = input("ceiling").valueAsNumber;
   element("ceiling-value").textContent = ceiling.toFixed(1);
   if (!subject?.layout.extent) return;
-  const query = { ...naming(subject), ceiling, colouring: input("colouring").value };
+  const { home, info, layout } = subject;
+  const slack = info.default_flight_snap?.height ?? 0;
+  scene.heights = panel.isFlight() ? [ceiling - slack, ceiling + slack] : [-Infinity, ceiling];
+  const query = { ...naming(subject), ceiling, colouring: input("colouring").value, ...(home === undefined ? {} : { home }) };
   /** @param {unknown} [error] */
   const changed = (error) => {
     if (error) fail(error);
     scene.redraw();
   };
-  scene.show(new Tiles(query, subject.layout.extent, changed));
+  scene.show(new Tiles(query, layout.extent, changed));
 }
 
 /** @param {(typeof OVERLAYS)[number]} id */
@@ -118,6 +121,7 @@ async function overlay(id) {
   const marks = isOn() ? await draw() : [];
   if (subject !== shown) return;
   scene.marks.set(id, isOn() ? marks : []);
+  input(id).classList.toggle("none", isOn() && marks.every(({ points }) => points.length === 0));
   // The path stays on top.
   mark(scene.marks.get("path") ?? []);
 }
@@ -134,11 +138,22 @@ async function click(left, top) {
   const shown = subject;
   if (!shown?.layout.extent) return;
   const ceiling = input("ceiling").valueAsNumber;
-  const floor = await (await data("floor", { ...naming(shown), left, top, ceiling })).json();
+  const floor = await floorAt(shown, left, top, ceiling);
   // Beside the ground, keep the last point's height, so that the snap can still find a floor.
-  const [last, { up }] = [shown.ends.at(-1), scene.layout];
-  const guess = last && !isFlight() ? last.x * up[0] + last.y * up[1] + last.z * up[2] : ceiling;
-  shown.ends = [...(shown.ends.length === 1 ? shown.ends : []), scene.point(left, top, floor ?? guess)];
+  const last = shown.ends.at(-1) ?? shown.info.default_stand;
+  const guess = last && !panel.isFlight() ? scene.placeOf(last)[2] : ceiling;
+  shown.ends = [...(shown.ends.length === 1 ? shown.ends : []), scene.point(left, top, floor?.height ?? guess)];
+  await Promise.all([findPath(), overlay("plans")]);
+}
+
+/** @param {"start" | "goal"} id */
+async function typed(id) {
+  const point = parsePoint(input(id).value);
+  if (!point) throw new Error(`write the ${id} as three numbers, such as -100, 0, 25.5`);
+  if (!subject) return;
+  const [start, ...goal] = subject.ends;
+  subject.ends = id === "start" ? [point, ...goal] : [start ?? point, point];
+  scene.centre(point);
   await Promise.all([findPath(), overlay("plans")]);
 }
 
@@ -146,26 +161,30 @@ async function findPath() {
   const shown = subject;
   if (!shown) return;
   const { ends } = shown;
+  const isCurrent = () => subject === shown && shown.ends === ends;
+  writeLink(shown);
+  panel.showEnds(ends);
   mark(overlays.path(ends));
-  if (ends.length < 2) return panel.showHint(ends.length ? "Now click the goal." : "Click a start, then a goal.");
+  let start = ends[0];
+  if (ends.length < 2) {
+    panel.showHint(ends.length ? "Now click the goal." : "Click a start, then a goal.");
+  } else {
+    const options = { mode: input("mode").value, shape: input("shape").value, allow_partial: input("partial").checked };
+    const { reply, micros, command } = await askPath(shown, options);
+    if (!isCurrent()) return;
+    panel.showError();
+    panel.showPath(reply, micros, command);
+    mark(overlays.path(ends, reply));
+    start = reply.start?.point ?? start;
+  }
 
-  const [start, goal] = ends;
-  const options = { mode: input("mode").value, shape: input("shape").value, allow_partial: input("partial").checked };
-  const request = shown.isDeck ? { transport: shown.name, start, goal } : { map: shown.name, start, goal, ...options };
-  const [service, method] = shown.isDeck ? ["DeckService", "FindDeckPath"] : ["NavigationService", "FindPath"];
-  const { reply, micros } = await timedCall(method, request);
-  if (subject !== shown || shown.ends !== ends) return;
-
-  const command = [
-    "grpcurl",
-    ...(shown.layout.uses_tls ? [] : ["-plaintext"]),
-    ...(hasToken() ? ['-H "authorization: Bearer $TOKEN"'] : []),
-    `-d '${JSON.stringify(request).replaceAll("'", "\\u0027")}'`,
-    `${location.hostname}:${shown.layout.grpc_port} waypost.v1.${service}/${method}`,
-  ];
-  panel.showError();
-  panel.showPath(reply, micros, command.join(" "));
-  mark(overlays.path(ends, reply));
+  if (!start) return;
+  const [left, top, height] = scene.placeOf(start);
+  // A little higher, since heights are rounded.
+  const home = (await floorAt(shown, left, top, height + 0.02))?.component ?? shown.home;
+  if (!isCurrent() || home === shown.home) return;
+  shown.home = home;
+  paint();
 }
 
 /** @param {string} id @param {string} event @param {() => unknown} act */
@@ -176,25 +195,34 @@ function on(id, event, act) {
   });
 }
 
-on("subject", "change", open);
-on("mode", "change", () => open(true));
+on("subject", "change", () => open(panel.chosenSubject()));
+on("mode", "change", () => open(readLink(), true));
 on("colouring", "change", paint);
 on("ceiling", "input", paint);
+on("start", "change", () => typed("start"));
+on("goal", "change", () => typed("goal"));
 on("shape", "change", findPath);
 on("partial", "change", findPath);
 on("copy", "click", panel.copyCommand);
+on("fit", "click", () => scene.fit());
 on("sign-in", "submit", () => {
   setToken(input("token").value.trim());
   return listSubjects();
 });
 for (const id of OVERLAYS) on(id, "change", () => overlay(id));
+addEventListener("hashchange", () => open(readLink()).catch(fail));
 
 /** @param {number} left @param {number} top */
 scene.onClick = (left, top) => void click(left, top).catch(fail);
 /** @param {number} left @param {number} top */
 scene.onHover = (left, top) => {
-  const point = scene.point(left, top, 0);
-  const [axis, value] = scene.layout.up[1] ? ["z", point.z] : ["y", point.y];
-  element("pointer").textContent = `x ${point.x.toFixed(1)}   ${axis} ${value.toFixed(1)}`;
+  const shown = subject;
+  clearTimeout(hover);
+  if (!shown?.layout.extent) return;
+  panel.showPointer(scene.point(left, top, 0), scene.layout.up[1] ? "z" : "y");
+  const asked = (hover = setTimeout(async () => {
+    const floor = await floorAt(shown, left, top, input("ceiling").valueAsNumber).catch(() => null);
+    if (floor && hover === asked && subject === shown) panel.showFloor(floor);
+  }, HOVER_MS));
 };
 listSubjects().catch(fail);

@@ -22,9 +22,9 @@ export function path(ends, reply) {
   /** @type {Vec3[]} */
   const points = reply?.points ?? [];
   /** @type {Mark[]} */
-  const marks = [{ points, colour: COLOURS.path, width: 3 }];
+  const marks = [{ points, colour: COLOURS.path, width: 3, fades: true }];
   for (const { segment } of reply?.links ?? []) {
-    marks.push({ points: points.slice(segment, segment + 2), colour: COLOURS.curve, width: 3 });
+    marks.push({ points: points.slice(segment, segment + 2), colour: COLOURS.curve, width: 3, fades: true });
     marks.push({ points: points.slice(segment, segment + 2), colour: COLOURS.curve, dot: 3.5 });
   }
   if (reply && !reply.outcome.endsWith("_COMPLETE")) {
@@ -48,18 +48,26 @@ export async function curves(info) {
   return Promise.all(info.curves.slice(0, MOST_ROUTES).map(ride));
 }
 
-/** Sound patrols as lines, and the faults of broken ones in red. @param {any} info @returns {Promise<Mark[]>} */
+/**
+ * Patrols as lines, or as dots if their order is random, and their faults in red.
+ * @param {any} info
+ * @returns {Promise<Mark[]>}
+ */
 export async function patrols(info) {
   const names = info.patrols.slice(0, MOST_ROUTES);
   /** @type {Mark[]} */
   const marks = [];
   /** @param {any} report */
-  const draw = async ({ patrol, ok, points, legs, error }) => {
+  const draw = async ({ patrol, ok, points, legs, error, order }) => {
     if (error) return;
-    const request = { map: info.name, patrol, seed: 1 };
-    const { cycle_ms } = await call("SamplePatrol", { ...request, times: { at_ms: [0] } });
-    const walk = await call("SamplePatrol", { ...request, times: { step_ms: Math.ceil(cycle_ms / 1000) + 1 } });
-    marks.unshift({ points: positions(walk), colour: COLOURS.patrol });
+    if (order.includes("RANDOM")) {
+      marks.unshift({ points: points.map((/** @type {any} */ point) => point.position), colour: COLOURS.patrol, dot: 1.5 });
+    } else {
+      const request = { map: info.name, patrol, seed: 1 };
+      const { cycle_ms } = await call("SamplePatrol", { ...request, times: { at_ms: [0] } });
+      const walk = await call("SamplePatrol", { ...request, times: { step_ms: Math.ceil(cycle_ms / 1000) + 1 } });
+      marks.unshift({ points: positions(walk), colour: COLOURS.patrol });
+    }
     marks.push({ points: [points[0].position], colour: ok ? COLOURS.patrol : COLOURS.bad, dot: 3, labels: [patrol] });
 
     const at = new Map(points.map((/** @type {any} */ point) => [point.number, point.position]));

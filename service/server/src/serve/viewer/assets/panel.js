@@ -1,11 +1,19 @@
 // The side panel. Names come from data files, so everything is set as text.
 
 /** @typedef {import("./server.js").Vec3} Vec3 */
+/** @typedef {{height: number, component: number, surface: string}} Floor */
+
+const GRID_FORMATS = ["movemap-server", "movemap-client", "movingai"];
 
 /** @param {string} id */
 export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} id */
 export const input = (id) => /** @type {HTMLInputElement} */ (element(id));
+
+export const isFlight = () => input("mode").value === "TRAVEL_MODE_FLIGHT";
+
+/** @param {number} count @param {string} noun */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string} tag @param {string} text */
 function textNode(tag, text) {
@@ -34,6 +42,57 @@ export function offerSubjects(maps, transports) {
   element("subject").replaceChildren(group("Maps", "map", maps), group("Decks", "transport", transports));
 }
 
+/** @param {{name: string, isDeck: boolean}} subject */
+export function chooseSubject({ name, isDeck }) {
+  input("subject").value = `${isDeck ? "transport" : "map"}:${name}`;
+}
+
+/** @returns {import("./link.js").Link | undefined} */
+export function chosenSubject() {
+  const { value } = input("subject");
+  return value ? { name: value.slice(value.indexOf(":") + 1), isDeck: value.startsWith("transport:"), ends: [] } : undefined;
+}
+
+/** @param {import("./link.js").Link} link */
+export function showLoading(link) {
+  chooseSubject(link);
+  showError();
+  showHint("Loading…");
+  showEnds([]);
+  showProblems([]);
+  for (const id of ["about", "pointer", "floor"]) element(id).textContent = "";
+}
+
+/** @param {import("./main.js").Subject} subject @param {number} [startHeight] */
+export function showSubject({ isDeck, info, layout }, startHeight) {
+  const about = isDeck
+    ? [counted(info.polygon_count, "polygon"), counted(info.island_count, "island"), `area ${info.area.toFixed(0)}`]
+    : [info.format, `${info.up_axis.at(-1)} up`, `${(info.memory_bytes / 2 ** 20).toFixed(1)} MiB`];
+  element("about").textContent = [...about, ...(info.relative_heights ? ["heights above terrain"] : [])].join(" · ");
+
+  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE"]), ...(GRID_FORMATS.includes(info.format) ? ["GRID"] : [])];
+  offer("shape", (isDeck ? ["SURFACE"] : shapes).map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
+  const [low, high] = layout.heights;
+  Object.assign(input("ceiling"), { min: low, max: high + 1, disabled: low === high });
+  input("ceiling").valueAsNumber = isFlight() ? (startHeight ?? (low + high) / 2) : high + 1;
+  element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
+
+  const isWalked = !isDeck && info.modes.length > 0;
+  const offered = { curves: info.curves?.length, patrols: isWalked, places: !isDeck, plans: isDeck, partial: isWalked };
+  for (const [id, isOffered] of Object.entries(offered)) input(id).disabled = !isOffered;
+}
+
+/** @param {Vec3} point @param {"y" | "z"} axis The other level one. */
+export function showPointer(point, axis) {
+  element("pointer").textContent = `x ${point.x.toFixed(1)}   ${axis} ${point[axis].toFixed(1)}`;
+  element("floor").textContent = "";
+}
+
+/** @param {Floor} floor */
+export function showFloor({ height, component, surface }) {
+  element("floor").textContent = `height ${height.toFixed(1)} · ${isFlight() ? "" : `${surface} · `}component ${component}`;
+}
+
 /** @param {string} [message] */
 export function showError(message) {
   Object.assign(element("error"), { textContent: message ?? "", hidden: !message });
@@ -48,7 +107,14 @@ export function showProblems(problems) {
 }
 
 /** @param {Vec3} point */
-export const describe = ({ x, y, z }) => [x, y, z].map((part) => part.toFixed(1)).join(", ");
+const describe = ({ x, y, z }) => [x, y, z].map((part) => part.toFixed(1)).join(", ");
+
+/** @param {Vec3[]} ends */
+export function showEnds([start, goal]) {
+  const write = (/** @type {Vec3} */ { x, y, z }) => [x, y, z].map((part) => Number(part.toFixed(2))).join(", ");
+  input("start").value = start ? write(start) : "";
+  input("goal").value = goal ? write(goal) : "";
+}
 
 /** @param {string} hint */
 export function showHint(hint) {
@@ -67,10 +133,10 @@ export function showPath(reply, micros, command) {
   const snap = (snapped) =>
     snapped && describe(snapped.point) + (snapped.distance < 0.01 ? "" : ` (moved ${snapped.distance.toFixed(2)})`);
   const facts = {
-    Length: reply.points.length > 0 && `${reply.length.toFixed(1)}, in ${reply.points.length} points`,
+    Length: reply.points.length > 0 && `${reply.length.toFixed(1)}, in ${counted(reply.points.length, "point")}`,
     Links: reply.links?.map((/** @type {any} */ link) => words(link.surface, "SURFACE_")).join(", "),
-    Start: snap(reply.start),
-    Goal: snap(reply.goal),
+    From: snap(reply.start),
+    To: snap(reply.goal),
     Walk: reply.duration_ms && `${(reply.duration_ms / 1000).toFixed(1)} s`,
     Server: micros < 1000 ? `${micros} µs` : `${(micros / 1000).toFixed(1)} ms`,
   };

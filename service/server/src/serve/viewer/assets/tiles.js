@@ -7,6 +7,9 @@ const KEPT = 400;
 const IN_FLIGHT = 4;
 /** How many coarser levels may stand in for a tile that has not come. */
 const STAND_INS = 6;
+const RETRY_MS = 2000;
+/** Not the colour of the background, since a hole there means that the map has none. */
+const FAILED = "#3b2226";
 
 /** @typedef {{level: number, column: number, row: number}} Key */
 
@@ -14,7 +17,7 @@ const STAND_INS = 6;
 const sideAt = (level) => PIXELS * 2 ** level;
 
 export class Tiles {
-  /** Null marks a tile that failed. Oldest first. @type {Map<string, ImageBitmap | null>} */
+  /** Null marks a tile that failed, until it is tried again. Oldest first. @type {Map<string, ImageBitmap | null>} */
   #images = new Map();
   /** @type {Set<string>} */
   #loading = new Set();
@@ -63,7 +66,14 @@ export class Tiles {
           complete = false;
           this.#fetch(key);
         }
-        this.#drawBest(context, key, [x(column), y(row), x(column + 1) - x(column), y(row + 1) - y(row)]);
+        /** @type {[number, number, number, number]} */
+        const box = [x(column), y(row), x(column + 1) - x(column), y(row + 1) - y(row)];
+        if (this.#images.get(JSON.stringify(key)) === null) {
+          complete = false;
+          context.fillStyle = FAILED;
+          context.fillRect(...box);
+        }
+        this.#drawBest(context, key, box);
       }
     }
     return complete;
@@ -97,6 +107,10 @@ export class Tiles {
     } catch (error) {
       this.#images.set(name, null);
       failure = error;
+      setTimeout(() => {
+        this.#images.delete(name);
+        if (!this.#abort.signal.aborted) this.#changed();
+      }, RETRY_MS);
     }
     this.#loading.delete(name);
     if (this.#images.size > KEPT) this.#images.delete([...this.#images.keys()][0]);
