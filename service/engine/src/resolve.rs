@@ -20,5 +20,5 @@ pub use plan::{Action, ForcedRide, Trip, Verdict};
 pub use tables::{CoordTable, ForcedTask, ForcedTasks, Key, Tables, TaskNpcs};
 
 fn same_map(a: &str, b: &str) -> bool {
-    a.eq_ignore_ascii_case(b)
+    a == b || a.eq_ignore_ascii_case(b)
 }
