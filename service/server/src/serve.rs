@@ -10,6 +10,7 @@ mod health;
 mod record;
 mod registry;
 mod signals;
+mod socket;
 mod transport;
 mod viewer;
 
@@ -19,9 +20,11 @@ use std::time::Duration;
 
 use anyhow::Context;
 use auth::Guard;
+use futures_util::TryStreamExt;
 use gate::Gate;
 use health::Health;
 use signals::{Signal, Signals};
+use socket::Socket;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 use tonic::transport::Server;
@@ -70,7 +73,7 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         uses_tls: settings.tls.is_some(),
     };
     // The server's own TCP options do not apply to a listener that it is handed, and Nagle's delay is 40 ms.
-    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).map_ok(Socket::new);
     let drained = app.draining.clone().cancelled_owned();
     let mut grpc = tokio::spawn(async move { server.serve_with_incoming_shutdown(gate, incoming, drained).await });
     tokio::spawn(admin::serve(
