@@ -1,5 +1,7 @@
 //! Tokens, TLS and client certificates.
 
+use std::io::{Read, Write};
+
 use futures_util::stream;
 use prost::Message;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -120,6 +122,19 @@ async fn tls_serves_only_clients_that_trust_it() {
     assert_eq!(list(client_of(&server).ca_certificate(authority.0.pem())).await, Ok(()));
     assert_eq!(list(client_of(&server).ca_certificate(Authority::new("theirs").0.pem())).await, Err(Code::Unavailable));
     assert_eq!(list(client_of(&server)).await, Err(Code::Unavailable));
+}
+
+#[test]
+fn a_refused_handshake_ends_with_an_alert() {
+    const ALERT_RECORD: u8 = 21;
+    let server = Authority::new("ours").serve("");
+    let mut socket = std::net::TcpStream::connect(&server.address).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    // A handshake record that holds a ClientHello of 512 zeros.
+    socket.write_all(&[&[22, 3, 1, 2, 4, 1, 0, 2, 0][..], &[0; 512]].concat()).unwrap();
+    let mut reply = Vec::new();
+    socket.read_to_end(&mut reply).unwrap();
+    assert_eq!(reply.first(), Some(&ALERT_RECORD));
 }
 
 #[tokio::test]

@@ -17,18 +17,21 @@ const SMALL_BYTES: usize = 256;
 const SEVERAL_BYTES: usize = 256;
 /// About one packet. Gathering more leaves a caller idle until all its replies are ready.
 const ENOUGH_BYTES: usize = 1400;
+/// The first writes never wait, because TLS tries only once to say why it refuses a handshake.
+const HANDSHAKE_WRITES: u64 = 8;
 
 /// After a long read, a small write lets the tasks that are ready run first, since they may add to it.
 pub(super) struct Socket<Io> {
     io: Io,
     last_read: usize,
+    writes: u64,
     /// Ends when those tasks have had their turn. There is at most one for each write.
     turn: Option<JoinHandle<()>>,
 }
 
 impl<Io> Socket<Io> {
     pub(super) fn new(io: Io) -> Self {
-        Self { io, last_read: 0, turn: None }
+        Self { io, last_read: 0, writes: 0, turn: None }
     }
 }
 
@@ -39,7 +42,8 @@ impl<Io: AsyncWrite + Unpin> AsyncWrite for Socket<Io> {
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let length: usize = parts.iter().map(|part| part.len()).sum();
-        if self.turn.is_none() && length < SMALL_BYTES && self.last_read >= SEVERAL_BYTES {
+        let may_grow = length < SMALL_BYTES && self.last_read >= SEVERAL_BYTES;
+        if may_grow && self.turn.is_none() && self.writes >= HANDSHAKE_WRITES {
             self.turn = Some(tokio::spawn(yield_now()));
         }
         if let Some(turn) = self.turn.as_mut().filter(|turn| length < ENOUGH_BYTES && !turn.is_finished()) {
@@ -48,6 +52,7 @@ impl<Io: AsyncWrite + Unpin> AsyncWrite for Socket<Io> {
         }
         let written = ready!(Pin::new(&mut self.io).poll_write_vectored(context, parts));
         self.turn = None;
+        self.writes += 1;
         Poll::Ready(written)
     }
 
@@ -92,10 +97,10 @@ mod tests {
 
     use super::*;
 
-    /// A socket that has just read `length` bytes, and its peer, who has room for 2,000.
+    /// A socket past its handshake that has just read `length` bytes, and its peer, who has room for 2,000.
     async fn after_reading(length: usize) -> (Socket<DuplexStream>, DuplexStream) {
         let (io, mut peer) = duplex(2000);
-        let mut socket = Socket::new(io);
+        let mut socket = Socket { writes: HANDSHAKE_WRITES, ..Socket::new(io) };
         peer.write_all(&vec![0; length]).await.unwrap();
         socket.read_exact(&mut vec![0; length]).await.unwrap();
         (socket, peer)
