@@ -20,5 +20,6 @@ pub use plan::{Action, ForcedRide, Trip, Verdict};
 pub use tables::{CoordTable, ForcedTask, ForcedTasks, Key, Tables, TaskNpcs};
 
 fn same_map(a: &str, b: &str) -> bool {
+    // Names are nearly always spelled alike, and the exact test is the quicker.
     a == b || a.eq_ignore_ascii_case(b)
 }

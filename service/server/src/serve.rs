@@ -20,15 +20,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use auth::Guard;
-use futures_util::TryStreamExt;
 use gate::Gate;
 use health::Health;
 use signals::{Signal, Signals};
-use socket::Socket;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 use tonic::transport::Server;
-use tonic::transport::server::TcpIncoming;
 
 use crate::catalog::{Catalog, Sources};
 use crate::demo;
@@ -72,8 +69,7 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         grpc_port: address.port(),
         uses_tls: settings.tls.is_some(),
     };
-    // The server's own TCP options do not apply to a listener that it is handed, and Nagle's delay is 40 ms.
-    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true)).map_ok(Socket::new);
+    let incoming = transport::incoming(listener);
     let drained = app.draining.clone().cancelled_owned();
     let mut grpc = tokio::spawn(async move { server.serve_with_incoming_shutdown(gate, incoming, drained).await });
     tokio::spawn(admin::serve(
@@ -119,10 +115,10 @@ pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>
     (settings.tls, settings.auth) = (None, Auth { tokens: vec![token.clone()], ..Auth::default() });
     let app = assemble(&mut settings)?;
     app.catalog.preload().await;
-    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).context("listening on loopback")?;
-    let address = incoming.local_addr()?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("listening on loopback")?;
+    let address = listener.local_addr()?;
     let gate = Gate::new(rpc::routes(&app), app.clone(), Arc::new(Guard::new(&settings)))?;
-    tokio::spawn(Server::builder().serve_with_incoming(gate, incoming.with_nodelay(Some(true))));
+    tokio::spawn(Server::builder().serve_with_incoming(gate, transport::incoming(listener)));
     Ok((app, address, token.expose().to_owned()))
 }
 

@@ -8,6 +8,7 @@ use rand::RngExt;
 use super::area::Volume;
 use super::motion::{Launch, SLACK};
 use super::{direction, rotate};
+use crate::geometry::bezier;
 use crate::random::Rng;
 
 /// Without an area, legs of this length between waypoints within this radius keep every control point, and so the
@@ -67,11 +68,10 @@ impl Wander {
     /// The position after `tick` more seconds. Time left over at the end of a leg is dropped.
     pub(super) fn advance(&mut self, tick: f64, target: DVec3, rng: &mut Rng) -> DVec3 {
         self.progress += tick * self.rate;
-        let [start, leave, approach, end] = self.controls;
         if self.progress + SLACK < 1.0 {
-            let (t, rest) = (self.progress, 1.0 - self.progress);
-            return start * rest.powi(3) + (leave * rest + approach * t) * 3.0 * t * rest + end * t.powi(3);
+            return bezier(self.controls, self.progress);
         }
+        let [.., approach, end] = self.controls;
         let (next_approach, next) = self.range.plan_leg(end, self.next, target, rng);
         self.controls = [end, 2.0 * end - approach, next_approach, self.next];
         (self.next, self.progress) = (next, 0.0);

@@ -73,8 +73,7 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
             None => {
                 let (order, pause_mode) = order_and_pause_mode(key.table, header);
                 Route::new(points, order, pause_mode).map_err(|cause| {
-                    let line = (!source.is_database).then_some(first.line as usize);
-                    let fault = ReadError { line, ..ReadError::new(&source.name, format_args!("{key}: {cause}")) };
+                    let fault = source.error(Some(first.line as usize), format_args!("{key}: {cause}"));
                     problems.push(fault.clone());
                     fault
                 })

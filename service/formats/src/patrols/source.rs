@@ -47,6 +47,10 @@ impl Source {
         had_rows
     }
 
+    pub(super) fn error(&self, line: Option<usize>, cause: impl Display) -> ReadError {
+        ReadError { line: line.filter(|_| !self.is_database), ..ReadError::new(&self.name, cause) }
+    }
+
     /// Makes an error, and lists it unless the source has too many.
     pub(super) fn report(
         &mut self,
@@ -54,7 +58,7 @@ impl Source {
         cause: impl Display,
         listed: &mut Vec<ReadError>,
     ) -> ReadError {
-        let error = ReadError { line: line.filter(|_| !self.is_database), ..ReadError::new(&self.name, cause) };
+        let error = self.error(line, cause);
         self.problems += 1;
         if self.problems <= MAX_LISTED_PROBLEMS {
             listed.push(error.clone());

@@ -1,13 +1,23 @@
-//! The gRPC port's HTTP/2 and TLS options.
+//! The gRPC port's TCP, HTTP/2 and TLS options.
 
+use std::io;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::{Stream, TryStreamExt};
+use tokio::net::{TcpListener, TcpStream};
+use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
+use super::socket::Socket;
 use crate::settings::{Settings, Tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) fn incoming(listener: TcpListener) -> impl Stream<Item = io::Result<Socket<TcpStream>>> {
+    // The server's own TCP options do not apply to a listener that it is handed, and Nagle's delay is 40 ms.
+    TcpIncoming::from(listener).with_nodelay(Some(true)).map_ok(Socket::new)
+}
 
 pub(super) fn configure(settings: &Settings) -> anyhow::Result<Server> {
     let timer = |ms: u32| (ms > 0).then(|| Duration::from_millis(ms.into()));
