@@ -64,7 +64,7 @@ impl Deck {
         }
         let mesh = mesh.with_surface_tolerance(FLOOR_TOLERANCE);
         // An unlimited budget is never interrupted.
-        let _ = mesh.build_index(&mut Budget::unlimited());
+        let _ = mesh.build_index(usize::MAX, &mut Budget::unlimited());
         let mut on_foot = Filter::default();
         on_foot.exclude(Surface::Jump);
         on_foot.exclude(Surface::Teleport);

@@ -12,10 +12,10 @@ pub enum Frame {
     /// The engine's own: Perfect World, OBJ, MSET and the benchmark maps.
     #[default]
     YUp,
-    /// World of Warcraft maps and models. Z up; the engine's (x, y, z) is the game's (y, z, x).
-    Warcraft,
-    /// EQEmu. Z up; the engine's (x, y, z) is the game's (x, z, y), which mirrors.
-    EqEmu,
+    /// Z up, as in World of Warcraft: the engine's (x, y, z) is the game's (y, z, x).
+    ZUp,
+    /// Z up, as in EQEmu: the engine's (x, y, z) is the game's (x, z, y), which mirrors.
+    ZUpMirrored,
 }
 
 impl Frame {
@@ -23,8 +23,8 @@ impl Frame {
     pub fn to_engine(self, GameVec(vector): GameVec) -> DVec3 {
         match self {
             Self::YUp => vector,
-            Self::Warcraft => vector.yzx(),
-            Self::EqEmu => vector.xzy(),
+            Self::ZUp => vector.yzx(),
+            Self::ZUpMirrored => vector.xzy(),
         }
     }
 
@@ -32,8 +32,8 @@ impl Frame {
     pub fn to_game(self, vector: DVec3) -> GameVec {
         GameVec(match self {
             Self::YUp => vector,
-            Self::Warcraft => vector.zxy(),
-            Self::EqEmu => vector.xzy(),
+            Self::ZUp => vector.zxy(),
+            Self::ZUpMirrored => vector.xzy(),
         })
     }
 
@@ -51,7 +51,7 @@ mod tests {
     fn every_frame_puts_up_on_y_and_converts_back() {
         let game = GameVec(DVec3::new(1.0, 2.0, 3.0));
         for (frame, engine) in
-            [(Frame::YUp, [1.0, 2.0, 3.0]), (Frame::Warcraft, [2.0, 3.0, 1.0]), (Frame::EqEmu, [1.0, 3.0, 2.0])]
+            [(Frame::YUp, [1.0, 2.0, 3.0]), (Frame::ZUp, [2.0, 3.0, 1.0]), (Frame::ZUpMirrored, [1.0, 3.0, 2.0])]
         {
             assert_eq!(frame.to_engine(game).to_array(), engine);
             assert_eq!(frame.to_game(frame.to_engine(game)), game);

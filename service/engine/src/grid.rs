@@ -131,12 +131,15 @@ impl Space for Grid {
             + self.index().map_or(0, Index::memory_bytes)
     }
 
-    fn build_index(&self, budget: &mut Budget) -> Result<(), Interrupted> {
+    fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         if self.index.get().is_none() {
             let index = Index::build(self, budget)?;
+            if index.memory_bytes() > allowance {
+                return Ok(false);
+            }
             self.index.get_or_init(|| index);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn snap(

@@ -159,12 +159,15 @@ impl Space for Mesh {
             + landmarks.map(Landmarks::memory_bytes).sum::<usize>()
     }
 
-    fn build_index(&self, budget: &mut Budget) -> Result<(), Interrupted> {
+    fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         if self.index.get().is_none() {
             let index = Landmarks::index(self, budget)?;
+            if index.iter().map(Landmarks::memory_bytes).sum::<usize>() > allowance {
+                return Ok(false);
+            }
             self.index.get_or_init(|| index);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn snap(

@@ -17,16 +17,27 @@ use crate::random::Rng;
 /// How an agent moves through a space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TravelMode {
-    /// On a surface.
+    /// On the ground.
     Ground,
-    /// Through a volume.
+    /// Through the air.
     Flight,
+    /// Under water.
+    Swim,
+    /// On the ground, and on the surface of deep water.
+    Amphibious,
+}
+
+impl TravelMode {
+    /// Whether the agent moves freely in three dimensions, rather than on a surface.
+    pub fn is_volume(self) -> bool {
+        matches!(self, Self::Flight | Self::Swim)
+    }
 }
 
 /// What a space can honour. The server refuses the rest, so a space is never asked for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Abilities {
-    /// Ground spaces also offer [`Line::Surface`], [`Space::slide`], [`Space::heights`] and
+    /// Surfaces also offer [`Line::Surface`], [`Space::slide`], [`Space::heights`] and
     /// [`Snap::ignore_height`].
     pub mode: TravelMode,
     /// Whether it offers [`Line::Grid`].
@@ -137,8 +148,28 @@ pub trait Space: Send + Sync {
     /// Heap bytes held now, the index included.
     fn memory_bytes(&self) -> usize;
 
-    /// Builds whatever makes searches faster. Queries run meanwhile, with the same outcomes.
-    fn build_index(&self, budget: &mut Budget) -> Result<(), Interrupted>;
+    /// Builds whatever makes searches faster, while queries go on. The index may add `allowance` bytes to
+    /// [`Space::memory_bytes`]. Returns `false`, and keeps nothing, if that is too little.
+    fn build_index(&self, _allowance: usize, _budget: &mut Budget) -> Result<bool, Interrupted> {
+        Ok(true)
+    }
+
+    /// Whether a filter has come into steady use that [`Space::customize`] would make faster. It is asked after
+    /// every query, so it must be cheap.
+    fn wants_customizing(&self) -> bool {
+        false
+    }
+
+    /// Adapts the index to the costs of `filter`, for good, or without one to those in steady use. `allowance` and
+    /// the result are as for [`Space::build_index`]. Whatever the result, the wish for those costs is gone.
+    fn customize(
+        &self,
+        _filter: Option<&Filter>,
+        _allowance: usize,
+        _budget: &mut Budget,
+    ) -> Result<bool, Interrupted> {
+        Ok(true)
+    }
 
     /// The usable point nearest `point`, within `snap`, that `filter` allows and that can be reached from
     /// `reachable_from` if that is given. A point that is already usable keeps its place in plan view.

@@ -176,10 +176,6 @@ impl Space for Voxels {
         self.tree.memory_bytes() + self.graph.memory_bytes() + self.landmarks.memory_bytes()
     }
 
-    fn build_index(&self, _: &mut Budget) -> Result<(), Interrupted> {
-        Ok(())
-    }
-
     fn snap(
         &self,
         point: DVec3,

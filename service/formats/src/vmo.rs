@@ -82,7 +82,7 @@ impl Model {
             return Err(cursor.error(TrianglesError::TooManyVertices));
         }
         for _ in 0..vertex_count {
-            self.vertices.push(Frame::Warcraft.to_engine(GameVec(cursor.vec3("a vertex")?.as_dvec3())));
+            self.vertices.push(Frame::ZUp.to_engine(GameVec(cursor.vec3("a vertex")?.as_dvec3())));
         }
 
         let triangle_count = chunk(cursor, "TRIM", "the number of triangles")?;

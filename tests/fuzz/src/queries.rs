@@ -32,7 +32,7 @@ pub(crate) fn explore(space: &dyn Space) {
         path.points.into_iter().for_each(assert_finite);
     };
     walk(start, goal, PathShape::Straight);
-    space.build_index(&mut budget()).expect("nothing interrupts it");
+    space.build_index(usize::MAX, &mut budget()).expect("nothing interrupts it");
     let is_ground = space.abilities().mode == TravelMode::Ground;
     walk(goal, start, if is_ground { PathShape::Surface } else { PathShape::Straight });
     walk(start, bounds.max, PathShape::Smooth);

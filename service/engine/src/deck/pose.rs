@@ -38,7 +38,7 @@ mod tests {
 
     #[test]
     fn any_yaw_turns_the_games_x_towards_its_y_and_back() {
-        let engine = |x, y, z| Frame::Warcraft.to_engine(GameVec(dvec3(x, y, z)));
+        let engine = |x, y, z| Frame::ZUp.to_engine(GameVec(dvec3(x, y, z)));
         for yaw in [0.0, 0.7, FRAC_PI_2, 2.0 * FRAC_PI_2, 3.0 * FRAC_PI_2, -2.5, 1000.0] {
             let pose = Pose::new(engine(17_000.0, -2000.0, 5.0), yaw);
             let (sin, cos) = yaw.sin_cos();

@@ -34,7 +34,7 @@ fn locate(mesh: &Mesh, point: DVec3, filter: &Filter) -> Option<Location> {
 }
 
 fn indexed(mesh: Mesh) -> Mesh {
-    mesh.build_index(&mut Budget::unlimited()).unwrap();
+    mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     mesh
 }
 

@@ -11,7 +11,7 @@ use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
 use crate::frame::GameVec;
 use crate::geometry::plan_distance;
 use crate::query::PathOutcome;
-use crate::space::{Location, TravelMode};
+use crate::space::Location;
 
 /// A snap that moves a point further than this did more than keep it off an edge.
 const EDGE_MARGIN: f64 = 0.01;
@@ -127,7 +127,7 @@ fn judge(
     site: &Site,
     budget: &mut Budget,
 ) -> Result<PointStatus, Stop> {
-    let on_ground = site.mode() == TravelMode::Ground;
+    let on_ground = !site.mode().is_volume();
     let wrong_floor = |likely| PointStatus::WrongFloor { likely: site.frame.to_game(likely) };
     let position = site.frame.to_engine(course.route.points()[index].position);
     let sound = |here: Location| {

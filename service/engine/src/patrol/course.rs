@@ -10,7 +10,7 @@ use super::site::FLOOR_GAP;
 use super::{Route, Site};
 use crate::budget::{Budget, Interrupted, unless_exhausted};
 use crate::query::{PathOutcome, PathQuery, PathShape, find_path};
-use crate::space::{Location, TravelMode};
+use crate::space::Location;
 
 /// A random route can have the square of its points in legs. Those past this many are searched for each time.
 const MAX_REMEMBERED_LEGS: usize = 8192;
@@ -102,7 +102,7 @@ impl Course {
             (Err(outcome), _) | (_, Err(outcome)) => return Ok(Err(outcome)),
         };
         let query = PathQuery {
-            shape: if site.mode() == TravelMode::Ground { PathShape::Surface } else { PathShape::Straight },
+            shape: if site.mode().is_volume() { PathShape::Straight } else { PathShape::Surface },
             repeatable: true,
             // The ends have their floors already.
             ..PathQuery::new(start, goal, site.space.default_snap())

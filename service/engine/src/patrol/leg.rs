@@ -51,10 +51,7 @@ impl Leg {
         let begun = self.segments.partition_point(|segment| segment.offset <= distance);
         let Some(Segment { start, direction, offset }) = self.segments[..begun].last() else { return (self.end, None) };
         let position = if distance < self.walked { start + direction * (distance - offset) } else { self.end };
-        let forward = match mode {
-            TravelMode::Ground => direction.with_y(0.0).try_normalize(),
-            TravelMode::Flight => Some(*direction),
-        };
+        let forward = if mode.is_volume() { Some(*direction) } else { direction.with_y(0.0).try_normalize() };
         (position, forward)
     }
 

@@ -58,7 +58,7 @@ impl Site<'_> {
         budget: &mut Budget,
     ) -> Result<Option<Location>, Stop> {
         let mut position = self.frame.to_engine(point.position);
-        if self.mode() == TravelMode::Flight || (point.height_known && !self.snap.ignore_height) {
+        if self.mode().is_volume() || (point.height_known && !self.snap.ignore_height) {
             return self.space.snap(position, &self.snap, self.filter, None, budget);
         }
         if let (false, Some(previous)) = (point.height_known, previous) {

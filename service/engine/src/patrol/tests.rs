@@ -160,7 +160,7 @@ fn legs_go_round_walls_at_an_even_speed_with_or_without_the_index() {
     let walked = trace(plan(&maze, route.clone(), 0).unwrap());
     assert!(walked.iter().all(|at| rows[at.z as usize].as_bytes()[at.x as usize] == b'.'));
     assert!(walked.windows(2).all(|pair| (0.025..0.0501).contains(&pair[0].distance(pair[1]))));
-    maze.build_index(&mut Budget::unlimited()).unwrap();
+    maze.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     assert_eq!(trace(plan(&maze, route, 0).unwrap()), walked);
 }
 
@@ -245,7 +245,7 @@ fn random_pauses_are_whole_seconds_in_their_range() {
 #[test]
 fn z_up_games_keep_their_own_axes() {
     let (field, filter) = (field(), Filter::default());
-    for frame in [Frame::Warcraft, Frame::EqEmu] {
+    for frame in [Frame::ZUp, Frame::ZUpMirrored] {
         let position = frame.to_game(dvec3(1.5, 0.0, 2.5));
         let point = Waypoint { wait_ms: 10, facing: Some(FRAC_PI_2), ..Waypoint::new(1, position) };
         let site = Site { frame, ..site(&field, &filter) };

@@ -48,7 +48,7 @@ pub struct Pace {
 
 /// How far above the surface a game keeps its creatures.
 pub fn default_height_offset(frame: Frame) -> f64 {
-    if frame == Frame::EqEmu { 3.1 } else { 0.0 }
+    if frame == Frame::ZUpMirrored { 3.1 } else { 0.0 }
 }
 
 /// Why there is no patrol.

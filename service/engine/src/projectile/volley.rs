@@ -91,7 +91,7 @@ impl UpAxis {
     pub(super) fn frame(self) -> Frame {
         match self {
             Self::Y => Frame::YUp,
-            Self::Z => Frame::EqEmu,
+            Self::Z => Frame::ZUpMirrored,
         }
     }
 }

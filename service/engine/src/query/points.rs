@@ -73,11 +73,7 @@ pub fn random_points(
 }
 
 fn is_inside(ring: &Ring, point: DVec3, mode: TravelMode) -> bool {
-    let distance = match mode {
-        TravelMode::Ground => plan_distance(ring.center, point),
-        TravelMode::Flight => ring.center.distance(point),
-    };
-    ring.spans(distance)
+    ring.spans(if mode.is_volume() { ring.center.distance(point) } else { plan_distance(ring.center, point) })
 }
 
 /// The points taken so far, in cubes as wide as the spacing.

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::sight::sees;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry;
-use crate::space::{Filter, Location, Route, Space, TravelMode};
+use crate::space::{Filter, Location, Route, Space};
 
 /// The longest stretch on each side of a corner to round, in default snap radii, which follow the agent's size.
 const REACH: f64 = 1.5;
@@ -49,7 +49,7 @@ fn round(
     filter: &Filter,
     budget: &mut Budget,
 ) -> Result<Option<Vec<Location>>, Interrupted> {
-    let mask = if space.abilities().mode == TravelMode::Ground { DVec3::new(1.0, 0.0, 1.0) } else { DVec3::ONE };
+    let mask = if space.abilities().mode.is_volume() { DVec3::ONE } else { DVec3::new(1.0, 0.0, 1.0) };
     let (incoming, in_length) = ((corner.point - before.point) * mask).normalize_and_length();
     let (outgoing, out_length) = ((after.point - corner.point) * mask).normalize_and_length();
     let turn = incoming.angle_between(outgoing);

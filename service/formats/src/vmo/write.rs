@@ -9,7 +9,7 @@ use crate::binary::words;
 /// A file of one group that [`read`](super::read) turns back into `model`, whatever it is named. Its boxes and
 /// search trees are empty, so it is no use to a game server.
 pub fn write(model: &Triangles) -> Vec<u8> {
-    let points = model.vertices().iter().map(|&vertex| Frame::Warcraft.to_game(vertex).0.as_vec3());
+    let points = model.vertices().iter().map(|&vertex| Frame::ZUp.to_game(vertex).0.as_vec3());
     let points: Vec<_> = points.map(|point| point.to_array().map(f32::to_bits)).collect();
     let (header_size, flags, root_id, groups, liquid_size) = (8, 0, 1, 1, 0);
     [

@@ -20,7 +20,7 @@ const LIFT: &str = "wow/vmaps/Elevatorcar.m2.vmo";
 const PAUSE: Pause = Pause { remaining_ms: 60_000, lag_ms: 250 };
 
 fn at(x: f64, y: f64, z: f64) -> DVec3 {
-    Frame::Warcraft.to_engine(GameVec(dvec3(x, y, z)))
+    Frame::ZUp.to_engine(GameVec(dvec3(x, y, z)))
 }
 
 /// The heights at which a vertical line meets a model, and whether each face points up.

@@ -47,7 +47,7 @@ fn check_lengths(grid: &Grid, cases: &[Case]) {
                 None => assert_eq!((path.outcome, budget.spent()), (PathOutcome::Unreachable, 0)),
             }
         }
-        grid.build_index(&mut Budget::unlimited()).unwrap();
+        grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     }
 }
 

@@ -27,11 +27,11 @@ struct Case {
 fn load(name: &str) -> (Mesh, Vec<Case>) {
     let (loaded, frame) = if name.parse::<u32>().is_ok() {
         let mut folder = DiskFolder::open(&data("wow/mmaps")).unwrap();
-        (read_mmap(&mut folder, &format!("{name:0>3}.mmap"), None), Frame::Warcraft)
+        (read_mmap(&mut folder, &format!("{name:0>3}.mmap"), None), Frame::ZUp)
     } else if name.contains("all_tiles") {
         (read_mset(name, &read(&format!("recast/{name}.bin"))), Frame::YUp)
     } else {
-        (read_nav(name, &read(&format!("eqemu/nav/{name}.nav"))), Frame::EqEmu)
+        (read_nav(name, &read(&format!("eqemu/nav/{name}.nav"))), Frame::ZUpMirrored)
     };
     let loaded = loaded.unwrap();
     assert_eq!(loaded.warnings, [""; 0]);
@@ -100,7 +100,7 @@ fn paths_reach_what_detour_reaches_and_are_no_longer() {
             }
             println!("{name}: {:.4} of Detour's length, {long} over 1.05", ours / detours);
             assert!(ours <= detours && long <= 2, "{name}: {} of Detour's length, {long} long", ours / detours);
-            mesh.build_index(&mut Budget::unlimited()).unwrap();
+            mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         }
     }
 }
@@ -111,7 +111,7 @@ fn rays_follow_routes_and_surface_lines_follow_the_ground() {
     for name in MAPS {
         let ((mesh, cases), filter) = (load(name), Filter::default());
         let mesh = mesh.with_surface_tolerance(0.25);
-        mesh.build_index(&mut Budget::unlimited()).unwrap();
+        mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         let (mut samples, mut strays) = (0, 0);
         for case in &cases {
             let Some(straight) = route(&mesh, case, Line::Straight, &filter) else { continue };
@@ -137,7 +137,7 @@ fn paths_keep_out_of_obstacles_dropped_on_them() {
     let mut rng = seeded(3);
     for name in MAPS {
         let (mesh, cases) = load(name);
-        mesh.build_index(&mut Budget::unlimited()).unwrap();
+        mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         let (mut tried, mut rerouted) = (0, 0);
         for case in cases.iter().step_by(3) {
             let Some(open) = route(&mesh, case, Line::Surface, &Filter::default()) else { continue };
@@ -197,7 +197,7 @@ fn a_version_6_tile_is_refused_by_name() {
 fn an_indexed_path_fits_a_leash_of_its_own_length() {
     for name in ["najena", "runnyeye"] {
         let ((mesh, cases), filter) = (load(name), Filter::default());
-        mesh.build_index(&mut Budget::unlimited()).unwrap();
+        mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         for case in &cases {
             let free = path(&mesh, case, &filter);
             let leashed = PathQuery {

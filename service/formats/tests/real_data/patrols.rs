@@ -43,7 +43,7 @@ struct Map {
 impl Map {
     fn zone(name: &str) -> Self {
         let mesh = read_nav(name, &read(&format!("eqemu/nav/{name}.nav"))).unwrap().mesh;
-        Self { mesh, frame: Frame::EqEmu, filter: Filter::default() }
+        Self { mesh, frame: Frame::ZUpMirrored, filter: Filter::default() }
     }
 
     fn site(&self) -> Site<'_> {
@@ -134,7 +134,7 @@ fn the_grids_of_runnyeye_keep_to_their_floors() {
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn azerothcore_routes_keep_to_the_ground() {
     let mesh = read_mmap(&mut DiskFolder::open(&data("wow/mmaps")).unwrap(), "000.mmap", None).unwrap().mesh;
-    let map = Map { mesh, frame: Frame::Warcraft, filter: Filter::default() };
+    let map = Map { mesh, frame: Frame::ZUp, filter: Filter::default() };
     let walked = ["waypoint_data", "waypoints"]
         .map(|table| map.assert_walked_on_the_ground(&sample_file(&format!("azerothcore_{table}.sql")), 1.0));
     assert_eq!(walked, [6, 3]);

@@ -110,7 +110,7 @@ impl Model {
         let inputs = (file, format!("{agent:?} {family:?}"));
         Self {
             name: file.name(),
-            frame: if file.extension() == "obj" { Frame::YUp } else { Frame::Warcraft },
+            frame: if file.extension() == "obj" { Frame::YUp } else { Frame::ZUp },
             entries: Vec::new(),
             mesh: Lazy::new(file.path(), inputs, move || mesh::build(&own, &agent, family)),
         }

@@ -47,8 +47,8 @@ impl Format {
                 MoveMapKind::CurvesOnly => ("curves", Frame::YUp, &[], &[]),
             },
             MapFiles::BenchmarkGrid(_) => ("movingai", Frame::YUp, &[Ground], &[]),
-            MapFiles::Mmap { .. } => ("mmap", Frame::Warcraft, &[Ground], &["family"]),
-            MapFiles::Nav(_) => ("eqemu-nav", Frame::EqEmu, &[Ground], &[]),
+            MapFiles::Mmap { .. } => ("mmap", Frame::ZUp, &[Ground], &["family"]),
+            MapFiles::Nav(_) => ("eqemu-nav", Frame::ZUpMirrored, &[Ground], &[]),
             MapFiles::Mset(_) => ("mset", Frame::YUp, &[Ground], &[]),
             MapFiles::Obj(_) => ("obj", Frame::YUp, &[Ground, Flight], OBJ_SETTINGS),
             MapFiles::Voxels(_) => {

@@ -59,6 +59,7 @@ impl Map {
     pub(crate) fn space(&self, mode: Option<TravelMode>) -> Result<&dyn Space> {
         let Parts { ground, flight, .. } = &self.parts;
         let (space, lack) = match mode {
+            Some(TravelMode::Swim | TravelMode::Amphibious) => (None, "has no water"),
             Some(TravelMode::Ground) => (ground.as_ref(), "has no ground to walk on"),
             Some(TravelMode::Flight) => {
                 (flight.as_ref(), "has no voxels for flight, which need OBJ geometry or a .3dmap")
@@ -102,7 +103,7 @@ impl Asset for Map {
     }
 
     fn build_index(&self, budget: &mut Budget) -> std::result::Result<(), Interrupted> {
-        self.spaces().try_for_each(|space| space.build_index(budget))?;
+        self.spaces().try_for_each(|space| space.build_index(usize::MAX, budget).map(drop))?;
         self.indexed.store(true, Ordering::Release);
         Ok(())
     }

@@ -34,7 +34,7 @@ fn build(model: &Triangles) -> Deck {
 }
 
 fn on_main_deck(x: f64, y: f64) -> DVec3 {
-    Frame::Warcraft.to_engine(GameVec(dvec3(x, y, 6.1)))
+    Frame::ZUp.to_engine(GameVec(dvec3(x, y, 6.1)))
 }
 
 /// Ours includes linking and indexing the mesh; Recast stops at the detail mesh.

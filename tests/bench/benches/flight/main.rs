@@ -59,7 +59,7 @@ fn main() {
 fn build(grid: VoxelGrid) -> Voxels {
     let grid = grid.place(DVec3::ZERO, 1.0).expect("a valid place");
     let space = Voxels::new(vec![grid], &Settings::default()).expect("a usable map");
-    space.build_index(&mut Budget::unlimited()).expect("no deadline");
+    space.build_index(usize::MAX, &mut Budget::unlimited()).expect("no deadline");
     space
 }
 

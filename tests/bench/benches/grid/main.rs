@@ -87,7 +87,8 @@ fn index(name: &str, grid: &Grid, sample: &[Case]) -> f64 {
         mean_micros(sample, 1, |case| case.check("no index", plan_length(&plain(grid, case, PathShape::Grid))));
     let megabytes = || grid.memory_bytes() as f64 / 1e6;
     let loaded = megabytes();
-    let seconds = timed(|| grid.build_index(&mut Budget::unlimited()).expect("nothing interrupts")).1.as_secs_f64();
+    let seconds =
+        timed(|| grid.build_index(usize::MAX, &mut Budget::unlimited()).expect("nothing interrupts")).1.as_secs_f64();
     println!(
         "       {name}: {online:.0} us with no index; indexed in {seconds:.2} s; {loaded:.1} MB, then {:.1}",
         megabytes()

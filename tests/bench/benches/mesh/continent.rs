@@ -130,7 +130,7 @@ pub fn run() {
     let (pairs, mut wet) = (end_to_end(&mesh), Filter::default());
     wet.set_cost(Surface::Water, 10.0);
     cross(&mesh, &pairs, "before the index", &Filter::default());
-    let time = timed(|| mesh.build_index(&mut Budget::unlimited())).1;
+    let time = timed(|| mesh.build_index(usize::MAX, &mut Budget::unlimited())).1;
     let peak = Memory::of(std::process::id()).peak - before;
     println!("  indexed in {:.2} s; the process grew by {peak:.0} MB at most", time.as_secs_f64());
     cross(&mesh, &pairs, "indexed", &Filter::default());

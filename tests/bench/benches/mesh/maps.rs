@@ -121,7 +121,7 @@ fn measure(name: &'static str) -> Figures {
 
     let (pairs, apart) = (map.pairs(PAIRS, true), map.pairs(UNREACHABLE_PAIRS, false));
     map.race("before the index", &pairs[..pairs.len() / 4], &unit_costs);
-    let index_seconds = timed(|| map.mesh.build_index(&mut Budget::unlimited())).1.as_secs_f64();
+    let index_seconds = timed(|| map.mesh.build_index(usize::MAX, &mut Budget::unlimited())).1.as_secs_f64();
     println!("  indexed in {index_seconds:.3} s; {:.1} MB", map.mesh.memory_bytes() as f64 / 1e6);
     let speed = map.race("costs of 1", &pairs, &unit_costs);
     let length = map.compare_lengths(&pairs, &unit_costs);

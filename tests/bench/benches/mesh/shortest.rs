@@ -76,7 +76,7 @@ fn report(whose: &str, lengths: &[(f64, f64)]) {
 
 pub fn run() {
     let mut map = Map::load(SMALL);
-    map.mesh.build_index(&mut Budget::unlimited()).unwrap();
+    map.mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     let (oracle, filter) = (oracle(&map.mesh), Filter::default());
     let (mut ours, mut detours) = (Vec::new(), Vec::new());
     for pair in map.pairs(PAIRS, true) {

@@ -73,7 +73,7 @@ async fn unary() {
 async fn batch() {
     let queries = grpc::scenario(MAP);
     let grid = waypost_formats::movingai::read(MAP, &read(&format!("movingai/{MAP}.map"))).expect("a sound map");
-    grid.build_index(&mut Budget::unlimited()).expect("no deadline");
+    grid.build_index(usize::MAX, &mut Budget::unlimited()).expect("no deadline");
     let point = |point: Option<api::Vec3>| glam::Vec3::from(point.unwrap_or_default()).as_dvec3();
     let direct: Vec<_> = queries
         .iter()

@@ -48,7 +48,7 @@ fn the_leash_and_the_budget_each_have_their_outcome() {
     for _ in 0..2 {
         let outcome = |leash| path(&grid, &PathQuery { max_length: Some(leash), ..query }, &Filter::default()).outcome;
         assert_eq!([1.0, 9.6, 9.7].map(outcome), [PathOutcome::TooLong, PathOutcome::TooLong, PathOutcome::Complete]);
-        grid.build_index(&mut Budget::unlimited()).unwrap();
+        grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     }
     let starved = find_path(&drawn(WALL), &query, &Filter::default(), &mut Budget::new(1, 1)).unwrap();
     assert_eq!(starved.outcome, PathOutcome::BudgetExceeded);
@@ -112,7 +112,7 @@ fn a_grid_that_cannot_be_served_is_refused() {
 #[test]
 fn a_grid_with_no_free_cell_has_no_answers() {
     let grid = drawn("## ##");
-    grid.build_index(&mut Budget::unlimited()).unwrap();
+    grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     assert_eq!(grid.example(), None);
     let found = path(&grid, &query(&grid, at(0.5, 0.5), at(1.5, 1.5), PathShape::Grid), &Filter::default());
     assert_eq!(found.outcome, PathOutcome::StartOffMap);
@@ -122,9 +122,9 @@ fn a_grid_with_no_free_cell_has_no_answers() {
 fn an_interrupted_index_can_be_built_again_and_is_then_weighed() {
     let grid = made(200, 200, |x, z| x % 5 > 0 || z % 7 > 0);
     let loaded = grid.memory_bytes();
-    assert_eq!(grid.build_index(&mut Budget::unlimited().until(Instant::now())), Err(Interrupted));
+    assert_eq!(grid.build_index(usize::MAX, &mut Budget::unlimited().until(Instant::now())), Err(Interrupted));
     assert_eq!(grid.memory_bytes(), loaded);
-    grid.build_index(&mut Budget::unlimited()).unwrap();
+    grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     assert!(grid.memory_bytes() > loaded + 4000 * 64);
 }
 
@@ -133,7 +133,7 @@ fn a_map_with_too_many_corners_goes_without_an_index() {
     let pillars: Vec<u8> = (0..3000).flat_map(|row| [if row % 2 == 0 { 0xFF } else { 0x55 }; 375]).collect();
     let grid = Grid::flat(Bitmap::from_bytes(3000, 3000, &pillars).unwrap()).unwrap();
     let loaded = grid.memory_bytes();
-    grid.build_index(&mut Budget::unlimited()).unwrap();
+    grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     assert_eq!(grid.memory_bytes(), loaded);
     assert_eq!(
         path(&grid, &query(&grid, at(0.5, 0.5), at(40.5, 40.5), PathShape::Grid), &Filter::default()).length,
@@ -145,6 +145,6 @@ fn a_map_with_too_many_corners_goes_without_an_index() {
 fn a_checkerboard_has_nothing_to_index() {
     let grid = made(600, 600, |x, z| (x + z) % 2 == 0);
     let loaded = grid.memory_bytes();
-    grid.build_index(&mut Budget::unlimited()).unwrap();
+    grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
     assert!(grid.memory_bytes() < loaded + 10_000);
 }

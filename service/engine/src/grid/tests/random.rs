@@ -152,7 +152,7 @@ fn check_worlds(count: u64, layers: usize, with_shapes: bool) {
                 println!("seed {seed}: {start} to {goal}");
                 complete += u64::from(check_query(&world, start, goal, &filter));
             }
-            world.grid.build_index(&mut Budget::unlimited()).unwrap();
+            world.grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
             assert!(world.grid.index().is_some());
         }
     }
@@ -183,7 +183,7 @@ fn repeatable_paths_do_not_change_with_the_index() {
         let query = PathQuery { repeatable: true, ..query(grid, start, goal, PathShape::Straight) };
         let before = path(grid, &query, &Filter::default());
         assert_eq!(before.outcome, PathOutcome::Complete);
-        grid.build_index(&mut Budget::unlimited()).unwrap();
+        grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         assert_eq!(path(grid, &query, &Filter::default()), before);
     }
 }

@@ -136,7 +136,10 @@ fn a_leash_ends_the_search_early() {
 fn building_the_index_can_be_interrupted_and_done_again() {
     let mesh = maze(60, 2).mesh();
     let unindexed = mesh.memory_bytes();
-    assert_eq!(mesh.build_index(&mut Budget::unlimited().until(std::time::Instant::now())), Err(Interrupted));
+    assert_eq!(
+        mesh.build_index(usize::MAX, &mut Budget::unlimited().until(std::time::Instant::now())),
+        Err(Interrupted)
+    );
     assert_eq!(mesh.memory_bytes(), unindexed);
     assert!(indexed(mesh).memory_bytes() > unindexed);
 }

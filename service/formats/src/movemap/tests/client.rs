@@ -151,7 +151,7 @@ fn a_deck_goes_on_in_whichever_layer_has_its_height() {
         let map = neighbours(&[west], &[&ground, &deck]);
         for _ in 0..2 {
             assert_eq!((across(&map, 8, 20.0, 20.0), across(&map, 8, 20.0, 0.0)), (Some(20.0), None));
-            map.grid.build_index(&mut Budget::unlimited()).unwrap();
+            map.grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
         }
         assert!(mismatches(&map).is_empty());
     }

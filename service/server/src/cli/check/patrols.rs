@@ -37,7 +37,7 @@ impl Patrols {
         map: &api::MapInfo,
         radius: Option<f32>,
     ) -> Result<(), Error> {
-        let lift = if map.format == "eqemu-nav" { default_height_offset(Frame::EqEmu) as f32 } else { 0.0 };
+        let lift = if map.format == "eqemu-nav" { default_height_offset(Frame::ZUpMirrored) as f32 } else { 0.0 };
         let (map, snap) = (&map.name, Some(api::Snap { radius, ..Default::default() }));
         let mut request = api::CheckPatrolsRequest { map: map.clone(), snap, ..Default::default() };
         loop {

@@ -126,7 +126,7 @@ pub(in crate::rpc) async fn plan_returns(
 /// The request is still checked if its model is unknown.
 fn find_model<'a>(call: &'a Call<'_>, transport: &str) -> Result<(Option<&'a Model>, Input<'a>)> {
     let model = unless_meshless(call.generation.transports.find(transport))?;
-    Ok((model, call.input(model.map_or(Frame::Warcraft, |model| model.frame))))
+    Ok((model, call.input(model.map_or(Frame::ZUp, |model| model.frame))))
 }
 
 async fn mesh_of(call: &Call<'_>, model: Option<&Model>) -> Result<Option<Arc<DeckMesh>>> {
