@@ -1,45 +1,35 @@
 //! Ground made of square cells, each free or blocked, in one layer or several.
 //!
 //! An agent steps to eight neighbours and cuts no corner. Shortest paths bend only at the convex corners of
-//! obstacles, so searches visit those alone: `sweep` finds the corners next to a cell, `online` searches by sweeping
-//! as it goes, and `index` stores the sweeps and adds landmarks.
+//! obstacles, so searches visit those alone.
+//!
+//! - `build` stores the cells when a map loads, and `index` adds what makes searches faster.
+//! - `scan` reads the cells along lines, and `avoid` lays a request's shapes over them.
+//! - `search` finds chains of corners.
+//! - `answer` turns requests into searches, and chains into routes.
 
-mod atlas;
-mod bitmap;
-mod crossings;
-mod footprint;
+mod answer;
+mod avoid;
+mod build;
+mod cell;
 mod index;
-mod lattice;
-mod layer;
-mod line;
 mod moves;
-mod online;
-mod overlay;
-mod ray;
-mod regions;
-mod rims;
-mod route;
-mod sample;
-mod sight;
-mod snap;
-mod span;
-mod straighten;
-mod sweep;
+mod scan;
+mod search;
 #[cfg(test)]
 mod tests;
-mod usable;
 
 use std::fmt;
 use std::sync::OnceLock;
 
-pub use bitmap::Bitmap;
+pub use build::bitmap::Bitmap;
+pub use build::layer::{Joint, Layer, Placement, Relief, Seam};
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
-pub use layer::{GridError, Joint, Layer, Placement, Relief, Seam};
 
-use self::atlas::Atlas;
+use self::build::atlas::Atlas;
+use self::build::components::Components;
+use self::build::lattice::Lattice;
 use self::index::Index;
-use self::lattice::Lattice;
-use self::regions::Regions;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
 use crate::space::{
@@ -50,11 +40,43 @@ use crate::space::{
 const SNAP_RADIUS: f64 = 4.0;
 const SNAP_HEIGHT: f64 = 8.0;
 
+/// Far beyond any map, yet small enough that every point and length is finite as an `f32`.
+const MAX_COORDINATE: f64 = 1e9;
+
+/// Why a grid cannot be made.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum GridError {
+    /// A side is too long, or there are over [`Bitmap::MAX_CELLS`]. All layers count together.
+    #[error(
+        "a grid of {width} x {depth} cells is too large: the limits are {} a side and {} in all",
+        Bitmap::MAX_SIDE,
+        Bitmap::MAX_CELLS
+    )]
+    TooLarge {
+        /// Columns.
+        width: u64,
+        /// Rows.
+        depth: u64,
+    },
+    /// Its connected components would take too much memory.
+    #[error("the grid is too fragmented: its rows hold more than {0} separate stretches of free cells")]
+    TooFragmented(usize),
+    /// Points cross the wire as `f32`, which must tell the parts of a cell apart.
+    #[error("cells of size {} cannot be placed at {}: coordinates would be too coarse", .0.cell_size, .0.origin)]
+    BadPlacement(Placement),
+    /// Its cells or its heights are too far from the origin.
+    #[error("its cell size or its heights put part of the grid over {MAX_COORDINATE} from the origin")]
+    TooFar,
+    /// A joint or a seam does not join two free cells.
+    #[error("the joint at cell {} is not free in both of layers {:?}", .0.cell, .0.layers)]
+    BadJoint(Joint),
+}
+
 /// A checked grid map.
 pub struct Grid {
     atlas: Atlas,
     lattice: Lattice,
-    regions: Regions,
+    components: Components,
     example: Option<(DVec3, DVec3)>,
     /// Holds `None` if the map is too intricate to index within the memory limits.
     index: OnceLock<Option<Index>>,
@@ -73,13 +95,13 @@ impl Grid {
         joints: &[Joint],
         seams: &[Seam],
     ) -> Result<Self, GridError> {
-        // From here on both are joints, and the first kind goes nowhere in plan view.
+        // A joint is a seam whose two cells are the same, so from here on both are treated alike.
         let joints = joints.iter().map(|&Joint { cell, layers }| Seam { cells: [cell; 2], layers });
         let (atlas, lattice) = Atlas::pack(placement, layers, joints.chain(seams.iter().copied()))?;
-        let regions = Regions::of(&lattice)?;
+        let components = Components::of(&lattice)?;
         let center = |cell| atlas.sheet_at(cell).center(cell).point;
-        let example = regions.far_apart().map(|(start, goal)| (center(start), center(goal)));
-        Ok(Self { atlas, lattice, regions, example, index: OnceLock::new() })
+        let example = components.far_apart().map(|(start, goal)| (center(start), center(goal)));
+        Ok(Self { atlas, lattice, components, example, index: OnceLock::new() })
     }
 
     /// One layer at height 0, with cells of side 1 from the origin.
@@ -127,14 +149,14 @@ impl Space for Grid {
     fn memory_bytes(&self) -> usize {
         self.atlas.memory_bytes()
             + self.lattice.memory_bytes()
-            + self.regions.memory_bytes()
+            + self.components.memory_bytes()
             + self.index().map_or(0, Index::memory_bytes)
     }
 
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         if self.index.get().is_none() {
             let index = Index::build(self, budget)?;
-            if index.memory_bytes() > allowance {
+            if index.as_ref().is_some_and(|index| index.memory_bytes() > allowance) {
                 return Ok(false);
             }
             self.index.get_or_init(|| index);
@@ -150,15 +172,15 @@ impl Space for Grid {
         reachable_from: Option<Location>,
         budget: &mut Budget,
     ) -> Result<Option<Location>, Stop> {
-        Ok(snap::snap(self, point, snap, filter, reachable_from, budget)?)
+        Ok(answer::snap::snap(self, point, snap, filter, reachable_from, budget)?)
     }
 
     fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
-        route::find(self, search, filter, budget)
+        answer::route::find(self, search, filter, budget)
     }
 
     fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {
-        ray::Caster::new(self, start, goal, filter, budget)?.cast(start, budget)
+        answer::ray::Caster::new(self, start, goal, filter, budget)?.cast(start, budget)
     }
 
     fn slide(
@@ -168,7 +190,7 @@ impl Space for Grid {
         filter: &Filter,
         budget: &mut Budget,
     ) -> Result<Location, Interrupted> {
-        ray::Caster::new(self, start, goal, filter, budget)?.slide(start, budget)
+        answer::ray::Caster::new(self, start, goal, filter, budget)?.slide(start, budget)
     }
 
     fn heights(&self, point: DVec3) -> Vec<f64> {
@@ -181,7 +203,7 @@ impl Space for Grid {
     fn floor_under(&self, point: DVec3) -> Option<Floor> {
         let (face, cell, height) =
             self.floors(point).filter(|floor| floor.2 <= point.y).max_by(|a, b| a.2.total_cmp(&b.2))?;
-        Some(Floor { height, component: self.regions.region(cell)?, surface: Surface::Ground, face })
+        Some(Floor { height, component: self.components.component(cell)?, surface: Surface::Ground, face })
     }
 
     fn sampler<'a>(
@@ -190,7 +212,7 @@ impl Space for Grid {
         filter: &'a Filter,
         budget: &mut Budget,
     ) -> Result<Box<dyn Sampler + 'a>, Stop> {
-        Ok(Box::new(sample::CellSampler::new(self, region, filter, budget)?))
+        Ok(Box::new(answer::sample::CellSampler::new(self, region, filter, budget)?))
     }
 }
 

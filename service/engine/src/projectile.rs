@@ -5,6 +5,7 @@
 mod area;
 mod body;
 mod flight;
+mod launch;
 mod motion;
 #[cfg(test)]
 mod tests;

@@ -2,42 +2,40 @@
 
 use glam::{IVec2, ivec2};
 
-use super::lattice::Lattice;
-
 /// Step costs. Their ratio is the square root of 2 to seven digits, and whole numbers make ties exact.
-pub(super) const STRAIGHT: u32 = 2378;
-pub(super) const DIAGONAL: u32 = 3363;
+pub(crate) const STRAIGHT: u32 = 2378;
+pub(crate) const DIAGONAL: u32 = 3363;
 /// Just enough that a path never changes layer for nothing.
-pub(super) const JOINT: u32 = 1;
+pub(crate) const JOINT: u32 = 1;
 
 /// Anticlockwise from +x. Even directions are straight, and odd ones diagonal.
-pub(super) const STEPS: [IVec2; 8] =
+pub(crate) const STEPS: [IVec2; 8] =
     [ivec2(1, 0), ivec2(1, 1), ivec2(0, 1), ivec2(-1, 1), ivec2(-1, 0), ivec2(-1, -1), ivec2(0, -1), ivec2(1, -1)];
 
 /// The cost of covering `offset` with nothing in the way.
 #[inline]
-pub(super) fn octile(offset: IVec2) -> u32 {
+pub(crate) fn octile(offset: IVec2) -> u32 {
     let offset = offset.abs().as_uvec2();
     offset.max_element() * STRAIGHT + offset.min_element() * (DIAGONAL - STRAIGHT)
 }
 
 /// Splits `offset` into its diagonal part and its straight part.
-pub(super) fn split(offset: IVec2) -> (IVec2, IVec2) {
+pub(crate) fn split(offset: IVec2) -> (IVec2, IVec2) {
     let diagonal = offset.signum() * offset.abs().min_element();
     (diagonal, offset - diagonal)
 }
 
 /// A set of the 16 headings that a hop can have: bit 2d is direction d alone, and bit 2d + 1 mixes it with the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Headings(u16);
+pub(crate) struct Headings(u16);
 
 impl Headings {
-    pub(super) const NONE: Self = Self(0);
-    pub(super) const ALL: Self = Self(u16::MAX);
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const ALL: Self = Self(u16::MAX);
 
     /// The one heading of `offset`. A hop that goes nowhere, as a joint does, fits all.
     #[inline]
-    pub(super) fn of(offset: IVec2) -> Self {
+    pub(crate) fn of(offset: IVec2) -> Self {
         // By the signs of z and x; then for more z than x, as much of each, and more x.
         const BITS: [[[u8; 3]; 3]; 3] =
             [[[11, 10, 9], [12; 3], [13, 14, 15]], [[8; 3], [16; 3], [0; 3]], [[5, 6, 7], [4; 3], [3, 2, 1]]];
@@ -46,9 +44,10 @@ impl Headings {
         1_u16.checked_shl(bit.into()).map_or(Self::ALL, Self)
     }
 
-    /// The diagonal directions in which `cell` has a blocked neighbour.
-    pub(super) fn obstacles(lattice: &Lattice, cell: IVec2) -> Self {
-        let bit = |diagonal: usize| u16::from(!lattice.is_free(cell + STEPS[diagonal])) << (2 * diagonal);
+    /// The diagonal directions whose steps pass `test`.
+    #[inline]
+    pub(crate) fn diagonals(test: impl Fn(IVec2) -> bool) -> Self {
+        let bit = |diagonal: usize| u16::from(test(STEPS[diagonal])) << (2 * diagonal);
         Self(bit(1) | bit(3) | bit(5) | bit(7))
     }
 
@@ -57,7 +56,7 @@ impl Headings {
     /// The steps of a hop can come in any order. Any turn of more than 45 degrees between two steps can be cut short,
     /// except a right angle around an obstacle.
     #[inline]
-    pub(super) fn onward(self, obstacles: Self) -> Self {
+    pub(crate) fn onward(self, obstacles: Self) -> Self {
         if self == Self::ALL {
             return Self::ALL;
         }
@@ -74,27 +73,27 @@ impl Headings {
     }
 
     #[inline]
-    pub(super) fn has(self, direction: usize) -> bool {
+    pub(crate) fn has(self, direction: usize) -> bool {
         self.0 >> (2 * direction) & 1 != 0
     }
 
     #[inline]
-    pub(super) fn meets(self, other: Self) -> bool {
+    pub(crate) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
     /// The first and last of these headings, counted anticlockwise from the first of `from`.
     #[inline]
-    pub(super) fn extremes(self, from: Self) -> Option<(usize, usize)> {
+    pub(crate) fn extremes(self, from: Self) -> Option<(usize, usize)> {
         let turned = self.0.rotate_right(from.0.trailing_zeros());
         turned.checked_ilog2().map(|last| (turned.trailing_zeros() as usize, last as usize))
     }
 
-    pub(super) fn reversed(self) -> Self {
+    pub(crate) fn reversed(self) -> Self {
         Self(self.0.rotate_left(8))
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 }

@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 
-use super::motion::{Launch, Motion};
+use super::launch::Launch;
+use super::motion::Motion;
 use super::{Mode, Volley};
 use crate::budget::{Budget, Interrupted};
 use crate::frame::GameVec;

@@ -1,16 +1,15 @@
 //! How each mode moves, in units and seconds, with Y up.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec3, dvec3};
 use rand::RngExt;
 
-use super::area::Volume;
+use super::launch::{Launch, SLACK};
 use super::wander::Wander;
 use super::{Mode, direction, rotate};
 use crate::random::Rng;
 
-const BASE_SPEED: f64 = 20.0;
 const GRAVITY: f64 = 9.8;
 const MISSILE_SPEED: f64 = 5.0;
 const MISSILE_ACCELERATION: f64 = 20.0;
@@ -20,40 +19,6 @@ const METEOR_HEIGHT: f64 = 10.0;
 const METEOR_SPEED: f64 = 8.0;
 const HELIX_TURN_RATE: f64 = -4.0 * PI;
 const CURVE_ACCELERATION: f64 = 20.0;
-
-/// Keeps rounding from putting off an arrival that falls exactly on a tick.
-pub(super) const SLACK: f64 = 1e-9;
-
-/// What is known at a launch.
-pub(super) struct Launch {
-    pub(super) source: DVec3,
-    pub(super) target: DVec3,
-    /// Above zero.
-    pub(super) fly_time: f64,
-    pub(super) parameter: f64,
-    pub(super) clustered: bool,
-    pub(super) area: Option<Volume>,
-}
-
-impl Launch {
-    pub(super) fn area_offset(&self, rng: &mut Rng) -> DVec3 {
-        self.area.map_or(DVec3::ZERO, |area| area.draw(self.target - self.source, rng))
-    }
-
-    /// A level offset for a member of a cluster, denser towards the centre.
-    fn scatter(&self, rng: &mut Rng) -> DVec3 {
-        if !self.clustered {
-            return DVec3::ZERO;
-        }
-        let (sin, cos) = (TAU * rng.random::<f64>()).sin_cos();
-        dvec3(cos, 0.0, sin) * self.parameter * rng.random::<f64>()
-    }
-
-    /// The base speed, or as much more as meets the deadline.
-    fn cruise_speed(&self, distance: f64) -> f64 {
-        BASE_SPEED.max(distance / self.fly_time)
-    }
-}
 
 /// A projectile in flight.
 pub(super) struct Motion {

@@ -6,7 +6,7 @@ use glam::DVec3;
 use rand::RngExt;
 
 use super::area::Volume;
-use super::motion::{Launch, SLACK};
+use super::launch::{Launch, SLACK};
 use super::{direction, rotate};
 use crate::geometry::bezier;
 use crate::random::Rng;

@@ -3,9 +3,9 @@
 use glam::IVec2;
 
 use crate::budget::{Budget, Interrupted};
-use crate::grid::atlas::{cell_of_key, key};
+use crate::grid::build::lattice::Lattice;
+use crate::grid::cell::{cell_of_key, key};
 use crate::grid::heap_bytes;
-use crate::grid::lattice::Lattice;
 
 /// Their landmarks take 256 MiB.
 const MAX_CORNERS: usize = 1 << 21;
@@ -13,7 +13,7 @@ const MAX_CORNERS: usize = 1 << 21;
 const BUCKET: i32 = 64;
 
 /// Corners that are near each other get near numbers, so that a search touches few pages of memory.
-pub(super) struct Corners {
+pub(crate) struct Corners {
     /// The key of each.
     keys: Vec<u32>,
     /// The column and the number of each, in the order of their keys.
@@ -25,7 +25,7 @@ pub(super) struct Corners {
 
 impl Corners {
     /// `None` if there are too many.
-    pub(super) fn list(lattice: &Lattice, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+    pub(crate) fn list(lattice: &Lattice, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let buckets_across = (lattice.size().x / BUCKET + 1) as usize;
         let (mut keys, mut buckets) = (Vec::new(), Vec::with_capacity(buckets_across * lattice.size().y as usize));
         for row in 0..lattice.size().y {
@@ -48,23 +48,23 @@ impl Corners {
         Ok(Some(Self { keys: order.iter().map(|&(_, place)| keys[place]).collect(), by_row, buckets, buckets_across }))
     }
 
-    pub(super) fn len(&self) -> u32 {
+    pub(crate) fn len(&self) -> u32 {
         self.keys.len() as u32
     }
 
     #[inline]
-    pub(super) fn cell(&self, corner: u32) -> IVec2 {
+    pub(crate) fn cell(&self, corner: u32) -> IVec2 {
         cell_of_key(self.keys[corner as usize])
     }
 
     /// The number of the corner at `cell`, which must be one.
     #[inline]
-    pub(super) fn at(&self, cell: IVec2) -> u32 {
+    pub(crate) fn at(&self, cell: IVec2) -> u32 {
         let candidates = &self.by_row[self.buckets[bucket(cell, self.buckets_across)] as usize..];
         candidates[candidates.iter().take_while(|&&(column, _)| column != cell.x).count()].1
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         heap_bytes(&self.keys) + heap_bytes(&self.by_row) + heap_bytes(&self.buckets)
     }
 }

@@ -4,23 +4,23 @@ use super::corners::Corners;
 use crate::budget::{Budget, Interrupted};
 use crate::grid::Grid;
 use crate::grid::moves::{Headings, octile};
-use crate::grid::sweep::sweep;
+use crate::grid::scan::sweep::sweep;
 
 /// They take 192 MiB, and the network that is made from them up to 256 MiB more.
 const MAX_EDGES: usize = 1 << 24;
 
 /// A hop from one corner to another. It can follow an edge whose `onward` meets its `joins`.
 #[derive(Clone, Copy)]
-pub(super) struct Edge {
-    pub(super) target: u32,
-    pub(super) cost: u32,
-    pub(super) joins: Headings,
-    pub(super) onward: Headings,
+pub(crate) struct Edge {
+    pub(crate) target: u32,
+    pub(crate) cost: u32,
+    pub(crate) joins: Headings,
+    pub(crate) onward: Headings,
 }
 
-/// Each edge `joins` by its own heading, and has a twin that runs the other way.
-pub(super) struct Graph<'a> {
-    pub(super) corners: &'a Corners,
+/// The subgoal graph. Here an edge's `joins` is its own heading, and every edge has a twin that runs the other way.
+pub(crate) struct Graph<'a> {
+    pub(crate) corners: &'a Corners,
     /// Where each corner's edges begin, and where the last corner's end.
     firsts: Vec<u32>,
     edges: Vec<Edge>,
@@ -28,7 +28,7 @@ pub(super) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// `None` if there are too many edges.
-    pub(super) fn sweep(
+    pub(crate) fn sweep(
         Grid { atlas, lattice, .. }: &Grid,
         corners: &'a Corners,
         budget: &mut Budget,
@@ -47,7 +47,7 @@ impl<'a> Graph<'a> {
                 target: corners.at(next),
                 cost,
                 joins,
-                onward: joins.onward(Headings::obstacles(lattice, next)),
+                onward: joins.onward(lattice.obstacles(next)),
             }));
             firsts.push(edges.len() as u32);
         }
@@ -55,7 +55,7 @@ impl<'a> Graph<'a> {
     }
 
     #[inline]
-    pub(super) fn edges(&self, corner: u32) -> &[Edge] {
+    pub(crate) fn edges(&self, corner: u32) -> &[Edge] {
         &self.edges[self.firsts[corner as usize] as usize..self.firsts[corner as usize + 1] as usize]
     }
 }

@@ -1,23 +1,27 @@
 //! Lower bounds on the cost between corners, from their true distances to a few far-flung ones.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use glam::{IVec2, Vec4};
 
-use super::flood::Flood;
 use super::graph::Graph;
 use crate::budget::{Budget, Interrupted};
 use crate::grid::Grid;
-use crate::grid::moves::{DIAGONAL, STRAIGHT};
+use crate::grid::moves::{DIAGONAL, Headings, STRAIGHT};
 
+/// No corner may be further from a landmark, so that the sums in a search fit 32 bits. It is about 200,000 cells.
+const MAX_DISTANCE: u32 = 1 << 29;
 const LANES: usize = 32;
 /// The first lanes are landmarks infinitely far away over open ground. Together they give the octile distance.
 const HORIZON: usize = 4;
 
-/// One place's distance to each landmark of its region.
+/// One place's distance to each landmark of its component.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Distances([i32; LANES]);
+pub(crate) struct LandmarkDistances([i32; LANES]);
 
-impl Distances {
+impl LandmarkDistances {
     /// For a cell at `in_plan` on the map, with no way to a landmark known yet.
     fn unknown(in_plan: IVec2) -> Self {
         let (long, short) = (in_plan * STRAIGHT as i32, in_plan * (DIAGONAL - STRAIGHT) as i32);
@@ -27,7 +31,7 @@ impl Distances {
     }
 
     /// For a cell at `in_plan`, from its neighbours and the cost to each.
-    pub(super) fn through<'a>(in_plan: IVec2, neighbours: impl Iterator<Item = (&'a Self, u32)>) -> Self {
+    pub(crate) fn through<'a>(in_plan: IVec2, neighbours: impl Iterator<Item = (&'a Self, u32)>) -> Self {
         let mut least = [Vec4::MAX; LANES / 4];
         for (neighbour, cost) in neighbours {
             for (least, way) in least.iter_mut().zip(as_floats(|lane| neighbour.0[lane] + cost as i32)) {
@@ -43,16 +47,20 @@ impl Distances {
 
     /// No path between the two places costs less, by the triangle inequality.
     #[inline]
-    pub(super) fn lower_bound(&self, other: &Self) -> u32 {
+    pub(crate) fn lower_bound(&self, other: &Self) -> u32 {
         let gaps = as_floats(|lane| (self.0[lane] - other.0[lane]).abs());
         gaps.into_iter().fold(Vec4::ZERO, Vec4::max).max_element().to_bits()
     }
 }
 
-/// Gives every region its own landmarks, each as far as can be from those before it. `None` if paths are too long.
-pub(super) fn measure(grid: &Grid, graph: &Graph, budget: &mut Budget) -> Result<Option<Vec<Distances>>, Interrupted> {
+/// Gives every component its own landmarks, each as far as can be from those before it. `None` if paths are too long.
+pub(crate) fn measure(
+    grid: &Grid,
+    graph: &Graph,
+    budget: &mut Budget,
+) -> Result<Option<Vec<LandmarkDistances>>, Interrupted> {
     let corners = 0..graph.corners.len();
-    let unknown = |corner| Distances::unknown(grid.atlas.in_plan(graph.corners.cell(corner)));
+    let unknown = |corner| LandmarkDistances::unknown(grid.atlas.in_plan(graph.corners.cell(corner)));
     let mut table: Vec<_> = corners.clone().map(unknown).collect();
     let mut flood = Flood::new(graph);
     let mut to_nearest = vec![u32::MAX; table.len()];
@@ -64,11 +72,11 @@ pub(super) fn measure(grid: &Grid, graph: &Graph, budget: &mut Budget) -> Result
             return Ok(None);
         }
         for lane in HORIZON..LANES {
-            let landmark = flood.region.iter().copied().max_by_key(|&corner| to_nearest[corner as usize]);
+            let landmark = flood.component.iter().copied().max_by_key(|&corner| to_nearest[corner as usize]);
             if !flood.spread(landmark.unwrap_or(seed), budget)? {
                 return Ok(None);
             }
-            for &corner in &flood.region {
+            for &corner in &flood.component {
                 let (corner, distance) = (corner as usize, flood.distance(corner));
                 table[corner].0[lane] = distance as i32;
                 to_nearest[corner] = to_nearest[corner].min(distance);
@@ -83,4 +91,62 @@ pub(super) fn measure(grid: &Grid, graph: &Graph, budget: &mut Budget) -> Result
 #[inline]
 fn as_floats(lane: impl Fn(usize) -> i32) -> [Vec4; LANES / 4] {
     std::array::from_fn(|vector| Vec4::from_array(std::array::from_fn(|n| f32::from_bits(lane(4 * vector + n) as u32))))
+}
+
+/// Dijkstra's search from one corner to all the others of its component.
+struct Flood<'a> {
+    graph: &'a Graph<'a>,
+    arrivals: Vec<Arrival>,
+    /// The corners of the last flood, nearest first.
+    component: Vec<u32>,
+    /// A distance in the high half, and a corner in the low.
+    queue: BinaryHeap<Reverse<u64>>,
+}
+
+#[derive(Clone, Copy)]
+struct Arrival {
+    distance: u32,
+    onward: Headings,
+}
+
+const UNREACHED: Arrival = Arrival { distance: u32::MAX, onward: Headings::NONE };
+
+impl<'a> Flood<'a> {
+    fn new(graph: &'a Graph) -> Self {
+        let arrivals = vec![UNREACHED; graph.corners.len() as usize];
+        Self { graph, arrivals, component: Vec::new(), queue: BinaryHeap::new() }
+    }
+
+    /// Returns whether the whole component is within [`MAX_DISTANCE`]. If not, the flood cannot be used again.
+    fn spread(&mut self, source: u32, budget: &mut Budget) -> Result<bool, Interrupted> {
+        for corner in self.component.drain(..) {
+            self.arrivals[corner as usize] = UNREACHED;
+        }
+        self.arrivals[source as usize] = Arrival { distance: 0, onward: Headings::ALL };
+        self.queue.push(Reverse(source.into()));
+        while let Some(Reverse(entry)) = self.queue.pop() {
+            let corner = entry as u32;
+            let Arrival { distance, onward } = self.arrivals[corner as usize];
+            if distance != (entry >> 32) as u32 {
+                continue;
+            }
+            if distance > MAX_DISTANCE {
+                return Ok(false);
+            }
+            budget.tick(1)?;
+            self.component.push(corner);
+            for edge in self.graph.edges(corner).iter().filter(|edge| edge.joins.meets(onward)) {
+                let (known, distance) = (&mut self.arrivals[edge.target as usize], distance + edge.cost);
+                if distance < known.distance {
+                    *known = Arrival { distance, onward: edge.onward };
+                    self.queue.push(Reverse(u64::from(distance) << 32 | u64::from(edge.target)));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn distance(&self, corner: u32) -> u32 {
+        self.arrivals[corner as usize].distance
+    }
 }

@@ -6,14 +6,14 @@
 
 use super::graph::{Edge, Graph};
 use crate::budget::{Budget, Interrupted};
+use crate::grid::build::lattice::Lattice;
 use crate::grid::heap_bytes;
-use crate::grid::lattice::Lattice;
 use crate::grid::moves::Headings;
 
 /// An edge that fewer hops can follow is a dead end.
 const DEAD_END_HOPS: usize = 4;
 
-pub(super) struct Network {
+pub(crate) struct Network {
     junctions: Vec<Junction>,
     ahead: Vec<Hop>,
     behind: Vec<Edge>,
@@ -23,22 +23,22 @@ pub(super) struct Network {
 
 /// An edge that leads on.
 #[derive(Clone, Copy)]
-pub(super) struct Hop {
-    pub(super) target: u32,
-    pub(super) cost: u32,
+pub(crate) struct Hop {
+    pub(crate) target: u32,
+    pub(crate) cost: u32,
     /// The hops that can follow it.
-    pub(super) onward: Fan,
+    pub(crate) onward: Fan,
 }
 
 /// Some consecutive hops from one corner.
 #[derive(Clone, Copy)]
-pub(super) struct Fan {
+pub(crate) struct Fan {
     first: u32,
     end: u32,
 }
 
 impl Fan {
-    pub(super) fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.first == self.end
     }
 }
@@ -76,12 +76,12 @@ impl Junction {
 
 impl Network {
     /// `None` if a corner has too many edges.
-    pub(super) fn sort(lattice: &Lattice, graph: &Graph, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+    pub(crate) fn sort(lattice: &Lattice, graph: &Graph, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let exits = exits(graph, budget)?;
         let corners = 0..graph.corners.len();
         let (mut junctions, mut hops, mut edges) = (Vec::with_capacity(exits.len()), 0, Vec::new());
         for corner in corners.clone() {
-            let obstacles = Headings::obstacles(lattice, graph.corners.cell(corner));
+            let obstacles = lattice.obstacles(graph.corners.cell(corner));
             Junction::sort(graph, &exits, corner, obstacles, &mut edges);
             budget.tick(2 + edges.len() as u32 / 4)?;
             if edges.len() > u16::MAX.into() {
@@ -103,7 +103,7 @@ impl Network {
                 cost,
                 onward: junctions[target as usize].fan(onward),
             }));
-            // A twin that arrives here joins the way to the goal by whatever can follow it.
+            // Each edge has a twin that arrives here. Traced back from the goal, the twin matches the hops that can follow it.
             let twins = graph.edges(corner).iter().map(|edge| {
                 let heading = edge.joins.reversed();
                 Edge { joins: heading.onward(obstacles), onward: heading, ..*edge }
@@ -119,26 +119,26 @@ impl Network {
 
     /// The hops that can follow an arrival at `corner` with `heading`.
     #[inline]
-    pub(super) fn fan(&self, corner: u32, heading: Headings) -> Fan {
+    pub(crate) fn fan(&self, corner: u32, heading: Headings) -> Fan {
         let junction = &self.junctions[corner as usize];
         junction.fan(heading.onward(junction.obstacles))
     }
 
     #[inline]
-    pub(super) fn hops(&self, fan: Fan) -> &[Hop] {
+    pub(crate) fn hops(&self, fan: Fan) -> &[Hop] {
         &self.ahead[fan.first as usize..fan.end as usize]
     }
 
     /// The dead ends into `corner` that a hop with `heading` can follow. Each has its source as its `target`, and its
     /// own heading as `onward`.
     #[inline]
-    pub(super) fn behind(&self, corner: u32, heading: Headings) -> impl Iterator<Item = &Edge> {
+    pub(crate) fn behind(&self, corner: u32, heading: Headings) -> impl Iterator<Item = &Edge> {
         let (first, joins) = self.dead_ends[corner as usize];
         let end = if joins.meets(heading) { self.dead_ends[corner as usize + 1].0 } else { first };
         self.behind[first as usize..end as usize].iter().filter(move |edge| edge.joins.meets(heading))
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         heap_bytes(&self.junctions) + heap_bytes(&self.ahead) + heap_bytes(&self.behind) + heap_bytes(&self.dead_ends)
     }
 }

@@ -2,21 +2,21 @@
 
 use glam::DVec2;
 
-use super::atlas::Sheet;
-use super::lattice::Lattice;
-use super::overlay::Overlay;
-use super::sight::Trace;
 use crate::budget::{Budget, Interrupted};
+use crate::grid::avoid::overlay::Overlay;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::build::lattice::Lattice;
+use crate::grid::scan::sight::Trace;
 
-pub(super) struct Straightener<'a> {
-    pub(super) lattice: &'a Lattice,
-    pub(super) overlay: &'a Overlay,
-    pub(super) sheet: &'a Sheet,
+pub(crate) struct Straightener<'a> {
+    pub(crate) lattice: &'a Lattice,
+    pub(crate) overlay: &'a Overlay,
+    pub(crate) sheet: &'a Sheet,
 }
 
 impl Straightener<'_> {
     /// `line` holds positions on the sheet. It stays clear, and costs no more.
-    pub(super) fn straighten(&self, line: &mut Vec<DVec2>, budget: &mut Budget) -> Result<(), Interrupted> {
+    pub(crate) fn straighten(&self, line: &mut Vec<DVec2>, budget: &mut Budget) -> Result<(), Interrupted> {
         line.dedup();
         self.cut_stretches(line, budget)?;
         self.cut_corners(line, budget)
@@ -65,7 +65,7 @@ impl Straightener<'_> {
         let costs_no_more =
             || cost(from, to) <= stretch.windows(2).map(|pair| cost(pair[0], pair[1])).sum::<f64>() * (1.0 + 1e-9);
         Ok(trace.is_free(self.lattice)
-            && !self.overlay.impassable().any(|footprint| trace.touches(footprint))
+            && !self.overlay.impassable().any(|footprint| footprint.touches(&trace))
             && (!self.overlay.has_costs() || costs_no_more()))
     }
 }

@@ -2,11 +2,12 @@
 
 use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
-use super::Grid;
-use super::atlas::{Sheet, cell_at, floor};
-use super::span::Span;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::{Bounds, Sphere, lift};
+use crate::grid::Grid;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::cell::{Span, cell_at, floor};
+use crate::grid::scan::sight::Trace;
 use crate::space::{Avoid, Shape};
 
 /// Higher costs choose the same paths, and could overflow.
@@ -15,17 +16,17 @@ const MAX_COST: f64 = 1e6;
 const HEIGHT_SAMPLES: u32 = 8;
 
 /// One shape on one sheet.
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     /// In positions of the atlas, and cut through its middle by height 0.
-    pub(super) outline: Shape,
-    pub(super) min: IVec2,
-    pub(super) max: IVec2,
+    pub(crate) outline: Shape,
+    pub(crate) min: IVec2,
+    pub(crate) max: IVec2,
     /// `None` if it is impassable.
-    pub(super) cost: Option<f64>,
+    pub(crate) cost: Option<f64>,
 }
 
 impl Footprint {
-    pub(super) fn new(avoid: &Avoid, sheet: &Sheet) -> Option<Self> {
+    pub(crate) fn new(avoid: &Avoid, sheet: &Sheet) -> Option<Self> {
         let bounds = avoid.shape.bounds();
         let (low, high) = (sheet.position(bounds.min.xz()), sheet.position(bounds.max.xz()));
         let outline = match avoid.shape {
@@ -40,7 +41,7 @@ impl Footprint {
         (low.cmplt(high).all() && min.cmple(max).all()).then_some(Self { outline, min, max, cost })
     }
 
-    pub(super) fn covers(&self, cell: IVec2) -> bool {
+    pub(crate) fn covers(&self, cell: IVec2) -> bool {
         let in_box = cell.cmpge(self.min).all() && cell.cmple(self.max).all();
         let Shape::Sphere(Sphere { center, radius }) = self.outline else { return in_box };
         let gap = ((cell.as_dvec2() + 0.5 - center.xz()).abs() - 0.5).max(DVec2::ZERO);
@@ -48,7 +49,7 @@ impl Footprint {
     }
 
     /// The cells that it covers on a line that runs along `axis`.
-    pub(super) fn span(&self, axis: usize, line: i32) -> Option<Span> {
+    pub(crate) fn span(&self, axis: usize, line: i32) -> Option<Span> {
         if !Span::new(self.min[1 - axis], self.max[1 - axis]).contains(line) {
             return None;
         }
@@ -65,8 +66,12 @@ impl Footprint {
         Some(span)
     }
 
+    pub(crate) fn touches(&self, trace: &Trace) -> bool {
+        trace.touches(self.min, self.max, |axis, line| self.span(axis, line))
+    }
+
     /// How far the floor under it is from the heights `low` to `high`. `None` if there is no floor.
-    pub(super) fn height_gap(
+    pub(crate) fn height_gap(
         &self,
         grid: &Grid,
         (low, high): (f64, f64),
@@ -77,7 +82,7 @@ impl Footprint {
         for row in self.min.y..=self.max.y {
             budget.tick(1)?;
             let Some(covered) = self.span(0, row) else { continue };
-            for run in grid.regions.runs(row, covered) {
+            for run in grid.components.runs(row, covered) {
                 budget.tick(2)?;
                 let span = run.span().overlap(covered);
                 let stride = span.len().div_ceil(HEIGHT_SAMPLES) as usize;

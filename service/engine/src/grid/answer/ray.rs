@@ -2,16 +2,17 @@
 
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
-use super::Grid;
-use super::atlas::{Sheet, cell_at, cell_of, rounded};
-use super::crossings::Crossings;
-use super::overlay::Overlay;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::lift;
+use crate::grid::Grid;
+use crate::grid::avoid::overlay::Overlay;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::cell::{cell_at, cell_of, rounded};
+use crate::grid::scan::sight::Crossings;
 use crate::space::{Filter, Location, Ray};
 
 /// Casts rays on one sheet towards one goal.
-pub(super) struct Caster<'a> {
+pub(crate) struct Caster<'a> {
     grid: &'a Grid,
     sheet: &'a Sheet,
     overlay: Overlay,
@@ -19,7 +20,7 @@ pub(super) struct Caster<'a> {
 }
 
 impl<'a> Caster<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         grid: &'a Grid,
         start: Location,
         goal: DVec3,
@@ -35,7 +36,7 @@ impl<'a> Caster<'a> {
         self.grid.lattice.is_free(cell) && !self.overlay.blocks(cell)
     }
 
-    pub(super) fn cast(&self, start: Location, budget: &mut Budget) -> Result<Ray, Interrupted> {
+    pub(crate) fn cast(&self, start: Location, budget: &mut Budget) -> Result<Ray, Interrupted> {
         let (from, to) = (self.sheet.position(start.point.xz()), self.sheet.position(self.goal));
         for (count, crossing) in Crossings::new(from, to).enumerate() {
             if count % 16 == 0 {
@@ -51,7 +52,7 @@ impl<'a> Caster<'a> {
     }
 
     /// At a wall, follows it for one cell and aims again. Neither coordinate ever moves away from the goal's.
-    pub(super) fn slide(&self, mut here: Location, budget: &mut Budget) -> Result<Location, Interrupted> {
+    pub(crate) fn slide(&self, mut here: Location, budget: &mut Budget) -> Result<Location, Interrupted> {
         let goal = self.sheet.position(self.goal);
         loop {
             let ray = self.cast(here, budget)?;

@@ -2,8 +2,8 @@
 
 use glam::{IVec2, UVec2, ivec2, uvec2};
 
-use super::span::Span;
-use super::{GridError, heap_bytes};
+use crate::grid::cell::Span;
+use crate::grid::{GridError, heap_bytes};
 
 /// One bit for each cell of a rectangle.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub struct Bitmap {
 
 impl Bitmap {
     /// The most columns or rows.
-    pub(super) const MAX_SIDE: u64 = 1 << 15;
+    pub(crate) const MAX_SIDE: u64 = 1 << 15;
     /// The most cells.
     pub const MAX_CELLS: u64 = 1 << 28;
 
@@ -101,17 +101,17 @@ impl Bitmap {
         heap_bytes(&self.words)
     }
 
-    pub(super) fn clear(size: UVec2) -> Self {
+    pub(crate) fn clear(size: UVec2) -> Self {
         let stride = size.x.div_ceil(64) as usize | 1;
         Self { size, stride, words: vec![0; stride * size.y as usize] }
     }
 
     #[inline]
-    pub(super) fn line(&self, line: i32) -> &[u64] {
+    pub(crate) fn line(&self, line: i32) -> &[u64] {
         &self.words[line as usize * self.stride..][..self.stride]
     }
 
-    pub(super) fn line_mut(&mut self, line: i32) -> &mut [u64] {
+    pub(crate) fn line_mut(&mut self, line: i32) -> &mut [u64] {
         &mut self.words[line as usize * self.stride..][..self.stride]
     }
 
@@ -121,25 +121,25 @@ impl Bitmap {
     }
 
     #[inline]
-    pub(super) fn get(&self, cell: IVec2) -> bool {
+    pub(crate) fn get(&self, cell: IVec2) -> bool {
         self.test(self.bit(cell))
     }
 
     /// A cell as one number, or a step as what it adds to that.
     #[inline]
-    pub(super) fn bit(&self, cell: IVec2) -> isize {
+    pub(crate) fn bit(&self, cell: IVec2) -> isize {
         cell.y as isize * 64 * self.stride as isize + cell.x as isize
     }
 
     #[inline]
-    pub(super) fn test(&self, bit: isize) -> bool {
+    pub(crate) fn test(&self, bit: isize) -> bool {
         self.words[bit as usize >> 6] >> (bit & 63) & 1 != 0
     }
 
     /// How many windows of `length` bits are all clear, up to `count`. They begin at `first` and at every `step` after
     /// it, and none is in the last row.
     #[inline(always)]
-    pub(super) fn clear_windows(&self, mut first: isize, length: usize, step: isize, count: i32) -> i32 {
+    pub(crate) fn clear_windows(&self, mut first: isize, length: usize, step: isize, count: i32) -> i32 {
         let (whole, last_mask) = ((length - 1) / 64, u64::MAX >> (63 - (length - 1) % 64));
         let window =
             |words: &[u64], first: isize| ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first & 63)) as u64;
@@ -158,7 +158,7 @@ impl Bitmap {
         count
     }
 
-    pub(super) fn set(&mut self, cell: IVec2) {
+    pub(crate) fn set(&mut self, cell: IVec2) {
         self.line_mut(cell.y)[cell.x as usize / 64] |= 1 << (cell.x % 64);
     }
 
@@ -171,7 +171,7 @@ impl Bitmap {
 
     /// Whether all of `span`, which is not empty, is set.
     #[inline(always)]
-    pub(super) fn all_set(&self, line: i32, span: Span) -> bool {
+    pub(crate) fn all_set(&self, line: i32, span: Span) -> bool {
         let (first, last) = (self.word_index(line, span.first), self.word_index(line, span.last));
         let (head, tail) = (u64::MAX << (span.first & 63), u64::MAX >> (63 - (span.last & 63)));
         if first == last {
@@ -183,7 +183,7 @@ impl Bitmap {
 
     /// Steps from `position` to the next set bit, which must exist. Any answer over `limit` means only "further".
     #[inline(always)]
-    pub(super) fn steps_to_set(&self, line: i32, position: i32, forward: bool, limit: i32) -> i32 {
+    pub(crate) fn steps_to_set(&self, line: i32, position: i32, forward: bool, limit: i32) -> i32 {
         if forward {
             let (mut index, offset) = (self.word_index(line, position + 1), (position + 1) & 63);
             let (mut word, mut steps) = (self.words[index] >> offset << offset, 1 - offset);
@@ -204,7 +204,7 @@ impl Bitmap {
     }
 
     /// With rows and columns exchanged.
-    pub(super) fn transposed(&self) -> Self {
+    pub(crate) fn transposed(&self) -> Self {
         let mut result = Self::clear(uvec2(self.size.y, self.size.x));
         for (target_word, rows) in self.words.chunks(64 * self.stride).enumerate() {
             for (source_word, columns) in result.words.chunks_mut(64 * result.stride).enumerate() {
@@ -243,7 +243,7 @@ fn transpose(block: &mut [u64; 64]) {
 }
 
 /// The positions of the set bits in a line of words.
-pub(super) fn set_bits(words: impl Iterator<Item = u64>) -> impl Iterator<Item = i32> {
+pub(crate) fn set_bits(words: impl Iterator<Item = u64>) -> impl Iterator<Item = i32> {
     (0..).step_by(64).zip(words).flat_map(|(base, mut word)| {
         std::iter::from_fn(move || {
             let position = (word != 0).then(|| base + word.trailing_zeros() as i32);

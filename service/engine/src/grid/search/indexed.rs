@@ -1,4 +1,4 @@
-//! A* over the stored graph.
+//! ALT (Goldberg and Harrelson): A* with landmarks, here over the stored subgoal graph.
 //!
 //! Its time goes on waiting for memory. So the table that it writes to is tiny, and each hop carries all that is
 //! needed to go on from it.
@@ -7,15 +7,15 @@ use std::cell::RefCell;
 
 use glam::IVec2;
 
-use super::Index;
-use super::landmarks::Distances;
-use super::network::{Fan, Hop};
 use super::queue::Queue;
+use super::{Chain, Ends};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::grid::Grid;
+use crate::grid::index::Index;
+use crate::grid::index::landmarks::LandmarkDistances;
+use crate::grid::index::network::{Fan, Hop};
 use crate::grid::moves::{Headings, octile};
-use crate::grid::route::{Chain, Ends};
-use crate::grid::sweep::{Field, sweep};
+use crate::grid::scan::sweep::{Field, sweep};
 
 /// No visit, or no cost known.
 const NONE: u32 = u32::MAX;
@@ -31,7 +31,7 @@ struct Scratch {
     from_start: Vec<Visit<Fan>>,
     to_goal: Vec<Visit<Headings>>,
     /// Indices of `from_start`, by their estimated totals.
-    open: Queue,
+    queue: Queue,
     neighbours: Vec<IVec2>,
     links: Vec<Hop>,
 }
@@ -60,7 +60,7 @@ struct Visit<Onward> {
 
 impl Index {
     /// The ends are connected, but not as neighbours.
-    pub(in crate::grid) fn search(&self, grid: &Grid, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+    pub(crate) fn search(&self, grid: &Grid, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.reset(self.corners.len());
             let goal = scratch.link_goal(self, grid, ends.goal, budget)?;
@@ -79,7 +79,7 @@ impl Scratch {
             self.costs[corner as usize] = Costs::UNKNOWN;
         }
         self.costs.resize(self.costs.len().max(corners as usize), Costs::UNKNOWN);
-        self.open.clear();
+        self.queue.clear();
     }
 
     /// Lists the corners by which `cell` joins the graph.
@@ -99,7 +99,7 @@ impl Scratch {
         grid: &Grid,
         goal: IVec2,
         budget: &mut Budget,
-    ) -> Result<Distances, Interrupted> {
+    ) -> Result<LandmarkDistances, Interrupted> {
         self.find_neighbours(grid, goal, budget)?;
         for &cell in &self.neighbours {
             let (corner, cost) = (index.corners.at(cell), octile(goal - cell));
@@ -107,7 +107,7 @@ impl Scratch {
             self.to_goal.push(Visit { corner, cost, previous: NONE, onward: Headings::of(goal - cell) });
         }
         let neighbours = self.to_goal.iter().map(|visit| (&index.distances[visit.corner as usize], visit.cost));
-        Ok(Distances::through(grid.atlas.in_plan(goal), neighbours))
+        Ok(LandmarkDistances::through(grid.atlas.in_plan(goal), neighbours))
     }
 
     /// Visits the corners from which dead ends lead to the goal.
@@ -131,7 +131,7 @@ impl Scratch {
 struct Search<'a> {
     index: &'a Index,
     scratch: &'a mut Scratch,
-    goal: Distances,
+    goal: LandmarkDistances,
     /// The cost of the cheapest whole path so far, and its last visit from the start.
     best: (u32, u32),
 }
@@ -153,7 +153,7 @@ impl Search<'_> {
     }
 
     fn run(&mut self, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
-        while let Some((total, next)) = self.scratch.open.pop()
+        while let Some((total, next)) = self.scratch.queue.pop()
             && total < self.best.0
         {
             if u64::from(total) > ends.max_cost {
@@ -175,7 +175,7 @@ impl Search<'_> {
     /// Takes `hops` from the visit `previous`, which cost `so_far`.
     #[inline(always)]
     fn follow(&mut self, hops: &[Hop], so_far: u32, previous: u32) {
-        let Scratch { costs, from_start, open, .. } = &mut *self.scratch;
+        let Scratch { costs, from_start, queue, .. } = &mut *self.scratch;
         for hop in hops {
             let (known, cost) = (&mut costs[hop.target as usize], so_far + hop.cost);
             if cost >= known.from_start {
@@ -186,7 +186,7 @@ impl Search<'_> {
                 let visit = from_start.len() as u32;
                 known.from_start = cost;
                 from_start.push(Visit { corner: hop.target, cost, previous, onward: hop.onward });
-                open.push(total, visit);
+                queue.push(total, visit);
                 if cost.saturating_add(known.to_goal) < self.best.0 {
                     self.best = (cost + known.to_goal, visit);
                 }

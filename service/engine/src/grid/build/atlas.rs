@@ -1,15 +1,16 @@
 //! All layers side by side in one bitmap, so that one search serves them all.
 //!
-//! Throughout `grid`, a cell is an `IVec2` of the atlas, and a position is a `DVec2` in the same units.
 //! Points in the world are rounded to `f32` in plan view, so that what is tested is what the caller receives.
 
 use glam::{DVec2, IVec2, Vec3Swizzles, ivec2};
 
+use super::bitmap::Bitmap;
 use super::lattice::Lattice;
-use super::moves::{JOINT, octile};
-use super::span::Span;
-use super::{Bitmap, GridError, Joint, Layer, Placement, Relief, Seam, heap_bytes};
+use super::layer::{Joint, Layer, Placement, Relief, Seam};
 use crate::geometry::{Bounds, is_within, lift};
+use crate::grid::cell::{Span, cell_at, floor, key, rounded};
+use crate::grid::moves::{JOINT, octile};
+use crate::grid::{GridError, MAX_COORDINATE, heap_bytes};
 use crate::space::Location;
 
 /// Limits on [`Sheet::margin`].
@@ -17,32 +18,30 @@ const MIN_MARGIN: f64 = 1.0 / 1024.0;
 const MAX_MARGIN: f64 = 1.0 / 16.0;
 /// Far finer than any map, and far above where `f32` begins to lose digits.
 const MIN_CELL_SIZE: f64 = 1e-9;
-/// Far beyond any map, yet small enough that every point and length is finite as an `f32`.
-pub(super) const MAX_COORDINATE: f64 = 1e9;
 
-pub(super) struct Atlas {
+pub(crate) struct Atlas {
     /// One for each layer that has a free cell.
-    pub(super) sheets: Vec<Sheet>,
-    pub(super) bounds: Bounds,
-    pub(super) cell_size: f64,
+    pub(crate) sheets: Vec<Sheet>,
+    pub(crate) bounds: Bounds,
+    pub(crate) cell_size: f64,
 }
 
 /// The part of the atlas that holds one layer, cropped to its free cells. Blocked cells surround it.
-pub(super) struct Sheet {
-    pub(super) min: IVec2,
-    pub(super) max: IVec2,
+pub(crate) struct Sheet {
+    pub(crate) min: IVec2,
+    pub(crate) max: IVec2,
     /// Added to a cell of the map, gives the cell of the atlas.
-    pub(super) shift: IVec2,
+    pub(crate) shift: IVec2,
     /// The clearance, in cells, that keeps a segment clear when its points are rounded.
-    pub(super) margin: f64,
-    pub(super) cell_size: f64,
+    pub(crate) margin: f64,
+    pub(crate) cell_size: f64,
     /// Where the atlas's cell (0, 0) would lie if it were on this sheet.
     origin: DVec2,
     relief: Option<Box<dyn Relief>>,
 }
 
 impl Atlas {
-    pub(super) fn pack(
+    pub(crate) fn pack(
         placement: Placement,
         layers: Vec<Layer>,
         joints: impl Iterator<Item = Seam>,
@@ -99,21 +98,21 @@ impl Atlas {
     }
 
     /// The sheet that holds a free cell.
-    pub(super) fn sheet_at(&self, cell: IVec2) -> &Sheet {
+    pub(crate) fn sheet_at(&self, cell: IVec2) -> &Sheet {
         self.sheets.iter().find(|sheet| sheet.holds(cell)).unwrap_or(&self.sheets[0])
     }
 
     /// Where a free cell lies on the map, whatever its layer.
-    pub(super) fn in_plan(&self, cell: IVec2) -> IVec2 {
+    pub(crate) fn in_plan(&self, cell: IVec2) -> IVec2 {
         cell - self.sheet_at(cell).shift
     }
 
     /// The cost of taking the joint between two cells.
-    pub(super) fn joint_cost(&self, from: IVec2, to: IVec2) -> u32 {
+    pub(crate) fn joint_cost(&self, from: IVec2, to: IVec2) -> u32 {
         JOINT + octile(self.in_plan(to) - self.in_plan(from))
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         let reliefs = self.sheets.iter().filter_map(|sheet| sheet.relief.as_ref());
         heap_bytes(&self.sheets) + reliefs.map(|relief| relief.memory_bytes()).sum::<usize>()
     }
@@ -157,84 +156,53 @@ fn shelve(sizes: &[IVec2]) -> Result<(Vec<IVec2>, IVec2), GridError> {
 }
 
 impl Sheet {
-    pub(super) fn holds(&self, cell: IVec2) -> bool {
+    pub(crate) fn holds(&self, cell: IVec2) -> bool {
         cell.cmpge(self.min).all() && cell.cmple(self.max).all()
     }
 
     /// The cells of the sheet on `axis` that the positions from `low` to `high` fall in.
-    pub(super) fn span(&self, axis: usize, low: f64, high: f64) -> Span {
+    pub(crate) fn span(&self, axis: usize, low: f64, high: f64) -> Span {
         Span::new(floor(low), floor(high)).overlap(Span::new(self.min[axis], self.max[axis]))
     }
 
-    pub(super) fn is_flat(&self) -> bool {
+    pub(crate) fn is_flat(&self) -> bool {
         self.relief.is_none()
     }
 
     /// The position of a point in the world, which need not be over the sheet.
-    pub(super) fn position(&self, point: DVec2) -> DVec2 {
+    pub(crate) fn position(&self, point: DVec2) -> DVec2 {
         (point - self.origin) / self.cell_size
     }
 
-    pub(super) fn point(&self, position: DVec2) -> DVec2 {
+    pub(crate) fn point(&self, position: DVec2) -> DVec2 {
         rounded(self.origin + position * self.cell_size)
     }
 
-    pub(super) fn cell_under(&self, point: DVec2) -> Option<IVec2> {
+    pub(crate) fn cell_under(&self, point: DVec2) -> Option<IVec2> {
         Some(cell_at(self.position(point))).filter(|&cell| self.holds(cell))
     }
 
-    pub(super) fn height(&self, cell: IVec2, point: DVec2) -> f64 {
+    pub(crate) fn height(&self, cell: IVec2, point: DVec2) -> f64 {
         self.relief.as_ref().map_or(0.0, |relief| relief.height((cell - self.shift).as_uvec2(), point))
     }
 
     /// `point` is rounded, and lies in the free `cell`.
-    pub(super) fn location(&self, cell: IVec2, point: DVec2) -> Location {
+    pub(crate) fn location(&self, cell: IVec2, point: DVec2) -> Location {
         Location { point: lift(point, self.height(cell, point)), node: key(cell).into() }
     }
 
-    pub(super) fn center(&self, cell: IVec2) -> Location {
+    pub(crate) fn center(&self, cell: IVec2) -> Location {
         self.location(cell, self.point(cell.as_dvec2() + 0.5))
     }
 
     /// The position nearest `position` that is safely inside the box of cells from `min` to `max`.
-    pub(super) fn clamp(&self, position: DVec2, min: IVec2, max: IVec2) -> DVec2 {
+    pub(crate) fn clamp(&self, position: DVec2, min: IVec2, max: IVec2) -> DVec2 {
         let inset = 2.0 * self.margin;
         position.clamp(min.as_dvec2() + inset, max.as_dvec2() + (1.0 - inset))
     }
 
     /// The location in the free `cell` that is nearest `position`.
-    pub(super) fn nearest_in(&self, cell: IVec2, position: DVec2) -> Location {
+    pub(crate) fn nearest_in(&self, cell: IVec2, position: DVec2) -> Location {
         self.location(cell, self.point(self.clamp(position, cell, cell)))
     }
-}
-
-/// Rounds down, to well within `i32` so that differences cannot overflow. `f64::floor` is a library call.
-#[inline]
-pub(super) fn floor(value: f64) -> i32 {
-    let value = value.clamp(-1e9, 1e9);
-    let whole = value as i32;
-    whole - i32::from(f64::from(whole) > value)
-}
-
-#[inline]
-pub(super) fn cell_at(position: DVec2) -> IVec2 {
-    ivec2(floor(position.x), floor(position.y))
-}
-
-/// A cell as one number, which sorts by row and then by column.
-pub(super) fn key(cell: IVec2) -> u32 {
-    (cell.y as u32) << 16 | cell.x as u32
-}
-
-pub(super) fn cell_of_key(key: u32) -> IVec2 {
-    ivec2((key & 0xFFFF) as i32, (key >> 16) as i32)
-}
-
-pub(super) fn cell_of(location: Location) -> IVec2 {
-    cell_of_key(location.node as u32)
-}
-
-/// As it will be after crossing the wire.
-pub(super) fn rounded(point: DVec2) -> DVec2 {
-    point.as_vec2().as_dvec2()
 }

@@ -2,35 +2,20 @@
 
 use std::f64::consts::SQRT_2;
 
-use glam::{IVec2, Vec3Swizzles};
+use glam::Vec3Swizzles;
 
-use super::atlas::cell_of;
-use super::line::Pen;
-use super::moves::{STRAIGHT, octile};
-use super::overlay::Overlay;
-use super::sight::{Trace, is_open};
-use super::{Grid, online, snap};
+use super::line::RouteBuilder;
+use super::snap;
 use crate::budget::{Budget, Stop};
+use crate::grid::Grid;
+use crate::grid::avoid::overlay::Overlay;
+use crate::grid::cell::cell_of;
+use crate::grid::moves::{STRAIGHT, octile};
+use crate::grid::scan::sight::{Trace, is_open};
+use crate::grid::search::{Chain, Ends, online};
 use crate::space::{Filter, Found, Line, Search};
 
-/// What a search over corners is asked.
-#[derive(Clone, Copy)]
-pub(super) struct Ends {
-    pub(super) start: IVec2,
-    pub(super) goal: IVec2,
-    /// It may give up on chains that cost more.
-    pub(super) max_cost: u64,
-}
-
-/// What a search over corners finds.
-pub(super) enum Chain {
-    /// Cells from the start to the goal. Each is joined to the next, or reaches it by its steps in any order.
-    Found(Vec<IVec2>),
-    Unreachable,
-    TooLong,
-}
-
-pub(super) fn find(grid: &Grid, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+pub(crate) fn find(grid: &Grid, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
     let overlay = Overlay::new(grid, filter, budget)?;
     let found = complete(grid, search, &overlay, budget)?;
     let may_be_cut_off = match found {
@@ -54,31 +39,31 @@ pub(super) fn find(grid: &Grid, search: &Search, filter: &Filter, budget: &mut B
 
 fn complete(grid: &Grid, search: &Search, overlay: &Overlay, budget: &mut Budget) -> Result<Found, Stop> {
     let ends = Ends { start: cell_of(search.start), goal: cell_of(search.goal), max_cost: max_cost(grid, search) };
-    if grid.regions.region(ends.start) != grid.regions.region(ends.goal) {
+    if grid.components.component(ends.start) != grid.components.component(ends.goal) {
         return Ok(Found::Unreachable);
     }
-    let pen = Pen { grid, overlay, search };
+    let builder = RouteBuilder { grid, overlay, search };
     let sheet = grid.atlas.sheet_at(ends.start);
     if search.line != Line::Grid && sheet.holds(ends.goal) {
         let [from, to] = [search.start, search.goal].map(|end| sheet.position(end.point.xz()));
         let trace = Trace::new(from, to, sheet.margin);
         budget.tick(trace.ticks())?;
-        if trace.is_free(&grid.lattice) && !overlay.footprints.iter().any(|footprint| trace.touches(footprint)) {
-            return Ok(Found::Complete(pen.direct(budget)?));
+        if trace.is_free(&grid.lattice) && !overlay.footprints.iter().any(|footprint| footprint.touches(&trace)) {
+            return Ok(Found::Complete(builder.direct(budget)?));
         }
     }
 
     // Shapes only ever add cost, so a shortest path that meets none is still the cheapest.
     let mut chain = shortest(grid, ends, search.repeatable, budget)?;
     if let Chain::Found(cells) = &chain
-        && pen.meets_a_shape(cells, budget)?
+        && builder.meets_a_shape(cells, budget)?
     {
         // The leash is on length, of which a cost says nothing.
         let max_cost = if overlay.has_costs() { u64::MAX } else { ends.max_cost };
         chain = online::search(grid, overlay, Ends { max_cost, ..ends }, budget)?;
     }
     Ok(match chain {
-        Chain::Found(cells) => Found::Complete(pen.draw(&cells, budget)?),
+        Chain::Found(cells) => Found::Complete(builder.draw(&cells, budget)?),
         Chain::Unreachable => Found::Unreachable,
         Chain::TooLong => Found::TooLong,
     })

@@ -4,12 +4,12 @@ use glam::IVec2;
 
 use super::footprint::Footprint;
 use super::overlay::Overlay;
-use super::span::Span;
 use crate::budget::{Budget, Interrupted};
+use crate::grid::cell::Span;
 
 /// Every cell with both covered and uncovered cells in its 3 x 3 block, by rows and by columns.
 #[derive(Default)]
-pub(super) struct Rims([Lines; 2]);
+pub(crate) struct Rims([Lines; 2]);
 
 #[derive(Default)]
 struct Lines {
@@ -18,18 +18,18 @@ struct Lines {
 }
 
 impl Rims {
-    pub(super) fn new(overlay: &Overlay, budget: &mut Budget) -> Result<Self, Interrupted> {
+    pub(crate) fn new(overlay: &Overlay, budget: &mut Budget) -> Result<Self, Interrupted> {
         Ok(Self([Lines::new(overlay, 0, budget)?, Lines::new(overlay, 1, budget)?]))
     }
 
     #[inline]
-    pub(super) fn contains(&self, cell: IVec2) -> bool {
+    pub(crate) fn contains(&self, cell: IVec2) -> bool {
         self.0[0].line(cell.y).iter().any(|span| span.contains(cell.x))
     }
 
     /// Steps along `axis` to the next rim cell, or `i32::MAX`.
     #[inline]
-    pub(super) fn steps_to_rim(&self, from: IVec2, axis: usize, forward: bool) -> i32 {
+    pub(crate) fn steps_to_rim(&self, from: IVec2, axis: usize, forward: bool) -> i32 {
         let steps = self.0[axis].line(from[1 - axis]).iter().filter_map(|span| {
             let (first, last) = (span.first - from[axis], span.last - from[axis]);
             let (near, far) = if forward { (first, last) } else { (-last, -first) };
@@ -42,7 +42,7 @@ impl Rims {
 impl Lines {
     fn new(overlay: &Overlay, axis: usize, budget: &mut Budget) -> Result<Self, Interrupted> {
         let reach = |footprint: &Footprint| Span::new(footprint.min[1 - axis] - 1, footprint.max[1 - axis] + 1);
-        let Some(all) = overlay.footprints.iter().map(reach).reduce(hull) else { return Ok(Self::default()) };
+        let Some(all) = overlay.footprints.iter().map(reach).reduce(Span::hull) else { return Ok(Self::default()) };
         let mut spans = vec![Vec::new(); all.len() as usize];
         for footprint in &overlay.footprints {
             for line in reach(footprint).first..=reach(footprint).last {
@@ -62,7 +62,7 @@ impl Lines {
 /// The rim on one line: the cells next to the shape, less those that it surrounds.
 fn rim(footprint: &Footprint, axis: usize, line: i32) -> [Option<Span>; 2] {
     let covered = [line - 1, line, line + 1].map(|line| footprint.span(axis, line));
-    let Some(any) = covered.into_iter().flatten().reduce(hull) else { return [None, None] };
+    let Some(any) = covered.into_iter().flatten().reduce(Span::hull) else { return [None, None] };
     let outer = Span::new(any.first - 1, any.last + 1);
     if let [Some(before), Some(here), Some(after)] = covered {
         let all = before.overlap(here).overlap(after);
@@ -71,8 +71,4 @@ fn rim(footprint: &Footprint, axis: usize, line: i32) -> [Option<Span>; 2] {
         }
     }
     [Some(outer), None]
-}
-
-fn hull(a: Span, b: Span) -> Span {
-    Span::new(a.first.min(b.first), a.last.max(b.last))
 }

@@ -2,15 +2,15 @@
 
 use glam::{DVec2, IVec2, Vec3Swizzles};
 
-use super::Grid;
-use super::atlas::{Sheet, cell_at, cell_of};
-use super::crossings::Crossings;
-use super::moves::split;
-use super::overlay::Overlay;
-use super::sight::Trace;
 use super::straighten::Straightener;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::simplify_profile;
+use crate::grid::Grid;
+use crate::grid::avoid::overlay::Overlay;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::cell::{cell_at, cell_of};
+use crate::grid::moves::split;
+use crate::grid::scan::sight::{Crossings, Trace};
 use crate::space::{Line, Link, Location, Route, Search, Surface};
 
 /// How far a surface line may stray from the sampled ground, in cells. Agents are taken to climb half a cell, and the
@@ -21,15 +21,15 @@ const SAMPLE_SPACING: f64 = 0.25;
 const EDGE_GAP: f64 = 0.01;
 
 /// Draws the line that a search asked for.
-pub(super) struct Pen<'a> {
-    pub(super) grid: &'a Grid,
-    pub(super) overlay: &'a Overlay,
-    pub(super) search: &'a Search,
+pub(crate) struct RouteBuilder<'a> {
+    pub(crate) grid: &'a Grid,
+    pub(crate) overlay: &'a Overlay,
+    pub(crate) search: &'a Search,
 }
 
-impl Pen<'_> {
+impl RouteBuilder<'_> {
     /// The route for ends that see each other.
-    pub(super) fn direct(&self, budget: &mut Budget) -> Result<Route, Interrupted> {
+    pub(crate) fn direct(&self, budget: &mut Budget) -> Result<Route, Interrupted> {
         let Search { start, goal, .. } = *self.search;
         let mut points = vec![start];
         self.extend(&mut points, self.grid.atlas.sheet_at(cell_of(start)), goal, budget)?;
@@ -37,7 +37,7 @@ impl Pen<'_> {
     }
 
     /// Whether the line through `chain` would touch an avoid shape before it is straightened.
-    pub(super) fn meets_a_shape(&self, chain: &[IVec2], budget: &mut Budget) -> Result<bool, Interrupted> {
+    pub(crate) fn meets_a_shape(&self, chain: &[IVec2], budget: &mut Budget) -> Result<bool, Interrupted> {
         if self.overlay.footprints.is_empty() {
             return Ok(false);
         }
@@ -48,7 +48,7 @@ impl Pen<'_> {
             for pair in cells.windows(2) {
                 let trace = Trace::new(center(pair[0]), center(pair[1]), sheet.margin);
                 budget.tick(trace.ticks())?;
-                if self.overlay.footprints.iter().any(|footprint| trace.touches(footprint)) {
+                if self.overlay.footprints.iter().any(|footprint| footprint.touches(&trace)) {
                     return Ok(true);
                 }
             }
@@ -56,7 +56,7 @@ impl Pen<'_> {
         Ok(false)
     }
 
-    pub(super) fn draw(&self, chain: &[IVec2], budget: &mut Budget) -> Result<Route, Interrupted> {
+    pub(crate) fn draw(&self, chain: &[IVec2], budget: &mut Budget) -> Result<Route, Interrupted> {
         budget.tick(chain.len() as u32 / 4)?;
         let mut route = Route { points: Vec::with_capacity(chain.len() + 2), links: Vec::new() };
         let mut cells_left = chain.len();

@@ -8,19 +8,19 @@ use std::f64::consts::PI;
 use glam::{DVec2, DVec3, Vec3Swizzles, dvec2, ivec2};
 use rand::RngExt;
 
-use super::Grid;
-use super::atlas::{Sheet, cell_of, floor};
-use super::span::Span;
-use super::usable::{EVERYWHERE, Usable};
+use super::snap::{EVERYWHERE, Usable};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::plan_distance;
+use crate::grid::Grid;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::cell::{Span, cell_of, floor};
 use crate::random::Rng;
 use crate::space::{Filter, Region, Ring, Sampler};
 
 /// Points tried in one draw.
 const TRIES: usize = 64;
 
-pub(super) struct CellSampler<'a> {
+pub(crate) struct CellSampler<'a> {
     usable: Usable<'a>,
     ring: Option<Ring>,
     /// The rows that have candidate cells.
@@ -38,7 +38,7 @@ struct Row<'a> {
 }
 
 impl<'a> CellSampler<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         grid: &'a Grid,
         region: &Region,
         filter: &Filter,

@@ -2,8 +2,7 @@
 
 use glam::{DVec2, UVec2};
 
-use super::Bitmap;
-use super::atlas::MAX_COORDINATE;
+use super::bitmap::Bitmap;
 
 /// Where the cells lie in plan view. Columns run along +x and rows along +z.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +25,7 @@ pub struct Layer {
 
 impl Layer {
     /// A floor at height 0 that begins at the map's first cell.
-    pub(super) fn flat(cells: Bitmap) -> Self {
+    pub(crate) fn flat(cells: Bitmap) -> Self {
         Self { corner: UVec2::ZERO, cells, relief: None }
     }
 }
@@ -59,33 +58,4 @@ pub struct Seam {
     pub cells: [UVec2; 2],
     /// Indices of two different layers.
     pub layers: [usize; 2],
-}
-
-/// Why a grid cannot be made.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum GridError {
-    /// A side is too long, or there are over [`Bitmap::MAX_CELLS`]. All layers count together.
-    #[error(
-        "a grid of {width} x {depth} cells is too large: the limits are {} a side and {} in all",
-        Bitmap::MAX_SIDE,
-        Bitmap::MAX_CELLS
-    )]
-    TooLarge {
-        /// Columns.
-        width: u64,
-        /// Rows.
-        depth: u64,
-    },
-    /// Its connected regions would take too much memory.
-    #[error("the grid is too fragmented: its rows hold more than {0} separate stretches of free cells")]
-    TooFragmented(usize),
-    /// Points cross the wire as `f32`, which must tell the parts of a cell apart.
-    #[error("cells of size {} cannot be placed at {}: coordinates would be too coarse", .0.cell_size, .0.origin)]
-    BadPlacement(Placement),
-    /// Its cells or its heights are too far from the origin.
-    #[error("its cell size or its heights put part of the grid over {MAX_COORDINATE} from the origin")]
-    TooFar,
-    /// A joint or a seam does not join two free cells.
-    #[error("the joint at cell {} is not free in both of layers {:?}", .0.cell, .0.layers)]
-    BadJoint(Joint),
 }

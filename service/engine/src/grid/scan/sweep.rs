@@ -4,13 +4,14 @@
 //! blocked cell and no other corner. Every shortest path on the grid is as long as some chain of neighbours, and the
 //! straight line between neighbours is clear too.
 
-use glam::IVec2;
+use glam::{IVec2, ivec2};
 
-use super::moves::{Headings, STEPS};
 use crate::budget::{Budget, Interrupted};
+use crate::grid::build::lattice::Lattice;
+use crate::grid::moves::{Headings, STEPS};
 
 /// Cells as a sweep sees them.
-pub(super) trait Field {
+pub(crate) trait Field {
     fn is_free(&self, cell: IVec2) -> bool;
 
     /// Whether a sweep ends at `cell`. This holds for every blocked cell next to a free one.
@@ -30,8 +31,43 @@ pub(super) trait Field {
     }
 }
 
+impl Field for Lattice {
+    #[inline]
+    fn is_free(&self, cell: IVec2) -> bool {
+        self.is_free(cell)
+    }
+
+    #[inline]
+    fn is_stop(&self, cell: IVec2) -> bool {
+        self.stops[0].get(cell)
+    }
+
+    #[inline(always)]
+    fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
+        self.stops[AXIS].steps_to_set(from[1 - AXIS], from[AXIS], forward, limit)
+    }
+
+    #[inline]
+    fn plain_diagonals(&self, from: IVec2, step: IVec2) -> i32 {
+        let (free, stops) = (&self.free[0], &self.stops[0]);
+        let (along_x, along_z) = (free.bit(step * IVec2::X), free.bit(step * IVec2::Y));
+        let (mut bit, mut steps) = (free.bit(from), 0);
+        while free.test(bit + along_x) && free.test(bit + along_z) && !stops.test(bit + along_x + along_z) {
+            (bit, steps) = (bit + along_x + along_z, steps + 1);
+        }
+        steps
+    }
+
+    #[inline]
+    fn plain_lines<const AXIS: usize>(&self, from: IVec2, step: IVec2, count: i32, limit: i32) -> i32 {
+        let (stops, turned) = (&self.stops[AXIS], |cell: IVec2| ivec2(cell[AXIS], cell[1 - AXIS]));
+        let first = stops.bit(turned(from + step)) + if step[AXIS] > 0 { 1 } else { -limit as isize };
+        stops.clear_windows(first, limit as usize, stops.bit(turned(step)), count)
+    }
+}
+
 /// Adds to `found` the neighbours of `origin` that have one of `headings`.
-pub(super) fn sweep(
+pub(crate) fn sweep(
     field: &impl Field,
     origin: IVec2,
     headings: Headings,

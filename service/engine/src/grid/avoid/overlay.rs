@@ -2,30 +2,30 @@
 
 use glam::{DVec2, IVec2, Vec3Swizzles};
 
-use super::Grid;
-use super::atlas::Sheet;
 use super::footprint::Footprint;
-use super::span::Span;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::{lift, mean_cost};
+use crate::grid::Grid;
+use crate::grid::build::atlas::Sheet;
+use crate::grid::cell::Cuts;
 use crate::space::{Avoid, Filter};
 
 /// A shape this many cells over a floor is still in the way of an agent on it.
 const HEADROOM: f64 = 2.0;
 
 #[derive(Default)]
-pub(super) struct Overlay {
-    pub(super) footprints: Vec<Footprint>,
+pub(crate) struct Overlay {
+    pub(crate) footprints: Vec<Footprint>,
 }
 
 impl Overlay {
     /// Every shape of `filter`.
-    pub(super) fn new(grid: &Grid, filter: &Filter, budget: &mut Budget) -> Result<Self, Interrupted> {
+    pub(crate) fn new(grid: &Grid, filter: &Filter, budget: &mut Budget) -> Result<Self, Interrupted> {
         Self::of(grid, filter.avoid.iter().filter(|avoid| avoid.cost != Some(1.0)), budget)
     }
 
     /// The impassable shapes of `filter` that matter to the cells under a box in the world's plan.
-    pub(super) fn obstacles(
+    pub(crate) fn obstacles(
         grid: &Grid,
         filter: &Filter,
         (min, max): (DVec2, DVec2),
@@ -60,56 +60,36 @@ impl Overlay {
         Ok(Self { footprints })
     }
 
-    pub(super) fn impassable(&self) -> impl Iterator<Item = &Footprint> {
+    pub(crate) fn impassable(&self) -> impl Iterator<Item = &Footprint> {
         self.footprints.iter().filter(|footprint| footprint.cost.is_none())
     }
 
-    pub(super) fn has_costs(&self) -> bool {
+    pub(crate) fn has_costs(&self) -> bool {
         self.footprints.iter().any(|footprint| footprint.cost.is_some())
     }
 
     #[inline]
-    pub(super) fn blocks(&self, cell: IVec2) -> bool {
+    pub(crate) fn blocks(&self, cell: IVec2) -> bool {
         self.impassable().any(|footprint| footprint.covers(cell))
     }
 
     /// What multiplies length in `cell`.
-    pub(super) fn cost_at(&self, cell: IVec2) -> f64 {
+    pub(crate) fn cost_at(&self, cell: IVec2) -> f64 {
         let costs = self.footprints.iter().filter_map(|footprint| footprint.cost.filter(|_| footprint.covers(cell)));
         costs.fold(1.0, f64::max)
     }
 
     /// The length of a segment on `sheet`, with each part inside a shape multiplied by its cost.
-    pub(super) fn cost_along(&self, sheet: &Sheet, from: DVec2, to: DVec2) -> f64 {
+    pub(crate) fn cost_along(&self, sheet: &Sheet, from: DVec2, to: DVec2) -> f64 {
         let inside =
             |footprint: &Footprint| Some((footprint.outline.clip(lift(from, 0.0), lift(to, 0.0))?, footprint.cost?));
         let parts: Vec<_> = self.footprints.iter().filter(|it| sheet.holds(it.min)).filter_map(inside).collect();
         from.distance(to) * mean_cost(&parts)
     }
 
-    pub(super) fn cuts(&self, row: i32) -> Cuts {
+    pub(crate) fn cuts(&self, row: i32) -> Cuts {
         let mut spans: Vec<_> = self.impassable().filter_map(|footprint| footprint.span(0, row)).collect();
         spans.sort_unstable();
         Cuts(spans)
-    }
-}
-
-/// The impassable spans of one row, by their first cell.
-pub(super) struct Cuts(Vec<Span>);
-
-impl Cuts {
-    /// Visits what is left of `span`, in order.
-    #[inline]
-    pub(super) fn remains(&self, mut span: Span, mut visit: impl FnMut(Span)) {
-        for cut in &self.0 {
-            let before = Span::new(span.first, span.last.min(cut.first - 1));
-            if !before.is_empty() {
-                visit(before);
-            }
-            span.first = span.first.max(cut.last + 1);
-        }
-        if !span.is_empty() {
-            visit(span);
-        }
     }
 }

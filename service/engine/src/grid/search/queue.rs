@@ -11,7 +11,7 @@ const FIRST_REACH: u32 = 2 * STRAIGHT;
 /// Only entries below a horizon are kept in order. Of equal priorities, the highest item comes out first: in a
 /// search that is the newest, which dives through ties to the goal. No priority is below the last one taken out.
 #[derive(Default)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     /// The last priority taken out, and the items pushed with it since.
     current: u32,
     ties: Vec<u32>,
@@ -22,7 +22,7 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.near.clear();
         self.far.clear();
         self.ties.clear();
@@ -30,7 +30,7 @@ impl Queue {
     }
 
     #[inline]
-    pub(super) fn push(&mut self, priority: u32, item: u32) {
+    pub(crate) fn push(&mut self, priority: u32, item: u32) {
         let entry = u64::from(priority) << 32 | u64::from(!item);
         if priority == self.current {
             self.ties.push(item)
@@ -43,7 +43,7 @@ impl Queue {
 
     /// The least priority and its item.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<(u32, u32)> {
+    pub(crate) fn pop(&mut self) -> Option<(u32, u32)> {
         if let Some(item) = self.ties.pop() {
             return Some((self.current, item));
         }

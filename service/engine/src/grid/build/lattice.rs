@@ -2,26 +2,25 @@
 
 use glam::{IVec2, ivec2};
 
-use super::atlas::{cell_of_key, key};
-use super::bitmap::set_bits;
-use super::span::Span;
-use super::sweep::Field;
-use super::{Bitmap, heap_bytes};
+use super::bitmap::{Bitmap, set_bits};
+use crate::grid::cell::{Span, cell_of_key, key};
+use crate::grid::heap_bytes;
+use crate::grid::moves::Headings;
 
 /// Each pair of bitmaps is indexed by the axis that its lines run along: rows, then columns. The border is blocked.
 ///
 /// A corner is a free cell that a shortest path may have to bend at: one beside the convex corner of an obstacle, or
 /// one with a joint.
-pub(super) struct Lattice {
-    free: [Bitmap; 2],
+pub(crate) struct Lattice {
+    pub(crate) free: [Bitmap; 2],
     /// Blocked cells and corners.
-    stops: [Bitmap; 2],
+    pub(crate) stops: [Bitmap; 2],
     /// The keys of the two ends of each joint, both ways round, sorted.
     joints: Vec<(u32, u32)>,
 }
 
 impl Lattice {
-    pub(super) fn new(free: Bitmap, joints: &[(IVec2, IVec2)]) -> Self {
+    pub(crate) fn new(free: Bitmap, joints: &[(IVec2, IVec2)]) -> Self {
         let mut joints: Vec<_> = joints.iter().flat_map(|&(a, b)| [(key(a), key(b)), (key(b), key(a))]).collect();
         joints.sort_unstable();
         joints.dedup();
@@ -36,81 +35,52 @@ impl Lattice {
         Self { free: with_columns(free), stops: with_columns(stops), joints }
     }
 
-    pub(super) fn size(&self) -> IVec2 {
+    pub(crate) fn size(&self) -> IVec2 {
         self.free[0].size().as_ivec2()
     }
 
     #[inline]
-    pub(super) fn is_free(&self, cell: IVec2) -> bool {
+    pub(crate) fn is_free(&self, cell: IVec2) -> bool {
         self.free[0].get(cell)
+    }
+
+    /// The diagonal directions in which `cell` has a blocked neighbour.
+    #[inline]
+    pub(crate) fn obstacles(&self, cell: IVec2) -> Headings {
+        Headings::diagonals(|step| !self.is_free(cell + step))
     }
 
     /// Whether `span` is free on a line that runs along `axis`.
     #[inline]
-    pub(super) fn all_free(&self, axis: usize, line: i32, span: Span) -> bool {
+    pub(crate) fn all_free(&self, axis: usize, line: i32, span: Span) -> bool {
         self.free[axis].all_set(line, span)
     }
 
     /// The stretches of free cells in a row, in order.
-    pub(super) fn stretches(&self, row: i32) -> impl Iterator<Item = Span> {
+    pub(crate) fn stretches(&self, row: i32) -> impl Iterator<Item = Span> {
         let words = self.free[0].line(row);
         let mut changes = set_bits((0..words.len()).map(|index| words[index] ^ from_west(words, index)));
         std::iter::from_fn(move || Some(Span::new(changes.next()?, changes.next()? - 1)))
     }
 
     /// The corners in a row, in order.
-    pub(super) fn corners(&self, row: i32) -> impl Iterator<Item = IVec2> {
+    pub(crate) fn corners(&self, row: i32) -> impl Iterator<Item = IVec2> {
         let words = self.free[0].line(row).iter().zip(self.stops[0].line(row));
         set_bits(words.map(|(free, stops)| free & stops)).map(move |column| ivec2(column, row))
     }
 
-    pub(super) fn joints(&self) -> impl Iterator<Item = (IVec2, IVec2)> {
+    pub(crate) fn joints(&self) -> impl Iterator<Item = (IVec2, IVec2)> {
         self.joints.iter().map(|&(from, to)| (cell_of_key(from), cell_of_key(to)))
     }
 
     /// The other ends of the joints at `cell`.
-    pub(super) fn joined_to(&self, cell: IVec2) -> impl Iterator<Item = IVec2> {
+    pub(crate) fn joined_to(&self, cell: IVec2) -> impl Iterator<Item = IVec2> {
         let first = self.joints.partition_point(|&(from, _)| from < key(cell));
         self.joints[first..].iter().take_while(move |&&(from, _)| from == key(cell)).map(|&(_, to)| cell_of_key(to))
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         self.free.iter().chain(&self.stops).map(Bitmap::memory_bytes).sum::<usize>() + heap_bytes(&self.joints)
-    }
-}
-
-impl Field for Lattice {
-    #[inline]
-    fn is_free(&self, cell: IVec2) -> bool {
-        self.is_free(cell)
-    }
-
-    #[inline]
-    fn is_stop(&self, cell: IVec2) -> bool {
-        self.stops[0].get(cell)
-    }
-
-    #[inline(always)]
-    fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
-        self.stops[AXIS].steps_to_set(from[1 - AXIS], from[AXIS], forward, limit)
-    }
-
-    #[inline]
-    fn plain_diagonals(&self, from: IVec2, step: IVec2) -> i32 {
-        let (free, stops) = (&self.free[0], &self.stops[0]);
-        let (along_x, along_z) = (free.bit(step * IVec2::X), free.bit(step * IVec2::Y));
-        let (mut bit, mut steps) = (free.bit(from), 0);
-        while free.test(bit + along_x) && free.test(bit + along_z) && !stops.test(bit + along_x + along_z) {
-            (bit, steps) = (bit + along_x + along_z, steps + 1);
-        }
-        steps
-    }
-
-    #[inline]
-    fn plain_lines<const AXIS: usize>(&self, from: IVec2, step: IVec2, count: i32, limit: i32) -> i32 {
-        let (stops, turned) = (&self.stops[AXIS], |cell: IVec2| ivec2(cell[AXIS], cell[1 - AXIS]));
-        let first = stops.bit(turned(from + step)) + if step[AXIS] > 0 { 1 } else { -limit as isize };
-        stops.clear_windows(first, limit as usize, stops.bit(turned(step)), count)
     }
 }
 

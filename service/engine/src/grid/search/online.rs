@@ -1,4 +1,7 @@
-//! A* over corners that are found as it goes. It needs no index, and it honours avoid shapes.
+//! A* over a subgoal graph (Uras, Koenig and Hernández), pruned by the heading of arrival as in jump-point search.
+//!
+//! Here the graph is not stored: each corner's neighbours are swept when it is expanded. So this search needs no
+//! index, and it honours avoid shapes.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -7,15 +10,15 @@ use std::collections::BinaryHeap;
 use glam::IVec2;
 use rustc_hash::FxHashMap;
 
-use super::Grid;
-use super::atlas::{cell_of_key, key};
-use super::lattice::Lattice;
-use super::moves::{Headings, octile};
-use super::overlay::Overlay;
-use super::rims::Rims;
-use super::route::{Chain, Ends};
-use super::sweep::{Field, sweep};
+use super::{Chain, Ends};
 use crate::budget::{Budget, Stop};
+use crate::grid::Grid;
+use crate::grid::avoid::overlay::Overlay;
+use crate::grid::avoid::rims::Rims;
+use crate::grid::build::lattice::Lattice;
+use crate::grid::cell::{cell_of_key, key};
+use crate::grid::moves::{Headings, octile};
+use crate::grid::scan::sweep::{Field, sweep};
 
 /// Room kept between searches. Clearing a table costs its whole size, which a short search must not pay.
 const KEPT_NODES: usize = 2048;
@@ -28,7 +31,7 @@ thread_local! {
 struct Scratch {
     nodes: FxHashMap<u32, Node>,
     /// The estimated total, the estimated rest and the cell's key.
-    open: BinaryHeap<Reverse<(u64, u32, u32)>>,
+    queue: BinaryHeap<Reverse<(u64, u32, u32)>>,
     neighbours: Vec<IVec2>,
 }
 
@@ -39,14 +42,14 @@ struct Node {
 }
 
 /// The lattice under an overlay, with the goal as one more stop.
-struct Ground<'a> {
+struct OverlaidField<'a> {
     lattice: &'a Lattice,
     overlay: &'a Overlay,
     rims: Rims,
     goal: IVec2,
 }
 
-impl Field for Ground<'_> {
+impl Field for OverlaidField<'_> {
     #[inline]
     fn is_free(&self, cell: IVec2) -> bool {
         self.lattice.is_free(cell) && !self.overlay.blocks(cell)
@@ -68,21 +71,21 @@ impl Field for Ground<'_> {
     }
 }
 
-pub(super) fn search(grid: &Grid, overlay: &Overlay, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
-    let ground = Ground { lattice: &grid.lattice, overlay, rims: Rims::new(overlay, budget)?, goal: ends.goal };
+pub(crate) fn search(grid: &Grid, overlay: &Overlay, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+    let field = OverlaidField { lattice: &grid.lattice, overlay, rims: Rims::new(overlay, budget)?, goal: ends.goal };
     SCRATCH.with_borrow_mut(|scratch| {
-        let chain = scratch.search(grid, &ground, ends, budget);
+        let chain = scratch.search(grid, &field, ends, budget);
         scratch.reset();
         chain
     })
 }
 
 impl Scratch {
-    fn search(&mut self, grid: &Grid, ground: &Ground, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+    fn search(&mut self, grid: &Grid, field: &OverlaidField, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
         let goal_in_plan = grid.atlas.in_plan(ends.goal);
-        let has_costs = ground.overlay.has_costs();
+        let has_costs = field.overlay.has_costs();
         self.reach(ends.start, Node { cost: 0, parent: key(ends.start) }, 0);
-        while let Some(Reverse((total, rest, here))) = self.open.pop() {
+        while let Some(Reverse((total, rest, here))) = self.queue.pop() {
             let (cell, node) = (cell_of_key(here), self.nodes[&here]);
             if total != node.cost + u64::from(rest) {
                 continue;
@@ -96,24 +99,24 @@ impl Scratch {
             budget.expand()?;
 
             let (sheet, parent) = (grid.atlas.sheet_at(cell), cell_of_key(node.parent));
-            let headings = if sheet.holds(parent) && !ground.rims.contains(cell) {
-                Headings::of(cell - parent).onward(Headings::obstacles(&grid.lattice, cell))
+            let headings = if sheet.holds(parent) && !field.rims.contains(cell) {
+                Headings::of(cell - parent).onward(grid.lattice.obstacles(cell))
             } else {
                 Headings::ALL
             };
-            sweep(ground, cell, headings, &mut self.neighbours, budget)?;
+            sweep(field, cell, headings, &mut self.neighbours, budget)?;
             budget.tick(self.neighbours.len() as u32)?;
             let goal = goal_in_plan + sheet.shift;
-            let rate = ground.overlay.cost_at(cell);
+            let rate = field.overlay.cost_at(cell);
             // The two rates differ only for a single step, half of which lies in each cell.
             let step_to = |next, length: u32| {
-                let weighted = || (f64::from(length) * rate.midpoint(ground.overlay.cost_at(next))) as u64;
+                let weighted = || (f64::from(length) * rate.midpoint(field.overlay.cost_at(next))) as u64;
                 Node { cost: node.cost + if has_costs { weighted() } else { length.into() }, parent: here }
             };
             while let Some(next) = self.neighbours.pop() {
                 self.reach(next, step_to(next, octile(next - cell)), octile(goal - next));
             }
-            for next in grid.lattice.joined_to(cell).filter(|&next| ground.is_free(next)) {
+            for next in grid.lattice.joined_to(cell).filter(|&next| field.is_free(next)) {
                 let rest = octile(goal_in_plan - grid.atlas.in_plan(next));
                 self.reach(next, step_to(next, grid.atlas.joint_cost(cell, next)), rest);
             }
@@ -125,7 +128,7 @@ impl Scratch {
         let known = self.nodes.entry(key(cell)).or_insert(Node { cost: u64::MAX, ..node });
         if node.cost < known.cost {
             *known = node;
-            self.open.push(Reverse((node.cost + u64::from(rest), rest, key(cell))));
+            self.queue.push(Reverse((node.cost + u64::from(rest), rest, key(cell))));
         }
     }
 
@@ -139,8 +142,8 @@ impl Scratch {
     fn reset(&mut self) {
         self.nodes.clear();
         self.nodes.shrink_to(KEPT_NODES);
-        self.open.clear();
-        self.open.shrink_to(KEPT_NODES);
+        self.queue.clear();
+        self.queue.shrink_to(KEPT_NODES);
         self.neighbours.clear();
     }
 }

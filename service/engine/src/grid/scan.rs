@@ -1,0 +1,4 @@
+//! Reading cells along lines, which searches and answers both do.
+
+pub(super) mod sight;
+pub(super) mod sweep;
