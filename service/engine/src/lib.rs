@@ -14,6 +14,7 @@ pub mod frame;
 pub mod geometry;
 pub mod grid;
 pub mod mesh;
+pub mod octree;
 pub mod patrol;
 pub mod projectile;
 pub mod query;

@@ -11,6 +11,7 @@ mod error;
 #[cfg(test)]
 mod testing;
 
+pub mod airmap;
 pub mod curves;
 pub mod folder;
 pub mod movemap;

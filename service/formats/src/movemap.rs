@@ -13,7 +13,9 @@ pub mod write;
 pub use client::{ClientSetOptions, read_client_set};
 pub use gs_conf::{GsConf, read_gs_conf};
 pub use server::{ServerSetOptions, read_server_set};
+pub(crate) use settings::read_sections;
 pub use terrain::Terrain;
+pub(crate) use terrain::Tiling;
 use waypost_engine::grid::Grid;
 
 /// A map read from either set.

@@ -31,29 +31,29 @@ impl Default for Terrain {
 
 /// Equal tiles, centred on the world's origin.
 #[derive(Clone, Copy)]
-pub(super) struct Tiling {
+pub(crate) struct Tiling {
     /// Columns and rows.
-    pub(super) count: UVec2,
+    pub(crate) count: UVec2,
     /// One tile's extent in metres.
-    pub(super) size: DVec2,
+    pub(crate) size: DVec2,
 }
 
 impl Tiling {
     /// The real main map has 88.
-    pub(super) const MAX_TILES: u64 = 1 << 14;
+    pub(crate) const MAX_TILES: u64 = 1 << 14;
 
     /// The south-west corner.
-    pub(super) fn origin(self) -> DVec2 {
+    pub(crate) fn origin(self) -> DVec2 {
         -self.size * self.count.as_dvec2() / 2.0
     }
 
     /// Files are numbered from 1 in the north-west, but `tile` counts from the south-west as cells do.
-    pub(super) fn number(self, tile: UVec2) -> u32 {
+    pub(crate) fn number(self, tile: UVec2) -> u32 {
         (self.count.y - 1 - tile.y) * self.count.x + tile.x + 1
     }
 
     /// Every tile, in the order of their numbers.
-    pub(super) fn tiles(self) -> impl Iterator<Item = UVec2> {
+    pub(crate) fn tiles(self) -> impl Iterator<Item = UVec2> {
         (0..self.count.y).rev().flat_map(move |row| (0..self.count.x).map(move |column| uvec2(column, row)))
     }
 }
