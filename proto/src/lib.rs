@@ -24,6 +24,8 @@ pub const ERROR_DOMAIN: &str = "waypost";
 /// The metadata key under which clients name the map or transport of a call, for proxies to hash on.
 pub const MAP_HEADER: &str = "x-waypost-map";
 
+const REASON_PREFIX: &str = "ERROR_REASON_";
+
 impl From<glam::Vec3> for v1::Vec3 {
     fn from(glam::Vec3 { x, y, z }: glam::Vec3) -> Self {
         Self { x, y, z }
@@ -33,6 +35,18 @@ impl From<glam::Vec3> for v1::Vec3 {
 impl From<v1::Vec3> for glam::Vec3 {
     fn from(v1::Vec3 { x, y, z }: v1::Vec3) -> Self {
         Self { x, y, z }
+    }
+}
+
+impl v1::ErrorReason {
+    /// As an `ErrorInfo` or an `ItemError` spells it, such as `MAP_NOT_FOUND`.
+    pub fn key(self) -> &'static str {
+        &self.as_str_name()[REASON_PREFIX.len()..]
+    }
+
+    /// `None` for a reason that a later release added.
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::from_str_name(&format!("{REASON_PREFIX}{key}"))
     }
 }
 

@@ -7,56 +7,27 @@ use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 use waypost_engine::budget::Interrupted;
 use waypost_engine::times::TooManySamples;
+pub(crate) use waypost_proto::v1::ErrorReason as Reason;
 use waypost_proto::v1::ItemError;
 
 /// Status messages travel in headers, which peers limit to a few kilobytes.
 const MESSAGE_CHARS: usize = 600;
 
-/// The fixed key of an error, for programs and metric labels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
-    InvalidField,
-    OverLimit,
-    ReplyTooLarge,
-    MapNotFound,
-    CurveNotFound,
-    TransportNotFound,
-    PatrolNotFound,
-    DataBroken,
-    ModeUnavailable,
-    OptionUnsupported,
-    Overloaded,
-    DeadlineExceeded,
-    ShuttingDown,
-    Unauthenticated,
-    AdminOnly,
-    Internal,
-}
-
-impl Reason {
-    fn code_and_key(self) -> (Code, &'static str) {
-        match self {
-            Self::InvalidField => (Code::InvalidArgument, "INVALID_FIELD"),
-            Self::OverLimit => (Code::InvalidArgument, "OVER_LIMIT"),
-            Self::ReplyTooLarge => (Code::InvalidArgument, "REPLY_TOO_LARGE"),
-            Self::MapNotFound => (Code::NotFound, "MAP_NOT_FOUND"),
-            Self::CurveNotFound => (Code::NotFound, "CURVE_NOT_FOUND"),
-            Self::TransportNotFound => (Code::NotFound, "TRANSPORT_NOT_FOUND"),
-            Self::PatrolNotFound => (Code::NotFound, "PATROL_NOT_FOUND"),
-            Self::DataBroken => (Code::FailedPrecondition, "DATA_BROKEN"),
-            Self::ModeUnavailable => (Code::FailedPrecondition, "MODE_UNAVAILABLE"),
-            Self::OptionUnsupported => (Code::FailedPrecondition, "OPTION_UNSUPPORTED"),
-            Self::Overloaded => (Code::ResourceExhausted, "OVERLOADED"),
-            Self::DeadlineExceeded => (Code::DeadlineExceeded, "DEADLINE_EXCEEDED"),
-            Self::ShuttingDown => (Code::Unavailable, "SHUTTING_DOWN"),
-            Self::Unauthenticated => (Code::Unauthenticated, "UNAUTHENTICATED"),
-            Self::AdminOnly => (Code::PermissionDenied, "ADMIN_ONLY"),
-            Self::Internal => (Code::Internal, "INTERNAL"),
+fn code(reason: Reason) -> Code {
+    match reason {
+        Reason::InvalidField | Reason::OverLimit | Reason::ReplyTooLarge => Code::InvalidArgument,
+        Reason::MapNotFound | Reason::CurveNotFound | Reason::TransportNotFound | Reason::PatrolNotFound => {
+            Code::NotFound
         }
-    }
-
-    pub(crate) fn key(self) -> &'static str {
-        self.code_and_key().1
+        Reason::DataBroken | Reason::ModeUnavailable | Reason::OptionUnsupported => Code::FailedPrecondition,
+        Reason::Overloaded => Code::ResourceExhausted,
+        Reason::DeadlineExceeded => Code::DeadlineExceeded,
+        Reason::ShuttingDown => Code::Unavailable,
+        Reason::Unauthenticated => Code::Unauthenticated,
+        Reason::AdminOnly => Code::PermissionDenied,
+        Reason::Internal => Code::Internal,
+        // The schema's enum is open. A test keeps its values out of this arm.
+        _ => Code::Unknown,
     }
 }
 
@@ -137,9 +108,9 @@ impl From<TooManySamples> for Error {
 
 impl From<Error> for Status {
     fn from(Error { reason, message, field }: Error) -> Self {
-        let (code, key) = reason.code_and_key();
+        let code = code(reason);
         let metadata: HashMap<_, _> = field.iter().map(|field| ("field".to_owned(), field.clone())).collect();
-        let mut details = ErrorDetails::with_error_info(key, waypost_proto::ERROR_DOMAIN, metadata);
+        let mut details = ErrorDetails::with_error_info(reason.key(), waypost_proto::ERROR_DOMAIN, metadata);
         if let (Code::InvalidArgument, Some(field)) = (code, field) {
             details.add_bad_request_violation(field, &message);
         }
@@ -149,14 +120,26 @@ impl From<Error> for Status {
 
 impl From<Error> for ItemError {
     fn from(Error { reason, message, .. }: Error) -> Self {
-        let (code, key) = reason.code_and_key();
-        Self { code: code as i32, reason: key.to_owned(), message }
+        Self { code: code(reason) as i32, reason: reason.key().to_owned(), message }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_reason_in_the_schema_is_sent_as_its_name_with_a_code() {
+        let schema = prost_reflect::DescriptorPool::decode(waypost_proto::SCHEMA).unwrap();
+        for value in schema.get_enum_by_name("waypost.v1.ErrorReason").unwrap().values().skip(1) {
+            let error = Error::new(Reason::try_from(value.number()).unwrap(), "");
+            let (status, item) = (Status::from(error.clone()), ItemError::from(error.clone()));
+            assert_eq!(format!("ERROR_REASON_{}", item.reason), value.name());
+            assert_eq!(status.get_details_error_info().unwrap().reason, item.reason);
+            assert_eq!(Reason::from_key(&item.reason), Some(error.reason));
+            assert_ne!(status.code(), Code::Unknown, "{}", value.name());
+        }
+    }
 
     #[test]
     fn an_unknown_name_suggests_only_near_ones() {
