@@ -109,8 +109,14 @@ impl ClientBuilder {
         let wants_tls = self.tls.authority.is_some() || self.tls.identity.is_some();
         #[cfg(not(feature = "tls"))]
         let wants_tls = false;
-        let (scheme, rest) = address.split_once("://").unwrap_or((if wants_tls { "https" } else { "http" }, address));
         let unusable = |error: tonic::transport::Error| Error::caused_by(Code::InvalidArgument, address, &error);
+        if address.starts_with("unix:") {
+            if wants_tls {
+                return Err(invalid(format!("{address}: a Unix socket cannot be used with certificates")));
+            }
+            return Endpoint::from_shared(address.to_owned()).map_err(unusable);
+        }
+        let (scheme, rest) = address.split_once("://").unwrap_or((if wants_tls { "https" } else { "http" }, address));
         let endpoint = Endpoint::from_shared(format!("{scheme}://{rest}")).map_err(unusable)?;
         let endpoint = endpoint.connect_timeout(CONNECT_TIMEOUT).http2_keep_alive_interval(KEEPALIVE);
         match scheme {

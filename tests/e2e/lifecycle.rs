@@ -134,3 +134,44 @@ async fn sigterm_ends_streams_and_exits_cleanly_despite_idle_peers() {
     assert_refused(replies.next().await.unwrap(), Code::Unavailable, "SHUTTING_DOWN", "shutting down");
     assert!(server.exit_status().await.success());
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_unix_socket_is_served_replaced_when_stale_and_removed_on_exit() {
+    let (folder, run) = (Folder::rooms(), tempfile::tempdir().unwrap());
+    let path = run.path().join("grpc.sock");
+    let address = format!("unix:{}", path.display());
+    let command = || {
+        let mut command = bare_waypost();
+        command.args(["serve", "--listen", &address, "--admin-listen", "127.0.0.1:0", "--data"]).arg(folder.path());
+        command
+    };
+    std::fs::write(&path, "precious").unwrap();
+    assert!(failure(&mut command()).contains("not a socket"));
+    assert_eq!(std::fs::read(&path).unwrap(), b"precious");
+    std::fs::remove_file(&path).unwrap();
+
+    let killed = Server::start(&mut command());
+    assert!(failure(&mut command()).contains(&format!("cannot listen on {address}")));
+    assert!(killed.client().find_path(query()).await.is_ok());
+    drop(killed);
+    assert!(path.exists());
+
+    let server = Server::start(&mut command());
+    let listed = bare_waypost().args(["maps", "--server", &address]).output().unwrap();
+    assert!(String::from_utf8_lossy(&listed.stdout).contains("rooms"), "{listed:?}");
+    server.signal(rustix::process::Signal::TERM);
+    assert!(server.exit_status().await.success());
+    assert!(!path.exists());
+}
+
+#[tokio::test]
+async fn a_watch_on_an_unknown_service_says_so_and_stays_open() {
+    let server = Folder::rooms().serve();
+    let mut client = HealthClient::new(plain(&server).connect().await.unwrap());
+    let mut watch = client.watch(HealthCheckRequest { service: "unknown".into() }).await.unwrap().into_inner();
+    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::ServiceUnknown);
+    // An ending would have arrived before this later reply on the same connection.
+    client.check(HealthCheckRequest::default()).await.unwrap();
+    assert!(futures_util::FutureExt::now_or_never(watch.message()).is_none());
+}

@@ -11,9 +11,9 @@ mod quests;
 mod valley;
 
 use std::io::Write;
-use std::net::SocketAddr;
 
 use crate::data::Tree;
+use crate::settings::Address;
 
 /// A name under the demo's folder, and the file's bytes.
 type File = (String, Vec<u8>);
@@ -28,7 +28,7 @@ fn in_folder(folder: &str, files: Vec<File>) -> Vec<File> {
     files.into_iter().map(|(name, bytes)| (format!("{folder}/{name}"), bytes)).collect()
 }
 
-pub(crate) fn print_welcome(grpc: SocketAddr, admin: SocketAddr) {
+pub(crate) fn print_welcome(grpc: &Address, admin: &Address) {
     let query = r#"{"map":"valley","start":{"x":-100,"z":-90},"goal":{"x":60,"z":50}}"#;
     // Nobody need be reading.
     let _ = write!(

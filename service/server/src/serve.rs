@@ -7,14 +7,16 @@ mod call_metrics;
 pub mod fuzzing;
 mod gate;
 mod health;
+mod listener;
 mod record;
 mod registry;
 mod signals;
+mod silence;
 mod socket;
 mod transport;
 mod viewer;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,15 +24,16 @@ use anyhow::Context;
 use auth::Guard;
 use gate::Gate;
 use health::Health;
+use listener::{Listener, SocketFile};
 use signals::{Signal, Signals};
-use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 use tonic::transport::Server;
+use tonic_health::pb::health_server::HealthServer;
 
 use crate::catalog::{Catalog, Sources};
 use crate::demo;
 use crate::rpc::{self, App, Plans};
-use crate::settings::{Auth, Connections, Secret, Settings};
+use crate::settings::{Address, Auth, Connections, Secret, Settings};
 use crate::work::Workers;
 
 /// Planned patrols get this fraction of the cache's size, on top of it.
@@ -43,14 +46,16 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     raise_open_file_limit();
     let mut signals = Signals::listen().context("listening for signals")?;
     let metrics = registry::install()?;
-    let (listener, address) = bind(settings.listen, "--listen").await?;
-    let (admin_listener, admin_address) = bind(settings.admin_listen, "--admin-listen").await?;
+    let listener = Listener::bind(&settings.listen).await.context("--listen")?;
+    let socket_file = listener.socket_file();
+    let admin_listener = Listener::bind(&Address::Tcp(settings.admin_listen)).await.context("--admin-listen")?;
+    let (address, admin_address) = (listener.address.clone(), admin_listener.address.clone());
     let server = transport::configure(&settings)?;
 
     let app = assemble(&mut settings)?;
     let guard = Arc::new(Guard::new(&settings));
     guard.warn_if_open(&settings);
-    let (health, health_service) = Health::starting().await;
+    let health = Health::default();
 
     let reflection = || {
         tonic_reflection::server::Builder::configure()
@@ -59,17 +64,17 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let routes = rpc::routes(&app)
-        .add_service(health_service)
+        .add_service(HealthServer::new(health.clone()))
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?);
     let gate = Gate::new(routes.prepare(), app.clone(), guard.clone())?;
     let viewer = viewer::Viewer {
         app: app.clone(),
         gate: gate.clone(),
-        grpc_port: address.port(),
+        grpc_address: address.clone(),
         uses_tls: settings.tls.is_some(),
     };
-    let incoming = transport::incoming(listener);
+    let incoming = transport::incoming(listener, settings.connections);
     let drained = app.draining.clone().cancelled_owned();
     let mut grpc = tokio::spawn(async move { server.serve_with_incoming_shutdown(gate, incoming, drained).await });
     tokio::spawn(admin::serve(
@@ -82,12 +87,12 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         (app.catalog.current().maps.len(), settings.file.as_ref().map(|file| file.display().to_string()));
     tracing::info!(grpc = %address, admin = %admin_address, maps, config, "listening");
     if settings.data.is_empty() {
-        demo::print_welcome(address, admin_address);
+        demo::print_welcome(&address, &admin_address);
     }
     let (catalog, starting) = (app.catalog.clone(), health.clone());
     tokio::spawn(async move {
         catalog.preload().await;
-        starting.set_ready().await;
+        starting.set_ready();
     });
 
     loop {
@@ -103,22 +108,22 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         }
     }
     tokio::select! {
-        () = drain(&app, &health, settings.connections, grpc) => tracing::info!("stopped"),
+        () = drain(&app, &health, settings.connections, socket_file, grpc) => tracing::info!("stopped"),
         () = signals.stop() => tracing::warn!("stopped at once, on a second signal"),
     }
     Ok(())
 }
 
 /// Serves this process alone, for as long as it lives: on a loopback port, behind the token that is returned.
-pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>, SocketAddr, String)> {
+pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>, Address, String)> {
     let token = Secret::random();
     (settings.tls, settings.auth) = (None, Auth { tokens: vec![token.clone()], ..Auth::default() });
     let app = assemble(&mut settings)?;
     app.catalog.preload().await;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("listening on loopback")?;
-    let address = listener.local_addr()?;
+    let listener = Listener::bind(&Address::Tcp((Ipv4Addr::LOCALHOST, 0).into())).await?;
+    let address = listener.address.clone();
     let gate = Gate::new(rpc::routes(&app), app.clone(), Arc::new(Guard::new(&settings)))?;
-    tokio::spawn(Server::builder().serve_with_incoming(gate, transport::incoming(listener)));
+    tokio::spawn(Server::builder().serve_with_incoming(gate, transport::incoming(listener, settings.connections)));
     Ok((app, address, token.expose().to_owned()))
 }
 
@@ -135,18 +140,18 @@ fn assemble(settings: &mut Settings) -> anyhow::Result<Arc<App>> {
     }))
 }
 
-async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
-    let bound = TcpListener::bind(address).await;
-    let listener = bound.with_context(|| format!("cannot listen on {address} (choose another with {flag})"))?;
-    let address = listener.local_addr()?;
-    Ok((listener, address))
-}
-
 /// Says "not serving", waits for balancers to notice, then lets the calls in flight finish, for a bounded time.
-async fn drain(app: &App, health: &Health, connections: Connections, closed: impl Future) {
+async fn drain(
+    app: &App,
+    health: &Health,
+    connections: Connections,
+    socket_file: Option<SocketFile>,
+    closed: impl Future,
+) {
     tracing::info!("draining");
-    health.set_stopping().await;
+    health.set_stopping();
     sleep(Duration::from_millis(connections.shutdown_delay_ms.into())).await;
+    drop(socket_file);
     app.draining.cancel();
     let idle = async {
         sleep(GOAWAY_GRACE).await;

@@ -1,5 +1,6 @@
 //! Settings: flags override `WAYPOST_*` variables, which override `waypost.toml`.
 
+mod address;
 mod content;
 mod flags;
 mod limits;
@@ -10,6 +11,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
+pub(crate) use address::Address;
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings};
@@ -41,7 +43,7 @@ pub(crate) enum LogLevel {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     pub(crate) data: Vec<PathBuf>,
-    pub(crate) listen: SocketAddr,
+    pub(crate) listen: Address,
     pub(crate) admin_listen: SocketAddr,
     pub(crate) viewer: bool,
     pub(crate) preload: Vec<String>,
@@ -65,7 +67,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             data: Vec::new(),
-            listen: (Ipv4Addr::LOCALHOST, 50051).into(),
+            listen: Address::Tcp((Ipv4Addr::LOCALHOST, 50051).into()),
             admin_listen: (Ipv4Addr::LOCALHOST, 9464).into(),
             viewer: true,
             preload: Vec::new(),
@@ -141,6 +143,9 @@ impl Settings {
             let tls = settings.tls.iter_mut().flat_map(Tls::paths);
             let patrols = settings.patrols.files.iter_mut().map(|file| &mut file.path);
             for path in settings.data.iter_mut().chain(tls).chain(patrols).chain(content::paths(&mut settings.maps)) {
+                *path = folder.join(&*path);
+            }
+            if let Address::Unix(path) = &mut settings.listen {
                 *path = folder.join(&*path);
             }
             Ok(Self { file: Some(file.to_owned()), ..settings })

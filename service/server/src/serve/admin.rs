@@ -8,12 +8,16 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use http::{HeaderMap, StatusCode, header};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use metrics_exporter_prometheus::PrometheusHandle;
-use tokio::net::TcpListener;
 
 use super::auth::Guard;
 use super::health::Health;
+use super::listener::Listener;
 use super::registry;
+use super::silence::{GREETING, Timed};
 use super::viewer::{self, Viewer};
 use crate::rpc::App;
 
@@ -28,7 +32,7 @@ pub(super) struct Admin {
     pub(super) metrics: PrometheusHandle,
 }
 
-pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Option<Viewer>) {
+pub(super) async fn serve(mut listener: Listener, admin: Admin, viewer: Option<Viewer>) {
     let metrics = admin.metrics.clone();
     tokio::spawn(async move {
         loop {
@@ -41,19 +45,21 @@ pub(super) async fn serve(listener: TcpListener, admin: Admin, viewer: Option<Vi
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(scrape));
-    if let Err(error) =
-        axum::serve(listener, routes.with_state(admin).merge(viewer.map(viewer::routes).unwrap_or_default())).await
-    {
-        tracing::error!(%error, "the admin port stopped");
+    // A peer is rightly silent while it waits for an answer.
+    let patience = GREETING + Duration::from_millis(admin.app.limits.max_deadline_ms.into());
+    let service =
+        TowerToHyperService::new(routes.with_state(admin).merge(viewer.map(viewer::routes).unwrap_or_default()));
+    // `axum::serve` sets no timer, and would wait for a request for ever.
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(GREETING);
+    loop {
+        let io = Timed::new(listener.accept().await, Some(patience));
+        tokio::spawn(http.serve_connection(TokioIo::new(io), service.clone()));
     }
 }
 
 async fn ready(State(admin): State<Admin>) -> (StatusCode, &'static str) {
-    if admin.health.is_ready().await {
-        (StatusCode::OK, "ready\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
-    }
+    if admin.health.is_ready() { (StatusCode::OK, "ready\n") } else { (StatusCode::SERVICE_UNAVAILABLE, "not ready\n") }
 }
 
 async fn scrape(State(admin): State<Admin>, headers: HeaderMap) -> Response {

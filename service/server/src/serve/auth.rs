@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use http::uri::Authority;
 use http::{HeaderMap, HeaderValue, Request, header};
 use subtle::ConstantTimeEq;
-use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
+use tonic::transport::server::TlsConnectInfo;
 
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Secret, Settings};
@@ -45,10 +45,10 @@ impl Guard {
     }
 
     pub(super) fn warn_if_open(&self, settings: &Settings) {
-        let (address, admin) = (settings.listen, settings.admin_listen);
-        if !address.ip().is_loopback() && !self.authenticates() {
+        let (address, admin) = (&settings.listen, settings.admin_listen);
+        if !address.is_local() && !self.authenticates() {
             tracing::warn!(%address, "anyone who can reach this address can call it; set auth.tokens or tls.client_ca");
-        } else if !address.ip().is_loopback() && settings.tls.is_none() {
+        } else if !address.is_local() && settings.tls.is_none() {
             tracing::warn!(%address, "tokens reach this address unencrypted; set [tls], or end TLS at a proxy");
         }
         if !admin.ip().is_loopback() && !self.authenticates() {
@@ -102,7 +102,7 @@ impl Guard {
 
 /// The handshake has already verified any certificate that was offered.
 fn has_certificate<Body>(request: &Request<Body>) -> bool {
-    let connection = request.extensions().get::<TlsConnectInfo<TcpConnectInfo>>();
+    let connection = request.extensions().get::<TlsConnectInfo<()>>();
     connection.and_then(TlsConnectInfo::peer_certs).is_some_and(|chain| !chain.is_empty())
 }
 

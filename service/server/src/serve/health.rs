@@ -1,56 +1,81 @@
-//! Readiness, told the same way on both ports.
+//! Readiness, told the same way on both ports, and the `grpc.health.v1` service.
 
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
-use tonic_health::ServingStatus;
-use tonic_health::pb::health_server::{self, HealthServer};
-use tonic_health::server::HealthReporter;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use tokio::sync::watch;
+use tonic::{Request, Response, Status};
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_server};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
+    #[default]
     Starting,
     Ready,
     Stopping,
 }
 
-#[derive(Clone)]
-pub(super) struct Health {
-    reporter: HealthReporter,
-    phase: Arc<Mutex<Phase>>,
-}
+#[derive(Clone, Default)]
+pub(super) struct Health(Arc<watch::Sender<Phase>>);
 
 impl Health {
-    pub(super) async fn starting() -> (Self, HealthServer<impl health_server::Health>) {
-        let (reporter, service) = tonic_health::server::health_reporter();
-        let health = Self { reporter, phase: Arc::new(Mutex::new(Phase::Starting)) };
-        health.advance(Phase::Starting).await;
-        (health, service)
-    }
-
-    pub(super) async fn set_ready(&self) {
-        if self.advance(Phase::Ready).await {
+    pub(super) fn set_ready(&self) {
+        if self.advance(Phase::Ready) {
             tracing::info!("ready");
         }
     }
 
-    pub(super) async fn set_stopping(&self) {
-        self.advance(Phase::Stopping).await;
+    pub(super) fn set_stopping(&self) {
+        self.advance(Phase::Stopping);
     }
 
-    pub(super) async fn is_ready(&self) -> bool {
-        *self.phase.lock().await == Phase::Ready
+    pub(super) fn is_ready(&self) -> bool {
+        *self.0.borrow() == Phase::Ready
     }
 
     /// Phases never go back, so a preload that ends during a drain changes nothing.
-    async fn advance(&self, next: Phase) -> bool {
-        let mut phase = self.phase.lock().await;
-        *phase = next.max(*phase);
-        let status = if *phase == Phase::Ready { ServingStatus::Serving } else { ServingStatus::NotServing };
-        // The empty name is the whole server.
-        for service in [""].into_iter().chain(crate::rpc::SERVICES) {
-            self.reporter.set_service_status(service, status).await;
+    fn advance(&self, next: Phase) -> bool {
+        self.0.send_if_modified(|phase| std::mem::replace(phase, next.max(*phase)) < next)
+    }
+}
+
+/// The empty name is the whole server.
+fn is_known(request: &Request<HealthCheckRequest>) -> bool {
+    let service = request.get_ref().service.as_str();
+    service.is_empty() || crate::rpc::SERVICES.contains(&service)
+}
+
+fn reply(phase: Phase) -> HealthCheckResponse {
+    let status = if phase == Phase::Ready { ServingStatus::Serving } else { ServingStatus::NotServing };
+    HealthCheckResponse { status: status.into() }
+}
+
+#[tonic::async_trait]
+impl health_server::Health for Health {
+    async fn check(&self, request: Request<HealthCheckRequest>) -> Result<Response<HealthCheckResponse>, Status> {
+        if !is_known(&request) {
+            return Err(Status::not_found("service not registered"));
         }
-        *phase == next
+        Ok(Response::new(reply(*self.0.borrow())))
+    }
+
+    type WatchStream = BoxStream<'static, Result<HealthCheckResponse, Status>>;
+
+    async fn watch(&self, request: Request<HealthCheckRequest>) -> Result<Response<Self::WatchStream>, Status> {
+        if !is_known(&request) {
+            // The protocol keeps such a call open. tonic's own service would end it.
+            let unknown = HealthCheckResponse { status: ServingStatus::ServiceUnknown.into() };
+            return Ok(Response::new(stream::iter([Ok(unknown)]).chain(stream::pending()).boxed()));
+        }
+        let mut phases = self.0.subscribe();
+        phases.mark_changed();
+        let replies = stream::unfold(phases, async |mut phases| {
+            phases.changed().await.ok()?;
+            let phase = *phases.borrow_and_update();
+            Some((Ok(reply(phase)), phases))
+        });
+        Ok(Response::new(replies.boxed()))
     }
 }

@@ -16,6 +16,7 @@ use tonic::{Code, Status};
 use super::gate::Gate;
 use crate::error::Error;
 use crate::rpc::App;
+use crate::settings::Address;
 
 /// Scripts and styles come from this server alone, so a name from a data file can never run as one.
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
@@ -39,7 +40,7 @@ pub(super) struct Viewer {
     pub(super) app: Arc<App>,
     pub(super) gate: Gate,
     /// What a grpcurl line needs to reach this server.
-    pub(super) grpc_port: u16,
+    pub(super) grpc_address: Address,
     pub(super) uses_tls: bool,
 }
 

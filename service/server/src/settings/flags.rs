@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{LogFormat, LogLevel};
+use super::{Address, LogFormat, LogLevel};
 
 /// The settings that can also be given on the command line.
 #[derive(Args, Clone, Debug, Default)]
@@ -17,9 +17,9 @@ pub(crate) struct Flags {
     /// The settings file [default: waypost.toml in the working folder or a data folder, if there is one]
     #[arg(long, value_name = "FILE", env = "WAYPOST_CONFIG")]
     pub(super) config: Option<PathBuf>,
-    /// The address for gRPC [default: 127.0.0.1:50051]
+    /// The address for gRPC: IP:PORT, or unix:PATH for a Unix socket [default: 127.0.0.1:50051]
     #[arg(long, value_name = "ADDRESS", env = "WAYPOST_LISTEN")]
-    pub(super) listen: Option<SocketAddr>,
+    pub(super) listen: Option<Address>,
     /// The address for the viewer, /metrics, /healthz and /readyz [default: 127.0.0.1:9464]
     #[arg(long, value_name = "ADDRESS", env = "WAYPOST_ADMIN_LISTEN")]
     pub(super) admin_listen: Option<SocketAddr>,

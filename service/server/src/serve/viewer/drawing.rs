@@ -18,6 +18,7 @@ use crate::catalog::{DeckMesh, Map};
 use crate::error::{Error, Result};
 use crate::picture::{Colouring, Page, Picture, Window};
 use crate::rpc::{Call, CallInfo};
+use crate::settings::Address;
 
 const TILE_PIXELS: u32 = 256;
 
@@ -95,13 +96,18 @@ pub(super) async fn layout(
     let bounds = subject.space().map_or(waypost_engine::geometry::Bounds::EMPTY, Space::bounds);
     let (top_left, bottom_right) = subject.page.extent(bounds);
     let in_game = |axis| subject.frame.to_game(axis).0.to_array();
+    let grpc_port = match viewer.grpc_address {
+        Address::Tcp(address) => Some(address.port()),
+        Address::Unix(_) => None,
+    };
     Ok::<_, Refusal>(Json(json!({
         "right": in_game(subject.page.right),
         "down": in_game(subject.page.down),
         "up": in_game(DVec3::Y),
         "extent": bounds.min.is_finite().then_some([top_left.x, top_left.y, bottom_right.x, bottom_right.y]),
         "heights": if bounds.min.is_finite() { [bounds.min.y, bounds.max.y] } else { [0.0; 2] },
-        "grpc_port": viewer.grpc_port,
+        "grpc_port": grpc_port,
+        "grpc_socket": grpc_port.is_none().then(|| viewer.grpc_address.to_string()),
         "uses_tls": viewer.uses_tls,
     })))
 }

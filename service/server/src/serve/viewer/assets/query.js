@@ -14,7 +14,8 @@ export async function askPath({ name, isDeck, layout, ends: [start, goal] }, opt
     ...(layout.uses_tls ? [] : ["-plaintext"]),
     ...(hasToken() ? ['-H "authorization: Bearer $TOKEN"'] : []),
     `-d '${JSON.stringify(request).replaceAll("'", "\\u0027")}'`,
-    `${location.hostname}:${layout.grpc_port} waypost.v1.${service}/${method}`,
+    layout.grpc_socket ? `'${layout.grpc_socket.replaceAll("'", "'\\''")}'` : `${location.hostname}:${layout.grpc_port}`,
+    `waypost.v1.${service}/${method}`,
   ];
   return { ...(await timedCall(method, request)), command: command.join(" ") };
 }
