@@ -8,6 +8,7 @@
 
 pub mod bake;
 pub mod budget;
+pub mod collision;
 pub mod curve;
 pub mod deck;
 pub mod frame;
