@@ -94,6 +94,12 @@ impl Budget {
         Self { cancel: Some(cancel), ..self }
     }
 
+    /// Counts expansions that an earlier budget of the same call has spent.
+    pub fn carry(&mut self, spent: u64) {
+        self.spent += spent;
+        self.start_query();
+    }
+
     /// Gives the next query its own allowance, out of what is left for the call.
     pub fn start_query(&mut self) {
         self.query_end = self.spent.saturating_add(self.per_query).min(self.call_end);

@@ -20,4 +20,4 @@ pub use check::{LegReport, PointReport, PointStatus, Report, check};
 pub use course::Course;
 pub use route::{Order, PauseMode, Role, Route, RouteError, Waypoint};
 pub use site::Site;
-pub use timetable::{Pace, Patrol, PlanError, Sample, Speed, default_height_offset};
+pub use timetable::{Pace, Patrol, PlanError, Sample, Speed};

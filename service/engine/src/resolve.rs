@@ -4,7 +4,7 @@
 //!
 //! 1. [`ForcedRide::of`] says whether a task is ridden. If it is, [`ForcedRide::begin`] needs the map's curves.
 //! 2. Otherwise [`Trip::plan`] finds the target, as [`resolve`] does alone.
-//! 3. [`Resolution::maps_needing_ground`] names the maps that [`Resolution::settle`] will ask for a height.
+//! 3. The caller takes the height of a [`Candidate`] that has none from the ground of its map.
 //! 4. [`Trip::path_query`] is the path to find, and [`Trip::verdict`] judges its outcome.
 //!
 //! Positions stay in the game's own axes, as the tables hold them. Map names match in any ASCII letter case.

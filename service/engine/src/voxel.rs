@@ -26,7 +26,7 @@ mod voxelise;
 
 use glam::DVec3;
 pub use grid::{PlacedGrid, VoxelGrid};
-pub use voxelise::voxelise;
+pub use voxelise::{default_voxel_size, voxelise};
 
 use self::graph::Graph;
 use self::grid::MAX_VOXELS;
@@ -44,6 +44,12 @@ use crate::space::{
 const MAX_GRIDS: usize = 256;
 /// The default snap, in voxels, beyond the agent's radius.
 const SNAP_VOXELS: f64 = 2.0;
+
+/// The default snap of a map whose largest voxels have this size.
+pub fn default_snap(voxel_size: f64, agent_radius: f64) -> Snap {
+    let reach = (SNAP_VOXELS + inflate::layers(agent_radius, voxel_size)) * voxel_size;
+    Snap { radius: reach, height: reach, ignore_height: false }
+}
 
 /// What a map's files do not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -113,9 +119,7 @@ impl Voxels {
         let extents: Vec<Bounds> = grids.iter().map(PlacedGrid::bounds).collect();
         let bounds = extents.iter().copied().fold(Bounds::EMPTY, Bounds::union);
         let margin = Margin::new(finest, bounds.grown(settings.agent_radius))?;
-        let reach = |grid: &PlacedGrid| {
-            (SNAP_VOXELS + inflate::layers(settings.agent_radius, grid.voxel_size())) * grid.voxel_size()
-        };
+        let reach = |grid: &PlacedGrid| default_snap(grid.voxel_size(), settings.agent_radius).radius;
         let snap_distance = grids.iter().map(reach).fold(0.0, f64::max);
         let models = grids.iter().filter(|grid| grid.holds_surfaces);
         let models = models.map(|grid| (grid.bounds().grown(settings.agent_radius), grid.voxel_size())).collect();

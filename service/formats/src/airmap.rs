@@ -34,7 +34,7 @@ pub struct AirMap {
 }
 
 /// Reads the air map of the map in `folder`, which holds `airmap/`.
-pub fn read_air_map(folder: &mut dyn Folder) -> Result<AirMap, ReadError> {
+pub fn read_air_map(folder: &dyn Folder) -> Result<AirMap, ReadError> {
     let tiling = read_conf(&folder.require(CONF)?)?;
     let corner = dvec3(tiling.origin().x, 0.0, tiling.origin().y);
     let mut octrees = Octrees::new(corner, tiling.size.x, tiling.count);

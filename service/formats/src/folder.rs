@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use crate::ReadError;
 
 /// Files under one folder. Names are relative to it, use `/`, and match in any letter case.
-pub trait Folder {
+pub trait Folder: Send + Sync {
     /// Every file's name as it is spelled on disk, sorted without regard to case.
     fn names(&self) -> Vec<String>;
 
     /// A file's bytes, or `None` if there is no such file.
-    fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>, ReadError>;
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ReadError>;
 
     /// The bytes of a file that must exist.
-    fn require(&mut self, name: &str) -> Result<Vec<u8>, ReadError> {
+    fn require(&self, name: &str) -> Result<Vec<u8>, ReadError> {
         self.read(name)?.ok_or_else(|| ReadError::new(name, "the file is missing"))
     }
 }
@@ -50,7 +50,7 @@ impl Folder for MemoryFolder {
         self.0.values().map(|(name, _)| name.clone()).collect()
     }
 
-    fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
         Ok(self.0.get(&name.to_lowercase()).map(|(_, bytes)| bytes.clone()))
     }
 }
@@ -79,7 +79,7 @@ impl Folder for DiskFolder {
         self.0.values().map(|(name, _)| name.clone()).collect()
     }
 
-    fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {
         let Some((name, path)) = self.0.get(&name.to_lowercase()) else { return Ok(None) };
         std::fs::read(path).map(Some).map_err(|error| ReadError::new(name, error))
     }

@@ -9,7 +9,7 @@ fn a_terrain_too_high_for_single_precision_is_refused() {
         write::server_set(8, 8, 8, |_, _| true, |_, _| 0.0, |_, _| 1600.0).into_iter().collect();
     let mut read = |max_height| {
         let terrain = Terrain { max_height, ..write::terrain(8) };
-        read_server_set(&mut folder, &ServerSetOptions { terrain, ..ServerSetOptions::default() })
+        read_server_set(&folder, &ServerSetOptions { terrain, ..ServerSetOptions::default() })
     };
     assert!(read(800.0).is_ok());
     for max_height in [3e38, -3e38] {
@@ -26,7 +26,7 @@ fn cells_too_small_or_too_large_for_single_precision_are_refused() {
             bytes[offset..offset + 4].copy_from_slice(&cell_size.to_le_bytes());
             folder.insert(name, bytes);
         }
-        read_client_set(&mut folder, &ClientSetOptions::default())
+        read_client_set(&folder, &ClientSetOptions::default())
     };
     assert!(read(0.01).is_ok() && read(1000.0).is_ok());
     assert!(read(1e-45).unwrap_err().cause.contains("too coarse"));

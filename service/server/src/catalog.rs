@@ -1,35 +1,28 @@
-//! What can be asked about, and its loaded data.
+//! What can be asked about, and its loaded data. Nothing here names a format or a game.
 
 mod cache;
-mod decks;
 mod generation;
-mod lazy;
-mod load;
-mod map;
-mod patrols;
 mod reload;
-mod tables;
+mod scan;
+mod transports;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use cache::Cache;
-pub(crate) use decks::{DeckMesh, Model};
-pub(crate) use generation::{Generation, MapEntry, Sources};
-pub(crate) use lazy::{Asset, Lazy};
-pub(crate) use map::Map;
+pub(crate) use generation::{Generation, MapEntry};
 use metrics::gauge;
 use parking_lot::RwLock;
-pub(crate) use patrols::PatrolBook;
 pub(crate) use reload::Changes;
-pub(crate) use tables::Tables;
+pub(crate) use scan::Locations;
+pub(crate) use transports::Model;
 
 use crate::data::Problem;
 use crate::settings::Content;
 
 /// The current [`Generation`], and the cache behind it.
 pub(crate) struct Catalog {
-    sources: Sources,
+    locations: Locations,
     current: RwLock<Arc<Generation>>,
     pub(crate) cache: Cache,
     scans_started: AtomicU64,
@@ -38,15 +31,15 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// Scans the sources, and loads nothing.
-    pub(crate) fn open(sources: Sources, content: Content, cache_bytes: u64) -> Self {
-        let generation = Generation::scan(&sources, content);
-        for Problem { path, message, .. } in &generation.scan_problems {
+    /// Scans the data folders, and loads nothing.
+    pub(crate) fn open(locations: Locations, content: Content, cache_bytes: u64) -> Self {
+        let scan = scan::scan(&locations, content);
+        for Problem { path, message, .. } in &scan.problems {
             tracing::warn!(path, "{message}");
         }
         Self {
-            sources,
-            current: RwLock::new(Arc::new(generation)),
+            locations,
+            current: RwLock::new(Arc::new(Generation::new(scan))),
             cache: Cache::new(cache_bytes),
             scans_started: AtomicU64::new(0),
             last_scan: tokio::sync::Mutex::default(),
@@ -58,24 +51,18 @@ impl Catalog {
         self.current.read().clone()
     }
 
-    /// Loads the tables and patrols, so that their bad lines are listed, and the maps and decks that the settings
-    /// name. Whatever fails is a listed problem, and does not hold up the rest.
+    /// Loads and indexes the assets that the settings name, and the tables and patrols, so that their bad lines are
+    /// listed. Whatever fails is a listed problem, and does not hold up the rest.
     pub(crate) async fn preload(&self) {
         let generation = self.current();
-        for tables in &generation.tables {
-            let _ = self.cache.load(tables).await;
+        let wanted = generation.scan.assets.iter().filter(|asset| asset.is_preloaded(&self.locations.preload));
+        let slots: Vec<_> = wanted.flat_map(scan::Asset::slots).collect();
+        for slot in &slots {
+            let _ = self.cache.load_slot(slot).await;
         }
-        for source in &generation.patrols {
-            let _ = self.cache.load(source).await;
-        }
-        for entry in generation.preloaded(&self.sources.preload) {
-            let _ = self.cache.load(&entry.data).await;
-        }
-        for model in self.sources.preload.iter().filter_map(|name| generation.transports.find(name).ok()) {
-            let _ = self.cache.load(&model.mesh).await;
-        }
-        for entry in generation.preloaded(&self.sources.preload) {
-            self.cache.finish(&entry.data).await;
+        for slot in &slots {
+            let build = slot.index_build.lock().clone();
+            futures_util::future::OptionFuture::from(build).await;
         }
     }
 

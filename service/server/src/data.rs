@@ -1,16 +1,14 @@
-//! What is in the data folders. Nothing here writes to them, and a scan reads only the head of a file.
+//! What is in the data folders. Nothing here writes to them.
 
 mod file;
-mod reading;
-mod recognise;
+mod snapshot;
 mod walk;
 
 use std::fmt;
 use std::path::Path;
 
-pub(crate) use file::{DataFile, FileSet, is_same_file};
-pub(crate) use reading::{Reading, combined_version};
-pub(crate) use recognise::{FoundMap, MapFiles, MoveMapFiles, MoveMapKind, TableFiles, recognise};
+pub(crate) use file::{DataFile, FileSet, is_named, is_same_file};
+pub(crate) use snapshot::{Inputs, Snapshot, combined_version};
 pub(crate) use walk::Tree;
 use waypost_formats::ReadError;
 
@@ -19,23 +17,31 @@ use waypost_formats::ReadError;
 pub(crate) struct Problem {
     pub(crate) path: String,
     pub(crate) message: String,
-    /// Whether only one line of the file is lost.
-    pub(crate) is_one_line: bool,
+    pub(crate) scope: Scope,
+}
+
+/// How much a problem costs.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) enum Scope {
+    File,
+    /// The rest of the file is used.
+    Line,
+    /// The file is sound, but the process is short of descriptors or memory just now.
+    Passing,
 }
 
 impl Problem {
     pub(crate) fn new(path: &Path, message: impl fmt::Display) -> Self {
-        Self { path: path.display().to_string(), message: message.to_string(), is_one_line: false }
+        Self { path: path.display().to_string(), message: message.to_string(), scope: Scope::File }
     }
 }
 
 impl From<ReadError> for Problem {
     fn from(ReadError { file, line, cause }: ReadError) -> Self {
-        let message = match line {
-            Some(line) => format!("line {line}: {cause}"),
-            None => cause,
-        };
-        Self { path: file, message, is_one_line: line.is_some() }
+        match line {
+            Some(line) => Self { path: file, message: format!("line {line}: {cause}"), scope: Scope::Line },
+            None => Self { path: file, message: cause, scope: Scope::File },
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! A request goes `serve` (admit, authenticate, count) -> `rpc` (validate, convert) -> `catalog` (get the loaded
 //! map) -> `work` (run the engine) -> `rpc` (encode), and never back.
 
+mod asset;
 mod catalog;
 mod cli;
 mod data;
@@ -16,6 +17,7 @@ mod picture;
 mod rpc;
 mod serve;
 mod settings;
+mod sources;
 mod work;
 
 use std::process::ExitCode;

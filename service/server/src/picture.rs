@@ -22,7 +22,7 @@ impl Page {
     /// A right-handed model or a drawn grid.
     pub(crate) const MODEL: Self = Self { right: DVec3::X, down: DVec3::Z };
     /// x is east and z is north.
-    pub(crate) const PERFECT_WORLD: Self = Self { right: DVec3::X, down: DVec3::NEG_Z };
+    pub(crate) const NORTHWARD: Self = Self { right: DVec3::X, down: DVec3::NEG_Z };
     /// The engine's x is west and its z is north.
     pub(crate) const WESTWARD: Self = Self { right: DVec3::NEG_X, down: DVec3::NEG_Z };
 

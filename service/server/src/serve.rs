@@ -30,7 +30,7 @@ use tokio::time::{sleep, timeout};
 use tonic::transport::Server;
 use tonic_health::pb::health_server::HealthServer;
 
-use crate::catalog::{Catalog, Sources};
+use crate::catalog::{Catalog, Locations};
 use crate::demo;
 use crate::rpc::{self, App, Plans};
 use crate::settings::{Address, Auth, Connections, Secret, Settings};
@@ -128,11 +128,11 @@ pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>
 }
 
 fn assemble(settings: &mut Settings) -> anyhow::Result<Arc<App>> {
-    let sources =
-        Sources { folders: settings.data.clone(), settings: settings.places(), preload: settings.preload.clone() };
+    let locations =
+        Locations { folders: settings.data.clone(), settings: settings.places(), preload: settings.preload.clone() };
     let cache_bytes = u64::from(settings.cache_mib.get()) << 20;
     Ok(Arc::new(App {
-        catalog: Arc::new(Catalog::open(sources, settings.take_content(), cache_bytes)),
+        catalog: Arc::new(Catalog::open(locations, settings.take_content(), cache_bytes)),
         plans: Arc::new(Plans::new(cache_bytes / PLANS_SHARE)),
         workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
         limits: settings.limits,

@@ -14,7 +14,7 @@ use std::{fs, mem};
 pub(crate) use address::Address;
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
-pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings};
+pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings, PatrolSettings};
 pub(crate) use flags::Flags;
 pub(crate) use limits::Limits;
 pub(crate) use security::{Auth, Secret, Tls};
@@ -114,7 +114,7 @@ impl Settings {
             flags.data = std::env::split_paths(&folders).filter(|folder| !folder.as_os_str().is_empty()).collect();
         }
         flags.preload.retain(|name| !name.is_empty());
-        let file = flags.config.or_else(|| usual_places(&flags.data).find(|file| file.is_file()));
+        let file = flags.config.or_else(|| usual_places(&flags.data).find(|file| Self::is_at(file)));
         let base = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
         let mut settings = Self {
             data: if flags.data.is_empty() { base.data } else { flags.data },
@@ -135,9 +135,16 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Whether `file` is meant to hold settings. A link that leads nowhere is, since passing over it would start a
+    /// server without its tokens.
+    pub(crate) fn is_at(file: &Path) -> bool {
+        file.symlink_metadata().is_ok()
+    }
+
     /// Reads the file alone. Its relative paths start from its own folder.
     pub(crate) fn read(file: &Path) -> anyhow::Result<Self> {
         let read = || -> anyhow::Result<Self> {
+            ensure!(fs::metadata(file)?.is_file(), "it is not a file");
             let mut settings = Self::parse(&waypost_formats::text::decode(&fs::read(file)?))?;
             let folder = file.parent().unwrap_or(Path::new(""));
             let tls = settings.tls.iter_mut().flat_map(Tls::paths);

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 pub(crate) use admission::{Admission, Permit};
 use pool::Pool;
-pub(crate) use pool::lower_priority;
 use waypost_engine::budget::{Budget, Cancel};
 
 use crate::error::{Error, Reason, Result};
@@ -68,7 +67,7 @@ impl Workers {
         self.run_on(Lane::Bulk, deadline, work).await
     }
 
-    async fn run_on<T: Send + 'static>(
+    pub(crate) async fn run_on<T: Send + 'static>(
         &self,
         lane: Lane,
         deadline: Instant,
@@ -94,6 +93,21 @@ impl Workers {
         });
         answer.await.unwrap_or_else(|_| Err(Error::internal()))
     }
+}
+
+/// Runs `work` on a thread that yields to calls. `None` if it could not start, or panicked.
+pub(crate) async fn in_background<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (done, finished) = tokio::sync::oneshot::channel();
+    // A thread of its own, since a lowered priority cannot be raised again.
+    let started = std::thread::Builder::new().name(name.to_owned()).spawn(move || {
+        pool::lower_priority();
+        let _ = done.send(work());
+    });
+    started.ok()?;
+    finished.await.ok()
 }
 
 /// Stops the work of a call whose future is dropped.

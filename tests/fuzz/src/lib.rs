@@ -51,7 +51,7 @@ pub fn server_set(bytes: &[u8]) -> bool {
     let mut folder = archive::unpack(bytes);
     let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
     let options = ServerSetOptions { terrain, open_missing_tiles: folder.require("open").is_ok() };
-    movemap::read_server_set(&mut folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
+    movemap::read_server_set(&folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
 }
 
 /// An [`archive`] of client move map sets, with their `gs.conf` and `instance.txt`.
@@ -64,7 +64,7 @@ pub fn client_set(bytes: &[u8]) -> bool {
     {
         (options.tiles, options.route_files) = (Some((instance.rows, instance.columns)), instance.route_files);
     }
-    movemap::read_client_set(&mut folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
+    movemap::read_client_set(&folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
 }
 
 fn terrain(conf: &[u8]) -> Option<Terrain> {
@@ -91,7 +91,7 @@ pub fn mmap(bytes: &[u8]) -> bool {
     let family: Option<Family> = folder.remove("family").and_then(|name| str::from_utf8(&name).ok()?.parse().ok());
     let read = match folder.remove("go1.mmtile") {
         Some(tile) => navmesh::read_transport_tile(FILE, &tile, family),
-        None => navmesh::read_mmap(&mut folder, "001.mmap", family),
+        None => navmesh::read_mmap(&folder, "001.mmap", family),
     };
     read.map(|map| queries::explore(&map.mesh)).is_ok()
 }

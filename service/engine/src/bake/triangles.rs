@@ -33,6 +33,11 @@ pub struct Triangles {
 }
 
 impl Triangles {
+    /// Heap bytes held.
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(&self.vertices[..]) + size_of_val(&self.triangles[..])
+    }
+
     /// The most triangles that one model may have.
     pub const MAX_COUNT: usize = 2_000_000;
 

@@ -46,11 +46,6 @@ pub struct Pace {
     pub seed: u64,
 }
 
-/// How far above the surface a game keeps its creatures.
-pub fn default_height_offset(frame: Frame) -> f64 {
-    if frame == Frame::ZUpMirrored { 3.1 } else { 0.0 }
-}
-
 /// Why there is no patrol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PlanError {

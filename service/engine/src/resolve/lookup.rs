@@ -115,7 +115,7 @@ pub struct Candidate<'a> {
     pub source: Source,
     /// Empty if neither the source nor the lookup names one.
     pub map: &'a str,
-    /// Without a known height, Y is the ground's once settled, and otherwise 0.
+    /// Without a known height, Y is 0 until the caller takes it from the ground.
     pub position: GameVec,
     /// Whether a source gave the height.
     pub height_known: bool,
@@ -136,24 +136,6 @@ pub struct Resolution<'a> {
     pub candidates: Vec<Candidate<'a>>,
 }
 
-impl<'a> Resolution<'a> {
-    /// The maps whose ground [`Resolution::settle`] will ask for, once each. Nearly always none.
-    pub fn maps_needing_ground(&self) -> Vec<&'a str> {
-        let heightless = self.best.iter().chain(&self.candidates).filter(|candidate| !candidate.height_known);
-        let mut maps: Vec<_> = heightless.map(|candidate| candidate.map).collect();
-        maps.sort_unstable();
-        maps.dedup();
-        maps
-    }
-
-    /// Fills in missing heights. `ground` gives the height of a map's lowest floor under a point, if it has one.
-    pub fn settle(&mut self, mut ground: impl FnMut(&str, GameVec) -> Option<f64>) {
-        for candidate in self.best.iter_mut().chain(&mut self.candidates).filter(|candidate| !candidate.height_known) {
-            candidate.position.0.y = ground(candidate.map, candidate.position).unwrap_or(0.0);
-        }
-    }
-}
-
 /// Answers `lookup` from the tables of any number of data folders, of which the earlier win ties.
 pub fn resolve<'a>(
     tables: &[&'a Tables],
@@ -168,13 +150,29 @@ pub fn resolve<'a>(
         let settled = candidates.len();
         if settled < wanted && !std::mem::replace(&mut asked[source as usize], true) {
             gather(source, tables, lookup, wanted - settled, &mut candidates, budget)?;
-            candidates[settled..].sort_by_key(|found| lookup.rank(lookup.prefers(found.map), found.position.0));
-            candidates.truncate(wanted);
+            let gathered = candidates.split_off(settled);
+            let mut ranks = Vec::with_capacity(gathered.len());
+            for found in &gathered {
+                budget.tick(1)?;
+                ranks.push(lookup.rank(lookup.prefers(found.map), found.position.0));
+            }
+            candidates.extend(best(ranks, wanted - settled).map(|index| gathered[index]));
         }
     }
     let best = candidates.first().copied();
     candidates.truncate(lookup.max_candidates);
     Ok(Resolution { best, candidates })
+}
+
+/// The indices of the `wanted` lowest ranks, in order. Of equals, the earlier comes first.
+fn best(ranks: Vec<u32>, wanted: usize) -> impl Iterator<Item = usize> {
+    let mut keys: Vec<_> = ranks.into_iter().zip(0..).map(|(rank, index)| u64::from(rank) << 32 | index).collect();
+    if wanted < keys.len() {
+        keys.select_nth_unstable(wanted);
+        keys.truncate(wanted);
+    }
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as u32 as usize)
 }
 
 /// Appends what one source has: at least its best `wanted`, with equals in their original order.
@@ -207,12 +205,14 @@ fn gather<'a>(
             }
         }
         Source::TaskRegion => {
-            let mut regions: Vec<_> = lookup.task_regions.iter().collect();
-            regions.sort_by_key(|region| region.kind);
-            for region in regions {
-                budget.tick(1)?;
-                let map = if region.map.is_empty() { lookup.map } else { region.map };
-                found.push(Candidate::new(source, map, region.min.0.midpoint(region.max.0)));
+            for kind in [RegionKind::Delivery, RegionKind::Reach, RegionKind::Enter, RegionKind::Leave] {
+                for region in lookup.task_regions {
+                    budget.tick(1)?;
+                    if region.kind == kind {
+                        let map = if region.map.is_empty() { lookup.map } else { region.map };
+                        found.push(Candidate::new(source, map, region.min.0.midpoint(region.max.0)));
+                    }
+                }
             }
         }
     }
@@ -263,25 +263,12 @@ fn best_rows<'a>(
         }
         return Ok(());
     }
-    // The rank in the high half, and the row's index in the low. Whatever is over `bar` has `wanted` better than it.
-    let (mut ranked, mut bar, mut first) = (Vec::with_capacity(2 * wanted + ROWS_PER_TICK), u64::MAX, 0);
-    let keep_best = |ranked: &mut Vec<u64>| {
-        let worst = *ranked.select_nth_unstable(wanted - 1).1;
-        ranked.truncate(wanted);
-        worst
-    };
+    let mut ranks = Vec::with_capacity(rows.len());
     for run in rows.chunks(ROWS_PER_TICK).flat_map(|rows| rows.chunk_by(|a, b| a.map == b.map)) {
         budget.tick(1)?;
         let preferred = lookup.prefers(tables.map_of(&run[0]));
-        let entry = |(row, index): (&Row, u64)| u64::from(lookup.rank(preferred, row.position)) << 32 | index;
-        ranked.extend(run.iter().zip(first..).map(entry).filter(|&entry| entry < bar));
-        first += run.len() as u64;
-        if ranked.len() >= 2 * wanted {
-            bar = keep_best(&mut ranked);
-        }
+        ranks.extend(run.iter().map(|row| lookup.rank(preferred, row.position)));
     }
-    keep_best(&mut ranked);
-    ranked.sort_unstable();
-    found.extend(ranked.iter().map(|&entry| candidate(&rows[entry as u32 as usize])));
+    found.extend(best(ranks, wanted).map(|index| candidate(&rows[index])));
     Ok(())
 }

@@ -112,8 +112,13 @@ impl<'a> Trip<'a> {
         Ok(trip)
     }
 
+    /// A trip that [`Trip::plan`] found earlier, for the same `key` and `map`.
+    pub fn resume(key: Key<'a>, map: &'a str, best: Option<Candidate<'a>>, entrance: Option<GameVec>) -> Self {
+        Self { key, map, resolved: Resolution { best, candidates: Vec::new() }, entrance }
+    }
+
     /// `options` with its goal set to the target or the entrance, or `None` if there is nowhere to walk.
-    /// Settle [`Trip::resolved`] first. `frame` is that of the player's map.
+    /// `frame` is that of the player's map.
     pub fn path_query(&self, mut options: PathQuery, frame: Frame) -> Option<PathQuery> {
         let best = self.resolved.best?;
         let here = same_map(best.map, self.map);

@@ -147,19 +147,16 @@ fn a_task_record_borrows_from_its_nearest_row_within_five_units() {
         let expected = Candidate { source: Source::TaskNpc, map, position: at(10.0, y, 10.0), height_known: known };
         let found = find(&tables, lookup);
         assert_eq!(found.best, Some(expected));
-        assert_eq!(found.maps_needing_ground().is_empty(), known);
     }
     assert_eq!(sources(&find(&tables, id(5))), [Source::CoordData]);
 }
 
 #[test]
-fn a_missing_height_comes_from_the_main_maps_ground() {
+fn a_record_with_no_row_beside_it_is_on_the_main_map_at_no_height() {
     let tables = Tables { main_map: Some("keep".into()), ..tables("1 cave 90 9 90", &[(1, [10, 0, 20])]) };
-    let mut found = find(&tables, id(1));
-    assert_eq!(found.maps_needing_ground(), ["keep"]);
-    found.settle(|map, GameVec(point)| (map == "keep").then_some(point.x + point.z));
+    let found = find(&tables, id(1));
     let best = found.best.unwrap();
-    assert_eq!((best.position, best.height_known), (at(10.0, 30.0, 20.0), false));
+    assert_eq!((best.map, best.position, best.height_known), ("keep", at(10.0, 0.0, 20.0), false));
     assert_eq!((found.candidates[0], found.candidates[1].position), (best, at(90.0, 9.0, 90.0)));
 }
 
@@ -199,8 +196,7 @@ fn a_forced_task_is_ridden_or_given_up() {
 
 fn trip<'a>(tables: &'a Tables, map: &'a str, target: Lookup<'a>) -> (Trip<'a>, Option<PathQuery>) {
     let start = at(100.0, 0.0, 0.0);
-    let mut trip = Trip::plan(&[tables], map, start, &target, &mut Budget::unlimited()).unwrap();
-    trip.resolved.settle(|_, _| Some(12.0));
+    let trip = Trip::plan(&[tables], map, start, &target, &mut Budget::unlimited()).unwrap();
     let snap = Snap { radius: 2.0, height: 2.0, ignore_height: false };
     let query = trip.path_query(PathQuery::new(start.0, start.0, snap), Frame::YUp);
     (trip, query)
@@ -221,7 +217,7 @@ fn a_target_on_this_map_is_walked_to() {
         assert_eq!(walk.verdict(Some(outcome)).action, action);
     }
     let heightless = trip(&tables, "world", id(2)).1.unwrap();
-    assert_eq!((heightless.goal, heightless.snap.ignore_height), (dvec3(5.0, 12.0, 5.0), true));
+    assert_eq!((heightless.goal, heightless.snap.ignore_height), (dvec3(5.0, 0.0, 5.0), true));
     let (miss, query) = trip(&tables, "world", id(3));
     assert_eq!((miss.verdict(None).action, query), (Action::TargetNotFound, None));
 }

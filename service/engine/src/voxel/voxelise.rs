@@ -46,6 +46,11 @@ pub fn voxelise(triangles: &Triangles, voxel_size: Option<f64>) -> Result<Placed
     Ok(placed)
 }
 
+/// The size that [`voxelise`] uses when it is given none.
+pub fn default_voxel_size(triangles: &Triangles) -> f64 {
+    default_size(&triangles.bounds(), &Extent::of(triangles))
+}
+
 fn grid_size(bounds: &Bounds, voxel_size: f64) -> DVec3 {
     ((bounds.max - bounds.min) / voxel_size + 2.0 * BORDER).ceil()
 }

@@ -18,7 +18,7 @@ fn warning(damage: impl FnOnce(&mut Vec<u8>)) -> String {
     let mut bytes = folder.remove(TREE).unwrap();
     damage(&mut bytes);
     folder.insert(TREE, bytes);
-    let mut map = read_air_map(&mut folder).unwrap();
+    let mut map = read_air_map(&folder).unwrap();
     assert!(!map.octrees.is_solid(IN_THE_HUT));
     assert_eq!(map.warnings.len(), 1);
     map.warnings.remove(0)
@@ -26,7 +26,7 @@ fn warning(damage: impl FnOnce(&mut Vec<u8>)) -> String {
 
 #[test]
 fn solids_are_read_where_they_were_written() {
-    let map = read_air_map(&mut folder()).unwrap();
+    let map = read_air_map(&folder()).unwrap();
     assert_eq!(map.warnings, [""; 0]);
     assert_eq!(map.octrees.bounds(), Bounds { min: dvec3(-32.0, 0.0, -32.0), max: DVec3::splat(32.0) });
     let solid = map.octrees.contents(&map.octrees.bounds()).solid;
@@ -50,6 +50,6 @@ fn a_bad_layout_is_an_error_that_names_its_file() {
     for conf in ["Map Width = 2\nMap Length = 2\n", "Map Width = 999\nMap Length = 999\nSubmap Size = 2\n"] {
         let mut folder = folder();
         folder.insert(CONF, conf.into());
-        assert_eq!(read_air_map(&mut folder).unwrap_err().file, CONF);
+        assert_eq!(read_air_map(&folder).unwrap_err().file, CONF);
     }
 }

@@ -33,7 +33,7 @@ pub struct ClientSetOptions {
 }
 
 /// Reads all the sets in `folder`, which holds `movemap/`, as one map.
-pub fn read_client_set(folder: &mut dyn Folder, options: &ClientSetOptions) -> Result<MoveMap, ReadError> {
+pub fn read_client_set(folder: &dyn Folder, options: &ClientSetOptions) -> Result<MoveMap, ReadError> {
     let mut warnings = Vec::new();
     let Layout { tiling, placed } = Layout::of(&folder.names(), options, &mut warnings)?;
     let mut sets: Vec<(UVec2, Set)> = Vec::new();

@@ -22,7 +22,7 @@ pub struct ServerSetOptions {
 }
 
 /// Reads the map in `folder`, which holds `movemap/` and, for absolute heights, `map/`.
-pub fn read_server_set(folder: &mut dyn Folder, options: &ServerSetOptions) -> Result<MoveMap, ReadError> {
+pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Result<MoveMap, ReadError> {
     let (tiling, extent) = read_conf(&folder.require(CONF)?)?;
     let size = tiling.count.as_u64vec2() * extent.size.as_u64vec2();
     let in_conf = |error| ReadError::new(CONF, error);
@@ -80,7 +80,7 @@ fn read_conf(bytes: &[u8]) -> Result<(Tiling, Extent), ReadError> {
 
 /// `None` unless both of the tile's files are there.
 fn read_tile(
-    folder: &mut dyn Folder,
+    folder: &dyn Folder,
     number: u32,
     expected: Extent,
     warnings: &mut Vec<String>,

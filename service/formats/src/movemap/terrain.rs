@@ -72,7 +72,7 @@ impl Landscape {
     /// Reads the terrain of the tiles numbered `needed`, and of any of `optional` that have one. If one of `needed`
     /// has none, there is no landscape and a warning instead.
     pub(super) fn read(
-        folder: &mut dyn Folder,
+        folder: &dyn Folder,
         terrain: &Terrain,
         tiling: Tiling,
         needed: &[u32],

@@ -29,13 +29,13 @@ fn edit(folder: &mut MemoryFolder, name: &str, change: impl FnOnce(&mut Vec<u8>)
 }
 
 /// A cut binary file must fail by name. Flipped bytes and lying counts may also leave a map, which must then work.
-fn check_damage(sound: &MemoryFolder, read: impl Fn(&mut MemoryFolder) -> Result<MoveMap, ReadError>) {
+fn check_damage(sound: &MemoryFolder, read: impl Fn(&MemoryFolder) -> Result<MoveMap, ReadError>) {
     let mut rng = waypost_engine::random::seeded(3);
     let (mut maps, mut errors) = (0, 0);
     for name in sound.names() {
         for round in 0..60 {
             let mut folder = sound.clone();
-            edit(&mut folder, &name, |bytes| {
+            edit(&folder, &name, |bytes| {
                 let at = rng.random_range(0..if round % 2 == 0 { bytes.len() - 4 } else { bytes.len().min(48) - 4 });
                 match round % 3 {
                     0 => bytes.truncate(at),
@@ -45,7 +45,7 @@ fn check_damage(sound: &MemoryFolder, read: impl Fn(&mut MemoryFolder) -> Result
                 }
             });
             let was_cut = round % 3 == 0 && !name.ends_with(".conf");
-            match read(&mut folder) {
+            match read(&folder) {
                 Ok(map) => {
                     assert!(!was_cut, "{name} was cut, and read");
                     let (start, goal) = map.grid.example().unwrap();

@@ -21,11 +21,21 @@ pub enum Family {
 
 /// A name that is not a [`Family`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{0}` is not a server family; use azerothcore, trinitycore, cmangos or vmangos")]
-pub struct UnknownFamily(String);
+#[error("expected a server family: azerothcore, trinitycore, cmangos or vmangos")]
+pub struct UnknownFamily;
 
 impl Family {
     const ALL: [Self; 4] = [Self::AzerothCore, Self::TrinityCore, Self::Cmangos, Self::Vmangos];
+
+    /// As the settings spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AzerothCore => "azerothcore",
+            Self::TrinityCore => "trinitycore",
+            Self::Cmangos => "cmangos",
+            Self::Vmangos => "vmangos",
+        }
+    }
 
     /// The schemes that it has used, the likeliest for this mmap version first.
     pub(super) fn schemes(self, version: u32) -> &'static [Scheme] {
@@ -41,12 +51,7 @@ impl Family {
 
 impl fmt::Display for Family {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::AzerothCore => "azerothcore",
-            Self::TrinityCore => "trinitycore",
-            Self::Cmangos => "cmangos",
-            Self::Vmangos => "vmangos",
-        })
+        formatter.write_str(self.name())
     }
 }
 
@@ -54,8 +59,8 @@ impl FromStr for Family {
     type Err = UnknownFamily;
 
     fn from_str(name: &str) -> Result<Self, UnknownFamily> {
-        let found = Self::ALL.into_iter().find(|family| family.to_string().eq_ignore_ascii_case(name));
-        found.ok_or_else(|| UnknownFamily(name.to_owned()))
+        let found = Self::ALL.into_iter().find(|family| family.name().eq_ignore_ascii_case(name));
+        found.ok_or(UnknownFamily)
     }
 }
 

@@ -28,7 +28,7 @@ pub fn is_tile_of(mmap_name: &str, tile_name: &str) -> bool {
 /// Reads a map from its `.mmap` file and every tile of it in `folder`.
 ///
 /// Without a `family`, the meaning of areas and flags is inferred from those that occur.
-pub fn read_mmap(folder: &mut dyn Folder, mmap_name: &str, family: Option<Family>) -> Result<NavMesh, ReadError> {
+pub fn read_mmap(folder: &dyn Folder, mmap_name: &str, family: Option<Family>) -> Result<NavMesh, ReadError> {
     let tiling = read_parameters(mmap_name, &folder.require(mmap_name)?)?;
     let mut names = folder.names();
     names.retain(|name| is_tile_of(mmap_name, name));

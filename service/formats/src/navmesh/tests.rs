@@ -81,7 +81,7 @@ fn every_container_gives_the_same_mesh() {
     let (nav, narrow) = (write::nav(&tiles, AGENT, SIZE), write::mset(&tiles, AGENT, SIZE));
     assert!(recognises_nav(&nav) && recognises_mset(&wide) && !recognises_nav(&wide) && !recognises_mset(&nav));
     assert_eq!(detour_tiles("a.bin", &narrow).unwrap()[2], write::tile(&tiles[2], AGENT));
-    let mmap = read_mmap(&mut mmaps(&tiles, |tile| write::mmtile(tile, AGENT, Family::TrinityCore)), "001.mmap", None);
+    let mmap = read_mmap(&mmaps(&tiles, |tile| write::mmtile(tile, AGENT, Family::TrinityCore)), "001.mmap", None);
     for loaded in [read_nav("a.nav", &nav), read_mset("a.bin", &narrow), read_mset("a.bin", &wide), mmap] {
         let loaded = loaded.unwrap();
         assert_eq!((surfaces(&loaded), loaded.warnings.len()), (vec![Ground, Water, Ground, Ground], 0));
@@ -112,7 +112,7 @@ fn a_tile_reads_alike_under_any_mmap_version_and_header_length() {
             bytes.splice(20..20, vec![7; settings]);
             bytes
         });
-        assert_eq!(surfaces(&read_mmap(&mut folder, "001.mmap", None).unwrap()), [Ground, Steep, Water]);
+        assert_eq!(surfaces(&read_mmap(&folder, "001.mmap", None).unwrap()), [Ground, Steep, Water]);
     }
 }
 
@@ -124,7 +124,7 @@ fn the_scheme_is_inferred_even_when_the_first_tile_does_not_settle_it() {
         (Scheme::OldTrinity, &[Ground, Water, Lava]),
         (Scheme::Vmangos, &[Ground, Steep, Water, Lava, Slime]),
     ] {
-        let loaded = read_mmap(&mut mmaps(&row(expected), in_scheme(scheme)), "001.mmap", None).unwrap();
+        let loaded = read_mmap(&mmaps(&row(expected), in_scheme(scheme)), "001.mmap", None).unwrap();
         assert_eq!((&surfaces(&loaded)[..], loaded.warnings.len()), (expected, 0));
     }
 }
@@ -132,11 +132,11 @@ fn the_scheme_is_inferred_even_when_the_first_tile_does_not_settle_it() {
 #[test]
 fn a_doubtful_scheme_warns_until_the_family_is_set() {
     let mut folder = mmaps(&row(&[Lava]), in_scheme(Scheme::Trinity));
-    let guessed = read_mmap(&mut folder, "001.mmap", None).unwrap();
+    let guessed = read_mmap(&folder, "001.mmap", None).unwrap();
     assert!(guessed.warnings[0].ends_with("taken as WATER; set `family` under [maps.NAME] in waypost.toml"));
-    let told = read_mmap(&mut folder, "001.mmap", "TrinityCore".parse().ok()).unwrap();
+    let told = read_mmap(&folder, "001.mmap", "TrinityCore".parse().ok()).unwrap();
     assert_eq!((surfaces(&told), told.warnings.len()), (vec![Lava], 0));
-    let wrong = read_mmap(&mut mmaps(&row(&[Ground]), in_scheme(Scheme::Trinity)), "001.mmap", Some(Family::Vmangos));
+    let wrong = read_mmap(&mmaps(&row(&[Ground]), in_scheme(Scheme::Trinity)), "001.mmap", Some(Family::Vmangos));
     assert!(wrong.unwrap().warnings[0].contains("which vmangos does not write"));
     assert!(
         "mangos".parse::<Family>().unwrap_err().to_string().contains("azerothcore, trinitycore, cmangos or vmangos")
@@ -163,11 +163,11 @@ fn the_newer_mmap_is_read_and_a_stray_file_is_not() {
     let (mut folder, parameters) = (mmaps(&tiles, in_scheme(Scheme::Trinity)), write::mmap(&tiles, SIZE));
     folder.insert("0023200.mmtile", b"another map's".to_vec());
     folder.insert("001.mmap", [b"PAMM\x10\0\0\0", &parameters[..], &[1, 0, 0, 0], &[0; 44]].concat());
-    assert_eq!(read_mmap(&mut folder, "001.mmap", None).unwrap().mesh.islands().len(), 1);
+    assert_eq!(read_mmap(&folder, "001.mmap", None).unwrap().mesh.islands().len(), 1);
     folder.insert("001.mmap", write::mmap(&tiles[..1], 3.0 * SIZE));
-    assert!(read_mmap(&mut folder, "001.mmap", None).unwrap().warnings[0].contains("such as 0013201.mmtile"));
+    assert!(read_mmap(&folder, "001.mmap", None).unwrap().warnings[0].contains("such as 0013201.mmtile"));
     folder.insert("001.mmap", b"MZ".repeat(500));
-    assert!(read_mmap(&mut folder, "001.mmap", None).unwrap_err().to_string().starts_with("001.mmap: not a .mmap"));
+    assert!(read_mmap(&folder, "001.mmap", None).unwrap_err().to_string().starts_with("001.mmap: not a .mmap"));
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn a_bad_tile_fails_its_map_by_name() {
         let mut bytes = folder.remove("0013201.mmtile").unwrap();
         damage(&mut bytes);
         folder.insert("0013201.mmtile", bytes);
-        let error = read_mmap(&mut folder, "001.mmap", None).unwrap_err();
+        let error = read_mmap(&folder, "001.mmap", None).unwrap_err();
         assert_eq!(error.file, "0013201.mmtile");
         error.cause
     };
@@ -229,7 +229,7 @@ fn exercise(mesh: &Mesh, rng: &mut Rng) {
         let ring = Some(Ring { center: start, min_radius: 1.0, radius: 8.0 });
         let random = RandomQuery { ring, reachable: true, snap, count: 2, attempts: 3, spacing: 0.0 };
         random_points(mesh, &random, &filter, &mut seeded(1), budget).unwrap();
-        mesh.build_index(budget).unwrap();
+        mesh.build_index(usize::MAX, budget).unwrap();
         filter.avoid.push(Avoid { shape: Shape::Sphere(Sphere { center: anywhere(), radius: 3.0 }), cost: None });
     }
 }

@@ -16,7 +16,7 @@ type Case = (DVec3, DVec3, Option<f64>);
 
 fn move_map(name: &str) -> MoveMap {
     let mut folder = DiskFolder::open(&data(&format!("perfect-world/{name}"))).unwrap();
-    read_server_set(&mut folder, &ServerSetOptions::default()).unwrap()
+    read_server_set(&folder, &ServerSetOptions::default()).unwrap()
 }
 
 /// The last `N` fields of each line after the first. A word is NaN.
@@ -110,16 +110,16 @@ fn a_sibling_games_client_images_are_read_and_its_odd_files_refused_by_name() {
     let mut folder: MemoryFolder = write::client_set("r0_0-c0_0", 1, 1, &[&|_, _| None], &[]).into_iter().collect();
     folder.insert("movemap/r0_0-c0_0-l0.prmap", variant("b11/movemap/1-0.prmap"));
     folder.insert("movemap/r0_0-c0_0-l0.pdhmap", variant("b11/movemap/1-0.pdhmap"));
-    let map = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap();
+    let map = read_client_set(&folder, &ClientSetOptions::default()).unwrap();
     assert!((map.grid.bounds().min.y..=map.grid.bounds().max.y).contains(&example_height(&map)));
     assert_eq!(map.grid.bounds().max.x, 512.0);
 
     folder.insert("movemap/r0_0-c0_0-l0.prmap", variant("b11/movemap/1-1.prmap"));
-    let error = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap_err().to_string();
+    let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/r0_0-c0_0-l0.prmap: not a passability image"), "{error}");
 
     let mut folder = DiskFolder::open(&data("../samples/angelica-variants/x1")).unwrap();
-    let error = read_client_set(&mut folder, &ClientSetOptions::default()).unwrap_err().to_string();
+    let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/PfMap.cfg: it describes the server map of another game"), "{error}");
 }
 
@@ -133,7 +133,7 @@ fn a_sibling_games_server_images_are_read_in_their_newer_forms() {
             ("movemap/1.rmap", variant(&format!("x1/movemap/{layer}.rmap"))),
             ("movemap/1.dhmap", variant(&format!("x1/movemap/{layer}.dhmap"))),
         ]);
-        let map = read_server_set(&mut folder, &ServerSetOptions::default()).unwrap();
+        let map = read_server_set(&folder, &ServerSetOptions::default()).unwrap();
         assert!(layer == "1" || example_height(&map) > 0.0, "an upper layer is above the terrain");
     }
 }

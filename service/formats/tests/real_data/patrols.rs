@@ -9,7 +9,6 @@ use waypost_engine::geometry::length;
 use waypost_engine::mesh::Mesh;
 use waypost_engine::patrol::{
     Course, Order, Pace, Patrol, PauseMode, PointStatus, Report, Route, Site, Speed, Waypoint, check,
-    default_height_offset,
 };
 use waypost_engine::space::{Filter, Snap, Space};
 use waypost_formats::folder::DiskFolder;
@@ -133,7 +132,7 @@ fn the_grids_of_runnyeye_keep_to_their_floors() {
 #[test]
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn azerothcore_routes_keep_to_the_ground() {
-    let mesh = read_mmap(&mut DiskFolder::open(&data("wow/mmaps")).unwrap(), "000.mmap", None).unwrap().mesh;
+    let mesh = read_mmap(&DiskFolder::open(&data("wow/mmaps")).unwrap(), "000.mmap", None).unwrap().mesh;
     let map = Map { mesh, frame: Frame::ZUp, filter: Filter::default() };
     let walked = ["waypoint_data", "waypoints"]
         .map(|table| map.assert_walked_on_the_ground(&sample_file(&format!("azerothcore_{table}.sql")), 1.0));
@@ -148,7 +147,7 @@ fn path_points_take_their_heights_from_misty() {
     let (zone, patrols) = (Map::zone("misty"), load("rows.csv", rows.as_bytes()));
     let run = zone.plan(patrols.find("misty", "path_points/4057").unwrap().route.as_ref().unwrap(), Speed::default());
     for (time, end) in [0, run.cycle_ms()].into_iter().zip(ENDS) {
-        let lifted = run.sample(time, default_height_offset(zone.frame)).position.0;
+        let lifted = run.sample(time, 3.1).position.0;
         assert!(lifted.distance(end + DVec3::Z * 3.1) < 0.1, "{lifted}");
     }
     let walked = length((0..run.cycle_ms() + 20).step_by(20).map(|time| run.sample(time, 0.0).position.0));

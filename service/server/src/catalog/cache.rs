@@ -1,34 +1,44 @@
 //! Loading on first use, once however many callers wait, into a cache that is bounded in bytes.
 
-use std::any::Any;
-use std::path::Path;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use metrics::{Counter, counter, gauge, histogram};
 use moka::ops::compute::Op;
 use moka::policy::EvictionPolicy;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use waypost_engine::budget::{Budget, Cancel};
 
-use super::lazy::{Asset, Lazy, Loaded, State};
-use crate::data::Problem;
+use crate::asset::{AnyLoaded, Lazy, Loaded, Outcome, Part, Slot, State};
+use crate::data::{Problem, Scope, Snapshot};
 
 /// How long a failed load is remembered, so that a broken file is not parsed on every call.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 /// Loads at once. Each holds memory that the cache does not count yet.
 const LOADS: usize = 4;
 const INDEX_BUILDS: usize = 2;
+/// The longest that a load waits for calls to let go of evicted parts. A call may hold one while it asks for another.
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 struct Entry {
-    asset: Arc<dyn Any + Send + Sync>,
+    slot: Weak<Slot>,
+    loaded: Arc<dyn AnyLoaded>,
     bytes: usize,
     index_build: Cancel,
     hits: Counter,
+}
+
+/// Whether a part goes into the cache once it is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Placing {
+    InCache,
+    /// It lives only as long as the caller holds it, and evicts nothing.
+    Aside,
 }
 
 /// Cheap to clone.
@@ -38,150 +48,202 @@ pub(crate) struct Cache {
     capacity: u64,
     loads: Arc<Semaphore>,
     index_builds: Arc<Semaphore>,
+    /// Slots whose parts were evicted, and may still be in use.
+    evicted: Arc<Mutex<Vec<Weak<Slot>>>>,
 }
 
 impl Cache {
     pub(super) fn new(capacity: u64) -> Self {
+        let evicted = Arc::<Mutex<Vec<Weak<Slot>>>>::default();
+        let newly_evicted = evicted.clone();
         // Weights are 32 bits, hence KiB. The default policy could turn away a map that has just been loaded.
         let entries = moka::future::Cache::builder()
             .max_capacity(capacity / 1024)
             .weigher(|_, entry: &Entry| entry.bytes.div_ceil(1024).try_into().unwrap_or(u32::MAX))
             .eviction_policy(EvictionPolicy::lru())
-            .eviction_listener(|_, entry, cause| {
-                if cause.was_evicted() {
-                    counter!("waypost_cache_evictions_total").increment(1);
-                }
+            .eviction_listener(move |_, entry, cause| {
                 if cause != moka::notification::RemovalCause::Replaced {
                     entry.index_build.cancel();
                 }
+                if cause.was_evicted() {
+                    counter!("waypost_cache_evictions_total").increment(1);
+                    let mut evicted = newly_evicted.lock();
+                    evicted.retain(|slot| !slot.ptr_eq(&entry.slot));
+                    evicted.push(entry.slot);
+                }
             })
             .build();
-        let (loads, index_builds) = (Semaphore::new(LOADS).into(), Semaphore::new(INDEX_BUILDS).into());
-        Self { entries, capacity, loads, index_builds }
+        let loads = Arc::new(Semaphore::new(LOADS));
+        Self { entries, capacity, loads, index_builds: Arc::new(Semaphore::new(INDEX_BUILDS)), evicted }
     }
 
-    /// The asset, if it can be had without waiting.
-    pub(crate) async fn get<T: Asset>(&self, lazy: &Lazy<T>) -> Option<Arc<T>> {
-        let Some(entry) = self.entries.get(&lazy.key).await else { return lazy.pinned.get().cloned() };
+    /// Bytes that may be held outside the cache: once by calls, in evicted parts, and once by a reload.
+    pub(super) fn overdraft(&self) -> usize {
+        (self.capacity / 8) as usize
+    }
+
+    /// The part, if it can be had without waiting.
+    pub(crate) async fn get<T: Part>(&self, lazy: &Lazy<T>) -> Option<Arc<Loaded<T>>> {
+        self.get_slot(&lazy.slot).await.map(Lazy::typed)
+    }
+
+    /// The part, loaded if need be. The load goes on if the caller gives up, so short deadlines cannot starve it.
+    pub(crate) async fn load<T: Part>(&self, lazy: &Lazy<T>) -> Result<Arc<Loaded<T>>, Problem> {
+        self.load_slot(&lazy.slot).await.map(Lazy::typed)
+    }
+
+    async fn get_slot(&self, slot: &Slot) -> Option<Arc<dyn AnyLoaded>> {
+        let Some(entry) = self.entries.get(&slot.key).await else { return slot.pinned() };
         entry.hits.increment(1);
-        entry.asset.downcast().ok()
+        Some(entry.loaded)
     }
 
-    /// The asset, loaded if need be. The load goes on if the caller gives up, so short deadlines cannot starve it.
-    pub(crate) async fn load<T: Asset>(&self, lazy: &Arc<Lazy<T>>) -> Loaded<T> {
-        if let Some(asset) = self.get(lazy).await {
-            return Ok(asset);
+    pub(super) async fn load_slot(&self, slot: &Arc<Slot>) -> Outcome {
+        if let Some(loaded) = self.get_slot(slot).await {
+            return Ok(loaded);
         }
-        counter!("waypost_cache_lookups_total", "kind" => T::KIND, "result" => "miss").increment(1);
-        let loading = {
-            let mut state = lazy.state.lock();
-            match &*state {
-                State::Loading(loading) => loading.clone(),
-                State::Failed(problem, retry) if retry.is_none_or(|retry| Instant::now() < retry) => {
-                    return Err(problem.clone());
-                }
-                // The load finished between the lookup and the lock.
-                State::Read(asset, _)
-                    if self.entries.contains_key(&lazy.key)
-                        && let Some(asset) = asset.upgrade() =>
-                {
-                    return Ok(asset);
-                }
-                _ => {
-                    let (task, path) = (tokio::spawn(self.clone().read(lazy.clone())), lazy.path.clone());
-                    let loading = task.map(move |ended| ended.unwrap_or_else(|_| Err(crashed(&path)))).boxed().shared();
-                    *state = State::Loading(loading.clone());
-                    loading
-                }
+        counter!("waypost_cache_lookups_total", "kind" => slot.kind, "result" => "miss").increment(1);
+        self.obtain(slot, Placing::InCache).await
+    }
+
+    /// Starts the slot's load, or joins the one that is running.
+    pub(super) fn obtain(&self, slot: &Arc<Slot>, placing: Placing) -> BoxFuture<'static, Outcome> {
+        let (cache, own) = (self.clone(), slot.clone());
+        let mut state = slot.state.lock();
+        match &*state {
+            State::Loading(loading) => return loading.clone().boxed(),
+            State::Failed { problem, retry, snapshot }
+                if retry.is_none_or(|retry| Instant::now() < retry) || snapshot.strong_count() > 0 =>
+            {
+                return std::future::ready(Err(problem.clone())).boxed();
             }
-        };
-        loading.await
-    }
-
-    /// Waits until a loaded asset is as fast as it will get.
-    pub(super) async fn finish<T: Asset>(&self, lazy: &Arc<Lazy<T>>) {
-        let Some(build) = lazy.index_build.lock().clone() else { return };
-        build.await;
-        if lazy.index_is_too_large.load(Ordering::Relaxed) {
-            let _ = self.load(lazy).await;
+            // It was read aside, or evicted while in use. Reading it again would double its memory.
+            State::Read(loaded, _) if let Some(loaded) = loaded.upgrade() => {
+                let placed = async move {
+                    if placing == Placing::InCache {
+                        cache.admit(&own, &loaded).await;
+                    }
+                    Ok(loaded)
+                };
+                return placed.boxed();
+            }
+            _ => {}
         }
+        let crash = crashed(slot);
+        let task = tokio::spawn(cache.read(own, placing));
+        let loading = task.map(move |ended| ended.unwrap_or(Err(crash))).boxed().shared();
+        *state = State::Loading(loading.clone());
+        loading.boxed()
     }
 
-    async fn read<T: Asset>(self, lazy: Arc<Lazy<T>>) -> Loaded<T> {
+    async fn read(self, slot: Arc<Slot>, placing: Placing) -> Outcome {
+        // Before the permit, or nested loads could hold every permit and wait for one more.
+        let mut needs = Vec::new();
+        for need in &slot.needs {
+            needs.push(self.obtain(need, placing).await);
+        }
         let permit = self.loads.acquire().await;
-        let (began, reader) = (Instant::now(), lazy.clone());
-        let read = tokio::task::spawn_blocking(move || (reader.read)()).await;
-        drop(permit);
+        self.wait_for_room().await;
+        let (began, reader) = (Instant::now(), slot.clone());
+        let read = tokio::task::spawn_blocking(move || match reader.inputs.snapshot() {
+            Ok(snapshot) => (Arc::downgrade(&snapshot), reader.read(&snapshot, needs)),
+            Err(problem) => (Weak::new(), Err(problem)),
+        });
+        let (snapshot, outcome) = read.await.unwrap_or_else(|_| (Weak::new(), Err(crashed(&slot))));
         let seconds = began.elapsed().as_secs_f64();
-        histogram!("waypost_load_seconds", "kind" => T::KIND).record(seconds);
+        histogram!("waypost_load_seconds", "kind" => slot.kind).record(seconds);
 
-        let asset = match read.unwrap_or_else(|_| Err(crashed(&lazy.path))) {
-            Ok(mut asset) => {
-                if lazy.index_is_too_large.load(Ordering::Relaxed) {
-                    asset.forgo_index();
-                }
-                Arc::new(asset)
-            }
-            Err(problem) => return Err(fail(&lazy, problem, Some(Instant::now() + RETRY_AFTER))),
-        };
-        let bytes = asset.memory_bytes();
+        let loaded = outcome.map_err(|problem| fail(&slot, problem, Some(Instant::now() + RETRY_AFTER), snapshot))?;
+        let bytes = loaded.part().memory_bytes();
         // It is refused for good, since it would otherwise be loaded on every call.
         if bytes as u64 > self.capacity {
             let (needed, capacity) = (bytes.div_ceil(1 << 20), self.capacity >> 20);
             let message = format!("it needs {needed} MiB and the whole cache is {capacity} MiB; raise cache_mib");
-            return Err(fail(&lazy, Problem::new(&lazy.path, message), None));
+            return Err(fail(&slot, Problem::new(slot.inputs.path(), message), None, Weak::new()));
         }
-        counter!("waypost_loads_total", "kind" => T::KIND, "result" => "loaded").increment(1);
-        tracing::info!(kind = T::KIND, path = %lazy.path.display(), seconds, bytes, "loaded");
+        counter!("waypost_loads_total", "kind" => slot.kind, "result" => "loaded").increment(1);
+        let path = slot.inputs.path().display();
+        loaded.report().own_warnings().for_each(|warning| tracing::warn!(%path, "{warning}"));
+        tracing::info!(kind = slot.kind, part = slot.role, %path, seconds, bytes, "loaded");
 
-        let hits = counter!("waypost_cache_lookups_total", "kind" => T::KIND, "result" => "hit");
-        let entry = Entry { asset: asset.clone(), bytes, index_build: Cancel::default(), hits };
-        self.entries.insert(lazy.key, entry.clone()).await;
-        self.entries.run_pending_tasks().await;
-        if asset.needs_index() {
-            let build = tokio::spawn(self.clone().index(lazy.clone(), Arc::downgrade(&asset), entry.index_build));
-            *lazy.index_build.lock() = Some(build.map(drop).boxed().shared());
+        if placing == Placing::InCache {
+            self.admit(&slot, &loaded).await;
         }
-        *lazy.state.lock() = State::Read(Arc::downgrade(&asset), asset.problems());
-        if T::STAYS_LOADED {
-            lazy.pin();
+        drop(permit);
+        *slot.state.lock() = State::Read(Arc::downgrade(&loaded), loaded.report().problems.clone());
+        if loaded.part().stays_loaded() {
+            slot.pin();
         }
-        Ok(asset)
+        Ok(loaded)
     }
 
-    /// `asset` is weak so that a build that is waiting its turn does not keep an evicted map in memory.
-    async fn index<T: Asset>(self, lazy: Arc<Lazy<T>>, asset: Weak<T>, cancel: Cancel) {
-        let _permit = self.index_builds.acquire().await;
-        let Some(asset) = asset.upgrade() else { return };
-        let (began, indexed, (done, finished)) = (Instant::now(), asset.clone(), tokio::sync::oneshot::channel());
-        // A thread of its own, since a lowered priority cannot be raised again.
-        let started = std::thread::Builder::new().name("index".to_owned()).spawn(move || {
-            crate::work::lower_priority();
-            done.send(indexed.build_index(&mut Budget::unlimited().cancelled_by(cancel)))
-        });
-        if started.is_err() || finished.await != Ok(Ok(())) {
-            return;
+    /// Waits while the evicted parts that calls still hold come to more than the overdraft.
+    async fn wait_for_room(&self) {
+        let give_up = Instant::now() + WAIT_FOR_ROOM;
+        while self.evicted_bytes() > self.overdraft() && Instant::now() < give_up {
+            tokio::time::sleep(Duration::from_millis(5)).await;
         }
+    }
+
+    fn evicted_bytes(&self) -> usize {
+        let mut bytes = 0;
+        self.evicted.lock().retain(|slot| {
+            let slot = slot.upgrade().filter(|slot| slot.pinned().is_none() && !self.entries.contains_key(&slot.key));
+            slot.and_then(|slot| slot.peek()).inspect(|loaded| bytes += loaded.part().memory_bytes()).is_some()
+        });
+        bytes
+    }
+
+    /// Puts a part into the cache unless it is there, and starts to index it.
+    pub(super) async fn admit(&self, slot: &Arc<Slot>, loaded: &Arc<dyn AnyLoaded>) {
+        let entry = Entry {
+            slot: Arc::downgrade(slot),
+            loaded: loaded.clone(),
+            bytes: loaded.part().memory_bytes(),
+            index_build: Cancel::default(),
+            hits: counter!("waypost_cache_lookups_total", "kind" => slot.kind, "result" => "hit"),
+        };
+        let cancel = entry.index_build.clone();
+        if self.entries.entry(slot.key).or_insert(entry).await.is_fresh() && loaded.needs_index() {
+            let build = tokio::spawn(self.clone().index(slot.clone(), Arc::downgrade(loaded), cancel));
+            *slot.index_build.lock() = Some(build.map(drop).boxed().shared());
+        }
+        self.entries.run_pending_tasks().await;
+    }
+
+    /// `loaded` is weak so that a build that is waiting its turn does not keep an evicted part in memory.
+    pub(super) async fn index(self, slot: Arc<Slot>, loaded: Weak<dyn AnyLoaded>, cancel: Cancel) {
+        let _permit = self.index_builds.acquire().await;
+        let Some(loaded) = loaded.upgrade() else { return };
+        let began = Instant::now();
+        let allowance = (self.capacity as usize).saturating_sub(loaded.part().memory_bytes());
+        let indexed = loaded.clone();
+        let built = crate::work::in_background("index", move || {
+            indexed.part().build_index(allowance, &mut Budget::unlimited().cancelled_by(cancel))
+        });
+        let Some(Ok(fits)) = built.await else { return };
         let seconds = began.elapsed().as_secs_f64();
         histogram!("waypost_index_seconds").record(seconds);
-        let weight = Some(asset.memory_bytes()).filter(|&bytes| bytes as u64 <= self.capacity);
-        // An index cannot be taken off again, so the next use loads the asset afresh and goes without.
-        lazy.index_is_too_large.store(weight.is_none(), Ordering::Relaxed);
-        tracing::info!(path = %lazy.path.display(), seconds, bytes = asset.memory_bytes(), "indexed");
-        let reweigh = async |present: Option<moka::Entry<u64, Entry>>| match (present, weight) {
-            (Some(present), Some(bytes)) => Op::Put(Entry { bytes, ..present.into_value() }),
-            (Some(_), None) => Op::Remove,
-            (None, _) => Op::Nop,
+        let bytes = loaded.part().memory_bytes();
+        self.reweigh(slot.key, bytes).await;
+        loaded.report().index_fits.get_or_init(|| fits);
+        tracing::info!(part = slot.role, path = %slot.inputs.path().display(), seconds, bytes, fits, "indexed");
+    }
+
+    async fn reweigh(&self, key: u64, bytes: usize) {
+        let reweigh = async |present: Option<moka::Entry<u64, Entry>>| {
+            present.map_or(Op::Nop, |present| Op::Put(Entry { bytes, ..present.into_value() }))
         };
-        self.entries.entry(lazy.key).and_compute_with(reweigh).await;
+        self.entries.entry(key).and_compute_with(reweigh).await;
         self.entries.run_pending_tasks().await;
     }
 
-    /// Drops an asset that a reload has replaced. Calls that began before the reload can still use it.
-    pub(super) async fn retire<T: Asset>(&self, lazy: &Lazy<T>) {
-        lazy.pin();
-        self.entries.invalidate(&lazy.key).await;
-        self.entries.run_pending_tasks().await;
+    /// Drops a part that a reload has replaced. Calls that began before the reload can still use it.
+    pub(super) async fn retire(&self, slot: &Slot) {
+        slot.pin();
+        if self.entries.remove(&slot.key).await.is_some() {
+            self.entries.run_pending_tasks().await;
+        }
     }
 
     pub(super) async fn measure(&self) {
@@ -191,15 +253,18 @@ impl Cache {
     }
 }
 
-fn fail<T: Asset>(lazy: &Lazy<T>, problem: Problem, retry: Option<Instant>) -> Problem {
-    counter!("waypost_loads_total", "kind" => T::KIND, "result" => "failed").increment(1);
-    tracing::warn!(kind = T::KIND, path = problem.path, "cannot load: {}", problem.message);
-    *lazy.state.lock() = State::Failed(problem.clone(), retry);
+fn fail(slot: &Slot, problem: Problem, retry: Option<Instant>, snapshot: Weak<Snapshot>) -> Problem {
+    counter!("waypost_loads_total", "kind" => slot.kind, "result" => "failed").increment(1);
+    tracing::warn!(kind = slot.kind, part = slot.role, path = problem.path, "cannot load: {}", problem.message);
+    *slot.state.lock() = match problem.scope {
+        Scope::Passing => State::Unread,
+        _ => State::Failed { problem: problem.clone(), retry, snapshot },
+    };
     problem
 }
 
-fn crashed(path: &Path) -> Problem {
-    Problem::new(path, "reading it hit a bug, which is in the server's log")
+fn crashed(slot: &Slot) -> Problem {
+    Problem::new(slot.inputs.path(), "reading it hit a bug, which is in the server's log")
 }
 
 #[cfg(test)]

@@ -1,14 +1,18 @@
 //! Replacing one generation by the next, without losing a map to a broken file.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use metrics::counter;
+use waypost_engine::budget::Cancel;
 
-use super::{Asset, Catalog, Generation, Lazy, MapEntry, Sources};
-use crate::data::Problem;
+use super::cache::{Cache, Placing};
+use super::scan::{self, Asset, Scan};
+use super::{Catalog, Generation, Locations};
+use crate::asset::{AnyLoaded, Slot};
+use crate::data::{Problem, Scope};
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, Settings};
 
@@ -22,20 +26,22 @@ pub(crate) struct Changes {
     pub(crate) kept: Vec<String>,
 }
 
-enum Change {
-    None,
-    Updated,
-    Kept,
-}
-
 /// A reload in progress.
 struct Reload<'a> {
-    catalog: &'a Catalog,
+    cache: &'a Cache,
+    /// As in [`Scan::unread`].
+    unread: &'a [PathBuf],
     changes: Changes,
     problems: Vec<Problem>,
-    /// Run once the new generation is in place.
-    retirements: Vec<BoxFuture<'a, ()>>,
+    /// Parts that leave the cache once the new generation is in place.
+    retired: Vec<Arc<Slot>>,
+    /// Parts that then enter it, ready for use.
+    successors: Vec<Held>,
+    /// Bytes left for successors. One that does not fit is checked, dropped, and read again when it is next used.
+    room: usize,
 }
+
+type Held = (Arc<Slot>, Arc<dyn AnyLoaded>);
 
 impl Catalog {
     /// Scans again. It finishes even if the caller gives up.
@@ -54,36 +60,47 @@ impl Catalog {
     }
 
     async fn replace_generation(&self) -> Result<Changes> {
-        let (old, sources) = (self.current(), self.sources.clone());
-        let old_content = old.content.clone();
-        let mut new = tokio::task::spawn_blocking(move || scan_again(&sources, old_content))
+        let (old, locations) = (self.current(), self.locations.clone());
+        let old_content = old.scan.content.clone();
+        let mut new = tokio::task::spawn_blocking(move || scan_again(&locations, old_content))
             .await
             .map_err(|_| Error::internal())??;
 
-        // Loading one successor can evict another's predecessor, which may yet have to stay.
-        let _maps: Vec<_> = old.maps.values().filter_map(|entry| entry.data.peek()).collect();
-        let _decks: Vec<_> = old.transports.models.values().filter_map(|model| model.mesh.peek()).collect();
-        let mut reload =
-            Reload { catalog: self, changes: Changes::default(), problems: Vec::new(), retirements: Vec::new() };
-        reload.carry_maps(&old, &mut new).await;
-        reload.carry_decks(&old, &mut new).await;
-        for (before, tables) in old.tables.iter().zip(&mut new.tables) {
-            reload.carry(before, tables).await;
-        }
-        for (number, before) in old.patrols.iter().enumerate() {
-            match new.patrols.get_mut(number) {
-                Some(source) => _ = reload.carry(before, source).await,
-                None => reload.retire(before),
+        let mut reload = Reload {
+            cache: &self.cache,
+            unread: &new.unread,
+            changes: Changes::default(),
+            problems: Vec::new(),
+            retired: Vec::new(),
+            successors: Vec::new(),
+            room: self.cache.overdraft(),
+        };
+        let mut predecessors: BTreeMap<_, _> = old.scan.assets.iter().map(|asset| (asset.identity(), asset)).collect();
+        for asset in &mut new.assets {
+            match predecessors.remove(&asset.identity()) {
+                Some(before) => reload.carry(before, asset).await,
+                None => note(&mut reload.changes.added, asset),
             }
         }
-        let Reload { changes, problems, retirements, .. } = reload;
-        new.scan_problems.extend(problems);
-        for Problem { path, message, .. } in new.scan_problems.iter().filter(|new| !old.scan_problems.contains(new)) {
+        for missing in predecessors.into_values() {
+            if reload.keeps_missing(missing, &new.assets, &new.content) {
+                new.assets.push(missing.clone());
+            }
+        }
+
+        let Reload { mut changes, problems, retired, successors, .. } = reload;
+        changes.kept.sort();
+        new.problems.extend(problems);
+        for Problem { path, message, .. } in new.problems.iter().filter(|new| !old.scan.problems.contains(new)) {
             tracing::warn!(path, "{message}");
         }
-        *self.current.write() = Arc::new(new);
-        for retirement in retirements {
-            retirement.await;
+        *self.current.write() = Arc::new(Generation::new(new));
+        drop(old);
+        for slot in retired {
+            self.cache.retire(&slot).await;
+        }
+        for (slot, loaded) in successors {
+            self.cache.admit(&slot, &loaded).await;
         }
         self.preload().await;
 
@@ -94,114 +111,173 @@ impl Catalog {
     }
 }
 
-fn scan_again(sources: &Sources, old_content: Content) -> Result<Generation> {
+fn scan_again(locations: &Locations, old_content: Content) -> Result<Scan> {
     // A lost mount must not empty the catalog.
-    for folder in &sources.folders {
+    for folder in &locations.folders {
         if let Err(error) = folder.read_dir() {
             let problem = Problem::new(folder, format_args!("{error}; nothing was reloaded"));
             tracing::warn!(path = problem.path, "{}", problem.message);
             return Err(Error::new(Reason::DataBroken, problem));
         }
     }
-    let Some(file) = sources.settings.iter().find(|file| file.is_file()) else {
-        return Ok(Generation::scan(sources, Settings::default().take_content()));
+    let Some(file) = locations.settings.iter().find(|file| Settings::is_at(file)) else {
+        return Ok(scan::scan(locations, Settings::default().take_content()));
     };
     Ok(match Settings::read(file) {
-        Ok(mut settings) => Generation::scan(sources, settings.take_content()),
+        Ok(mut settings) => scan::scan(locations, settings.take_content()),
         Err(error) => {
-            let mut generation = Generation::scan(sources, Content { file: file.clone(), ..old_content });
-            let message = format_args!("the old settings stay: {}", error.root_cause());
-            generation.scan_problems.push(Problem::new(file, message));
-            generation
+            let mut scan = scan::scan(locations, Content { file: file.clone(), ..old_content });
+            scan.problems.push(Problem::new(file, format_args!("the old settings stay: {}", error.root_cause())));
+            scan
         }
     })
 }
 
-impl<'a> Reload<'a> {
-    async fn carry_maps(&mut self, old: &Generation, new: &mut Generation) {
-        for (name, entry) in &mut new.maps {
-            let Some(before) = old.maps.get(name) else {
-                self.changes.added.push(name.clone());
-                continue;
-            };
-            match self.carry(&before.data, &mut entry.data).await {
-                Change::None => {}
-                Change::Updated => self.changes.updated.push(name.clone()),
-                Change::Kept => {
-                    entry.format = before.format;
-                    self.changes.kept.push(name.clone());
-                }
-            }
-        }
-        let missing: Vec<&MapEntry> = old.maps.values().filter(|entry| new.get(&entry.name).is_none()).collect();
-        for entry in missing {
-            // A file that is being copied can be too short to recognise.
-            let path = entry.data.path();
-            let is_unrecognised =
-                path.is_file() && path != new.content.file && new.maps.values().all(|other| other.data.path() != path);
-            if is_unrecognised && entry.data.pin().is_some() {
-                self.problems.push(Problem::new(path, "it is no longer a map file; the loaded data stays"));
-                new.aliases.extend(entry.aliases.iter().map(|alias| (alias.clone(), entry.name.clone())));
-                new.maps.insert(entry.name.clone(), entry.clone());
-                self.changes.kept.push(entry.name.clone());
-            } else {
-                self.retire(&entry.data);
-                self.changes.removed.push(entry.name.clone());
-            }
-        }
-    }
-
-    async fn carry_decks(&mut self, old: &Generation, new: &mut Generation) {
-        for (name, before) in &old.transports.models {
-            match new.transports.models.get_mut(name) {
-                Some(model) => _ = self.carry(&before.mesh, &mut model.mesh).await,
-                None => self.retire(&before.mesh),
-            }
-        }
-    }
-
-    /// Leaves in `new` whichever of the two should be served.
-    async fn carry<T: Asset>(&mut self, old: &Arc<Lazy<T>>, new: &mut Arc<Lazy<T>>) -> Change {
-        if old.is_same_as(new) {
-            *new = old.clone();
-            return Change::None;
-        }
-        // What is in use is replaced only by something that is as whole, and as fast.
-        if let Some(serving) = old.peek() {
-            let cache = &self.catalog.cache;
-            match cache.load(new).await.and_then(|loaded| check_successor(new, loaded, &serving)) {
-                Ok(loaded) if loaded.version().is_some() && loaded.version() == serving.version() => {
-                    old.stand_for(new);
-                    self.retire(&std::mem::replace(new, old.clone()));
-                    return Change::None;
-                }
-                Ok(_) if serving.needs_index() => {}
-                Ok(_) => cache.finish(new).await,
-                Err(fault) => {
-                    old.pin();
-                    self.problems
-                        .push(Problem { message: format!("{}; the loaded data stays", fault.message), ..fault });
-                    self.retire(&std::mem::replace(new, old.clone()));
-                    return Change::Kept;
-                }
-            }
-            old.pin();
-        }
-        self.retire(old);
-        Change::Updated
-    }
-
-    fn retire<T: Asset>(&mut self, lazy: &Arc<Lazy<T>>) {
-        let (cache, lazy) = (&self.catalog.cache, lazy.clone());
-        self.retirements.push(async move { cache.retire(&lazy).await }.boxed());
+/// Only maps are listed in [`Changes`].
+fn note(names: &mut Vec<String>, asset: &Asset) {
+    if let Asset::Map(entry) = asset {
+        names.push(entry.map.name.clone());
     }
 }
 
+fn in_memory(asset: &Asset) -> Vec<Held> {
+    asset.slots().into_iter().filter_map(|slot| Some((slot.clone(), slot.peek()?))).collect()
+}
+
+impl Reload<'_> {
+    /// Leaves in `new` whichever parts should be served.
+    async fn carry(&mut self, old: &Asset, new: &mut Asset) {
+        let is_sound = old.slots().iter().all(|slot| slot.failure().is_none());
+        let fingerprint = old.inputs().fingerprint();
+        if is_sound && fingerprint.is_some() && fingerprint == new.inputs().fingerprint() {
+            return new.take_parts_of(old);
+        }
+        let serving = in_memory(old);
+        if is_sound && fingerprint.is_some() && has_same_content(old, new, &serving).await {
+            old.inputs().stand_for(new.inputs());
+            return new.take_parts_of(old);
+        }
+        let checked = match self.hidden_file(old) {
+            Some(problem) => Err(problem),
+            None => self.read_successors(old, new, &serving).await,
+        };
+        match checked {
+            Ok(successors) => {
+                self.hold(successors, &serving).await;
+                // Nothing has changed where a part that had failed is merely given another try.
+                if fingerprint != new.inputs().fingerprint() || serving.is_empty() {
+                    note(&mut self.changes.updated, new);
+                }
+                self.retire(old);
+            }
+            Err(fault) => {
+                self.keep(old, fault);
+                new.take_parts_of(old);
+            }
+        }
+    }
+
+    /// Whether an asset that the scan did not find stays all the same.
+    fn keeps_missing(&mut self, missing: &Asset, found: &[Asset], content: &Content) -> bool {
+        let path = missing.inputs().path();
+        let is_renamed = || found.iter().any(|other| other.inputs().path() == path);
+        let is_shadowed = || {
+            let Asset::Map(entry) = missing else { return false };
+            found.iter().any(|other| matches!(other, Asset::Map(other) if other.aliases.contains(&entry.map.name)))
+        };
+        // A file that is being copied can be too short to recognise.
+        let is_unrecognised =
+            || !in_memory(missing).is_empty() && path.is_file() && path != content.file && !is_renamed();
+        let unrecognised = || is_unrecognised().then(|| Problem::new(path, "it is no longer a map file"));
+        match self.hidden_file(missing).or_else(unrecognised).filter(|_| !is_shadowed()) {
+            Some(fault) => {
+                self.keep(missing, fault);
+                true
+            }
+            None => {
+                note(&mut self.changes.removed, missing);
+                self.retire(missing);
+                false
+            }
+        }
+    }
+
+    /// A file of `asset` that may well be there, but that the scan could not see.
+    fn hidden_file(&self, asset: &Asset) -> Option<Problem> {
+        let hides_one = |unread: &&PathBuf| asset.inputs().paths().any(|path| path.starts_with(unread));
+        let unread = self.unread.iter().find(hides_one)?;
+        let is_special = unread.metadata().is_ok_and(|found| !found.is_dir() && !found.is_file());
+        Some(Problem::new(unread, if is_special { "it is not a file" } else { "it cannot be read" }))
+    }
+
+    /// Reads the successor of each part that is in use. Fails if one is less whole than what it would replace.
+    async fn read_successors(
+        &self,
+        old: &Asset,
+        new: &Asset,
+        serving: &[Held],
+    ) -> std::result::Result<Vec<Held>, Problem> {
+        if let (Asset::Map(before), Asset::Map(after), false) = (old, new, serving.is_empty())
+            && let Some(loss) = after.map.regression_from(&before.map)
+        {
+            return Err(Problem::new(new.inputs().path(), loss));
+        }
+        let mut successors = Vec::new();
+        for slot in new.slots() {
+            let Some((_, before)) = serving.iter().find(|(own, _)| own.role == slot.role) else { continue };
+            let loaded = self.cache.obtain(slot, Placing::Aside).await?;
+            check_successor(slot, &*loaded, &**before)?;
+            successors.push((slot.clone(), loaded));
+        }
+        Ok(successors)
+    }
+
+    /// Keeps an asset's successors while there is room, each as fast as the part that it replaces.
+    async fn hold(&mut self, successors: Vec<Held>, serving: &[Held]) {
+        // A reload that changes one map never drops it, however large it is.
+        let is_first = self.room == self.cache.overdraft();
+        for (slot, loaded) in successors {
+            if !is_first && !loaded.part().stays_loaded() && loaded.part().memory_bytes() > self.room {
+                continue;
+            }
+            if loaded.needs_index() && serving.iter().any(|(own, old)| own.role == slot.role && !old.needs_index()) {
+                self.cache.clone().index(slot.clone(), Arc::downgrade(&loaded), Cancel::default()).await;
+            }
+            if loaded.part().has_index() {
+                self.room = self.room.saturating_sub(loaded.part().memory_bytes());
+            }
+            self.successors.push((slot, loaded));
+        }
+    }
+
+    fn keep(&mut self, old: &Asset, fault: Problem) {
+        old.slots().into_iter().for_each(|slot| slot.pin());
+        self.problems.push(Problem { message: format!("{}; the loaded data stays", fault.message), ..fault });
+        note(&mut self.changes.kept, old);
+    }
+
+    fn retire(&mut self, old: &Asset) {
+        self.retired.extend(old.slots().into_iter().cloned());
+    }
+}
+
+/// Whether the files were only touched or copied over, so that what is loaded can stay.
+async fn has_same_content(old: &Asset, new: &Asset, serving: &[Held]) -> bool {
+    let Some((_, loaded)) = serving.first() else { return false };
+    let inputs = new.inputs().clone();
+    old.inputs().paths().eq(inputs.paths())
+        && matches!(
+            tokio::task::spawn_blocking(move || inputs.snapshot()).await,
+            Ok(Ok(snapshot)) if snapshot.version == loaded.report().snapshot.version
+        )
+}
+
 /// Refuses `loaded` if it has lost something that `serving` has. A bad line is not such a loss.
-fn check_successor<T: Asset>(lazy: &Lazy<T>, loaded: Arc<T>, serving: &T) -> std::result::Result<Arc<T>, Problem> {
-    let known = serving.problems();
-    let is_newly_lost =
-        |found: &Problem| !found.is_one_line && known.iter().all(|old| old.is_one_line || old.path != found.path);
-    let lost_file = loaded.problems().into_iter().find(is_newly_lost);
-    lost_file.or_else(|| Some(Problem::new(lazy.path(), loaded.regression_from(serving)?))).map_or(Ok(loaded), Err)
+fn check_successor(slot: &Slot, loaded: &dyn AnyLoaded, serving: &dyn AnyLoaded) -> std::result::Result<(), Problem> {
+    let is_lost_file = |problem: &&Problem| problem.scope != Scope::Line;
+    let was_lost = |path: &str| serving.report().problems.iter().filter(is_lost_file).any(|old| old.path == path);
+    if let Some(lost) = loaded.report().problems.iter().filter(is_lost_file).find(|lost| !was_lost(&lost.path)) {
+        return Err(lost.clone());
+    }
+    loaded.part().regression_from(serving.part()).map_or(Ok(()), |loss| Err(Problem::new(slot.inputs.path(), loss)))
 }

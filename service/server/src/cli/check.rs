@@ -9,7 +9,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use patrols::Patrols;
 use serde_json::json;
-use waypost_client::{Code, Error, api};
+use waypost_client::{Client, Code, Error, api};
 
 use super::source::{self, Source};
 use super::{Answer, counted};
@@ -49,7 +49,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let mut found = Findings { other_models: list.transports.len() - decks.len(), ..Findings::default() };
     for map in &list.maps {
         progress.set_message(map.name.escape_debug().to_string());
-        if let Some(info) = unless_broken(source::get_map(&client, &map.name).await)? {
+        if let Some(info) = load_whole(&client, map).await? {
             found.maps += 1;
             if !info.modes.is_empty() {
                 found.patrols.check(&client, &info, options.snap_radius).await?;
@@ -74,6 +74,17 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         found.warnings.entry("patrols".to_owned()).or_default().extend(unchecked);
     }
     found.answer()
+}
+
+/// Loads every part of `map`. `None` if its default mode is broken.
+async fn load_whole(client: &Client, map: &api::MapInfo) -> Result<Option<api::MapInfo>, Error> {
+    // The first mode is the default, which describing the map loads.
+    for &mode in map.modes.iter().skip(1) {
+        let point = Some(api::Vec3::default());
+        let request = api::FindNearestPointRequest { map: map.name.clone(), point, mode, ..Default::default() };
+        unless_broken(client.call(request).await)?;
+    }
+    unless_broken(source::get_map(client, &map.name).await)
 }
 
 /// What is broken is among the problems that are listed at the end.

@@ -16,6 +16,7 @@ use super::path::{Query, summary};
 use super::source::{Local, get_map};
 use crate::json;
 use crate::picture::{Colouring, Picture, Window, component_at};
+use crate::rpc::{Call, CallInfo};
 
 const NIGHT: Vec3 = vec3(17.0, 22.0, 29.0);
 const PATH: Vec3 = vec3(255.0, 194.0, 75.0);
@@ -51,19 +52,20 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let request = options.query.request(&get_map(&client, &options.query.map).await?);
     let path = client.call(request.clone()).await?;
     let generation = app.catalog.current();
-    let entry = generation.map(&request.map)?;
-    let map = app.catalog.cache.load(&entry.data).await.map_err(anyhow::Error::msg)?;
-    let space = map.space(options.query.fly.then_some(TravelMode::Flight))?;
+    let map = &generation.map(&request.map)?.map;
+    let loaded =
+        Call::new(&app, CallInfo::default()).space(map, options.query.fly.then_some(TravelMode::Flight)).await?;
+    let space = &*loaded.space;
 
-    let (page, bounds) = (entry.format.page, space.bounds());
+    let (page, bounds) = (map.game.page, space.bounds());
     let (top_left, bottom_right) = page.extent(bounds);
     let margin = (bottom_right - top_left).max_element() * MARGIN;
     ensure!(margin.is_finite() && margin > 0.0, "{} has nothing to draw", map.name);
     let extent = bottom_right - top_left + 2.0 * margin;
     let pixel = extent.max_element() / f64::from(options.size);
-    let in_engine = |point: api::Vec3| map.frame.to_engine(GameVec(Vec3::from(point).as_dvec3()));
+    let in_engine = |point: api::Vec3| map.frame().to_engine(GameVec(Vec3::from(point).as_dvec3()));
     let [start, goal] = [request.start, request.goal].map(|end| in_engine(end.unwrap_or_default()));
-    let usual_ceiling = if space.abilities().mode == TravelMode::Flight { start.y } else { bounds.max.y + 1.0 };
+    let usual_ceiling = if space.abilities().mode.is_volume() { start.y } else { bounds.max.y + 1.0 };
     let window = Window {
         page,
         top_left: top_left - margin,

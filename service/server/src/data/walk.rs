@@ -1,5 +1,7 @@
 //! Listing a data folder.
 
+use std::ffi::OsStr;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -16,6 +18,8 @@ pub(crate) struct Tree {
     pub(crate) files: Vec<DataFile>,
     /// What could not be listed.
     pub(crate) problems: Vec<Problem>,
+    /// Paths that exist but could not be looked into, or that are neither files nor folders.
+    pub(crate) unread: Vec<PathBuf>,
 }
 
 impl Tree {
@@ -23,8 +27,7 @@ impl Tree {
     pub(crate) fn walk(root: &Path) -> Self {
         let mut tree = Self { root: root.to_owned(), ..Self::default() };
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        let visible =
-            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let visible = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()));
         for (count, entry) in visible.enumerate() {
             if count == MAX_ENTRIES {
                 tree.problems.push(Problem::new(root, format_args!("only the first {MAX_ENTRIES} entries were read")));
@@ -34,11 +37,16 @@ impl Tree {
                 Ok((metadata, entry)) if metadata.is_file() => {
                     tree.files.push(DataFile::on_disk(entry.into_path(), &metadata));
                 }
-                Ok(_) => {}
-                // A link back to a parent has no I/O error, and holds nothing new.
+                Ok((metadata, _)) if metadata.is_dir() => {}
+                Ok((_, entry)) => tree.unread.push(entry.into_path()),
                 Err(error) => {
-                    tree.problems
-                        .extend(error.io_error().map(|cause| Problem::new(error.path().unwrap_or(root), cause)));
+                    let path = error.path().unwrap_or(root);
+                    // A link back to a parent has no I/O error, and holds nothing new.
+                    let Some(cause) = error.io_error() else { continue };
+                    if path == root || !path.file_name().is_some_and(is_hidden) {
+                        tree.problems.push(Problem::new(path, cause));
+                        tree.unread.extend((cause.kind() != ErrorKind::NotFound).then(|| path.to_owned()));
+                    }
                 }
             }
         }
@@ -48,6 +56,11 @@ impl Tree {
     pub(crate) fn built_in(root: &str, mut files: Vec<(String, Vec<u8>)>) -> Self {
         files.sort();
         let files = files.into_iter().map(|(name, bytes)| DataFile::built_in(Path::new(root).join(name), bytes));
-        Self { root: root.into(), files: files.collect(), problems: Vec::new() }
+        Self { root: root.into(), files: files.collect(), ..Self::default() }
     }
+}
+
+/// `lost+found` is at the top of every volume, and only root can read it.
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "lost+found"
 }

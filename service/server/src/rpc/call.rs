@@ -4,11 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use waypost_engine::budget::Budget;
+use waypost_engine::curve::CurveBank;
 use waypost_engine::frame::Frame;
+use waypost_engine::space::TravelMode;
 
 use super::input::Input;
 use super::{App, RequestId};
-use crate::catalog::{Asset, Generation, Lazy, MapEntry};
+use crate::asset::{Lazy, Loaded, Map, MapSpace, Part};
+use crate::catalog::{Generation, MapEntry};
+use crate::data::Scope;
 use crate::error::{Error, Reason, Result};
 use crate::settings::Limits;
 use crate::work::Lane;
@@ -27,6 +31,32 @@ impl CallInfo {
         let now = Instant::now();
         let after = |ms: u32| now + Duration::from_millis(ms.into());
         self.deadline.unwrap_or_else(|| after(limits.default_deadline_ms)).min(after(limits.max_deadline_ms))
+    }
+}
+
+/// The parts that describe a map. It has at least one.
+pub(super) struct OpenMap {
+    /// Of its default travel mode.
+    pub(super) space: Option<Arc<Loaded<MapSpace>>>,
+    pub(super) curves: Option<Arc<Loaded<CurveBank>>>,
+}
+
+impl OpenMap {
+    /// As far as it is in memory. `None` if its default mode is not.
+    pub(super) fn peek(map: &Map) -> Option<Self> {
+        let space = map.default_spaces().find(|space| space.slot.failure().is_none()).and_then(Lazy::peek);
+        let curves = map.parts.curves.as_ref().and_then(Lazy::peek);
+        let is_loaded = if map.default_spaces().next().is_some() { space.is_some() } else { curves.is_some() };
+        is_loaded.then_some(Self { space, curves })
+    }
+
+    pub(super) fn version(&self) -> &str {
+        let of_curves = || self.curves.as_deref().map(Loaded::version);
+        self.space.as_deref().map(Loaded::version).or_else(of_curves).unwrap_or_default()
+    }
+
+    pub(super) fn relative_heights(&self) -> bool {
+        self.space.as_ref().is_some_and(|space| space.relative_heights)
     }
 }
 
@@ -67,17 +97,50 @@ impl<'a> Call<'a> {
     /// The named map, not yet loaded, so that a bad request never causes a load; and a reader for its points.
     pub(super) fn find_map(&self, name: &str) -> Result<(&MapEntry, Input<'a>)> {
         let entry = self.generation.map(name)?;
-        Ok((entry, self.input(entry.format.frame)))
+        Ok((entry, self.input(entry.map.frame())))
     }
 
-    pub(crate) async fn load<T: Asset>(&self, lazy: &Arc<Lazy<T>>) -> Result<Arc<T>> {
+    pub(crate) async fn load<T: Part>(&self, lazy: &Lazy<T>) -> Result<Arc<Loaded<T>>> {
         let cache = &self.app.catalog.cache;
-        if let Some(asset) = cache.get(lazy).await {
-            return Ok(asset);
+        if let Some(loaded) = cache.get(lazy).await {
+            return Ok(loaded);
         }
         let _permit = self.app.workers.admission.wait()?;
         // Boxed, because it is rare and would make every call's future larger.
-        Box::pin(cache.load(lazy)).await.map_err(|problem| Error::new(Reason::DataBroken, problem))
+        Box::pin(cache.load(lazy)).await.map_err(|problem| {
+            Error::new(if problem.scope == Scope::Passing { Reason::Overloaded } else { Reason::DataBroken }, problem)
+        })
+    }
+
+    /// Loads the space of `mode`, or else the map's default.
+    pub(crate) async fn space(&self, map: &Map, mode: Option<TravelMode>) -> Result<Arc<Loaded<MapSpace>>> {
+        if let Some(mode) = mode {
+            return self.load(map.space(mode)?).await;
+        }
+        let mut first_failure = None;
+        for space in map.default_spaces() {
+            match self.load(space).await {
+                Err(error) if error.reason == Reason::DataBroken => _ = first_failure.get_or_insert(error),
+                result => return result,
+            }
+        }
+        let lack =
+            || Error::new(Reason::ModeUnavailable, format_args!("the map {:?} has nothing to travel on", map.name));
+        Err(first_failure.unwrap_or_else(lack))
+    }
+
+    /// Loads what `GetMap` describes.
+    pub(super) async fn open(&self, map: &Map) -> Result<OpenMap> {
+        map.outcomes();
+        let space = match map.default_spaces().next() {
+            Some(_) => Some(self.space(map, None).await?),
+            None => None,
+        };
+        let curves = match &map.parts.curves {
+            Some(curves) => Some(self.load(curves).await?),
+            None => None,
+        };
+        Ok(OpenMap { space, curves })
     }
 
     /// Runs one query. `work` may be started twice, so it has no side effects.
@@ -94,5 +157,13 @@ impl<'a> Call<'a> {
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.app.workers.run_bulk(self.deadline, work).await
+    }
+
+    /// Runs more queries of a call that has been let in, and so is not refused for the length of the queue.
+    pub(super) async fn run_more<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.app.workers.run_on(Lane::Stream, self.deadline, work).await
     }
 }

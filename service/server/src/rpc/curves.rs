@@ -1,13 +1,16 @@
 //! `SampleCurve`.
 
-use waypost_engine::curve::{CurveError, CurveId, Pacing, Ride, RideOptions, Sample};
+use std::sync::Arc;
+
+use waypost_engine::curve::{CurveBank, CurveError, CurveId, Pacing, Ride, RideOptions, Sample};
 use waypost_engine::frame::Frame;
 use waypost_proto::v1;
 use waypost_proto::v1::sample_curve_request::Curve;
 
-use super::call::Call;
+use super::call::{Call, OpenMap};
 use super::input::choices;
 use super::{input, output};
+use crate::asset::{Loaded, Map};
 use crate::error::{Error, Reason, Result};
 
 const PACINGS: &[(v1::Pacing, Pacing)] = choices! { v1::Pacing => Pacing: Original ConstantSpeed };
@@ -28,19 +31,48 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SampleCurveRequest) -> 
         pacing: input::choice("pacing", request.pacing, PACINGS)?,
     };
     let (times, limit) = (input.times(request.times)?, call.limits().samples.into());
-    let map = call.load(&entry.data).await?;
+    let bank = Curves::load(call, &entry.map).await?;
     call.run(move |budget| {
-        let ride = Ride::new(map.curves(), id, options, budget)?;
+        let ride = Ride::new(bank.bank(), id, options, budget)?;
         Ok(v1::SampleCurveResponse {
             duration_ms: ride.duration_ms(),
             length: ride.length() as f32,
             action_name: ride.curve().action_name.clone(),
             next_global_id: ride.curve().next_global_id,
             samples: samples(&ride.samples(&times, limit, budget)?),
-            map_version: map.version.clone(),
+            map_version: bank.version().to_owned(),
         })
     })
     .await
+}
+
+/// A map's curves, of which it may have none.
+pub(super) enum Curves {
+    Some(Arc<Loaded<CurveBank>>),
+    None(CurveBank, OpenMap),
+}
+
+impl Curves {
+    pub(super) async fn load(call: &Call<'_>, map: &Map) -> Result<Self> {
+        Ok(match &map.parts.curves {
+            Some(curves) => Self::Some(call.load(curves).await?),
+            None => Self::None(CurveBank::default(), call.open(map).await?),
+        })
+    }
+
+    pub(super) fn bank(&self) -> &CurveBank {
+        match self {
+            Self::Some(bank) => bank,
+            Self::None(empty, _) => empty,
+        }
+    }
+
+    pub(super) fn version(&self) -> &str {
+        match self {
+            Self::Some(bank) => bank.version(),
+            Self::None(_, open) => open.version(),
+        }
+    }
 }
 
 pub(super) fn samples(samples: &[Sample]) -> Vec<v1::CurveSample> {

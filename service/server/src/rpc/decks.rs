@@ -40,7 +40,7 @@ pub(super) async fn inspect(call: &Call<'_>, request: v1::InspectDeckRequest) ->
             stand: found.stand.map(|stand| placement.local(stand)),
             world_points: found.probes.iter().filter_map(|probe| placement.world(probe.position)).collect(),
             world_default_stand: placement.world(found.default_stand),
-            map_version: mesh.version.clone(),
+            map_version: mesh.version().to_owned(),
         })
     })
     .await
@@ -57,7 +57,7 @@ pub(super) async fn find_path(call: &Call<'_>, request: v1::FindDeckPathRequest)
     call.run(move |budget| {
         let reply = |outcome| v1::FindDeckPathResponse {
             outcome: output::path_outcome(outcome),
-            map_version: mesh.version.clone(),
+            map_version: mesh.version().to_owned(),
             ..Default::default()
         };
         Ok(match mesh.deck.find_path(start, goal, &tuning, budget)? {

@@ -25,17 +25,17 @@ pub(super) async fn compute(
         return Err(Error::invalid("nearest", "must be 1 or more"));
     }
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     let query =
         DistanceQuery { targets, snap: travel.snap, max_length, nearest: request.nearest.map(|count| count as usize) };
 
     let work = move |budget: &mut Budget| {
         let mut rows = Vec::with_capacity(sources.len());
         for &source in &sources {
-            let row = query::distances_from(travel.space()?, source, &query, &travel.filter, budget)?;
+            let row = query::distances_from(travel.space(), source, &query, &travel.filter, budget)?;
             rows.push(v1::DistanceRow { entries: row.into_iter().map(entry_of).collect() });
         }
-        Ok(v1::ComputeDistancesResponse { rows, map_version: travel.map.version.clone() })
+        Ok(v1::ComputeDistancesResponse { rows, map_version: travel.version().to_owned() })
     };
     if pairs <= FEW_PAIRS { call.run(work).await } else { call.run_bulk(work).await }
 }

@@ -26,9 +26,8 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
     input::at_most("agents", count, call.limits().batch_queries)?;
     input::at_most("agents times steps", count.saturating_mul(steps.count as usize), call.limits().samples)?;
     let options = TravelOptions::read(input, v1::TravelMode::Flight.into(), None, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
-    let agents: Vec<_> =
-        request.agents.into_iter().map(|agent| read_agent(input, agent, &travel.map.version)).collect();
+    let travel = options.on(call, &entry.map).await?;
+    let agents: Vec<_> = request.agents.into_iter().map(|agent| read_agent(input, agent, travel.version())).collect();
 
     let work = move |budget: &mut Budget| {
         let flown = input::each(&agents, |_, agent| {
@@ -40,14 +39,14 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
         };
         Ok(v1::StepFlightResponse {
             agents: flown.into_iter().map(reply).collect(),
-            map_version: travel.map.version.clone(),
+            map_version: travel.version().to_owned(),
         })
     };
     if count <= FEW_AGENTS { call.run(work).await } else { call.run_bulk(work).await }
 }
 
 fn fly(travel: &Travel, agent: &Agent, steps: Steps, budget: &mut Budget) -> Result<v1::FlownAgent> {
-    match steering::fly(travel.space()?, agent, steps, &travel.filter, budget) {
+    match steering::fly(travel.space(), agent, steps, &travel.filter, budget) {
         Ok(flown) => Ok(write_agent(travel, flown)),
         Err(FlightError::Invalid { field, problem }) => Err(Error::in_field(Reason::InvalidField, field, problem)),
         Err(FlightError::Interrupted(interrupted)) => Err(interrupted.into()),
@@ -98,7 +97,7 @@ fn read_state(input: Input<'_>, state: v1::FlightState) -> Result<FlightState> {
 }
 
 fn write_agent(travel: &Travel, flown: Flown) -> v1::FlownAgent {
-    let (point, state) = (|vector| output::point(travel.map.frame, vector), &flown.state);
+    let (point, state) = (|vector| output::point(travel.frame(), vector), &flown.state);
     let [x, y, z, w] = state.orientation.as_quat().to_array();
     let failure = state.failure.map_or(0, output::path_outcome);
     let sample = |sample: &Sample| v1::FlightSample {
@@ -114,12 +113,12 @@ fn write_agent(travel: &Travel, flown: Flown) -> v1::FlownAgent {
             velocity: Some(point(state.velocity)),
             orientation: Some(v1::Quaternion { x, y, z, w }),
             bank: state.bank as f32,
-            path: output::points(travel.map.frame, &state.path),
+            path: output::points(travel.frame(), &state.path),
             path_position: state.path_position.map(point),
             path_speed: state.path_speed as f32,
             planned_target: state.planned_target.map(point),
             repath_cooldown_ms: state.repath_cooldown_ms,
-            map_version: travel.map.version.clone(),
+            map_version: travel.version().to_owned(),
             path_progress: state.path_progress as f32,
             direct: state.direct,
             failure,

@@ -4,13 +4,13 @@ use std::ops::Bound;
 
 use prost::Message;
 use waypost_engine::frame::Frame;
-use waypost_engine::geometry::Bounds;
-use waypost_engine::space::{Space, TravelMode};
+use waypost_engine::space::{Snap, TravelMode};
 use waypost_proto::v1;
 
-use super::call::Call;
+use super::call::{Call, OpenMap};
 use super::{output, travel};
-use crate::catalog::{Asset, Generation, Map, MapEntry, Model};
+use crate::asset::{Ability, AnyLoaded, Lazy};
+use crate::catalog::{Generation, MapEntry, Model};
 use crate::data::Problem;
 use crate::error::Result;
 
@@ -18,6 +18,9 @@ const PAGE_SIZE: usize = 1_000;
 /// A broken table can have a problem on every line.
 const PROBLEMS: usize = 1_000;
 const PATROLS: usize = 10_000;
+
+const ABILITIES: &[(v1::Ability, Ability)] =
+    &[(v1::Ability::GridPaths, Ability::GridPaths), (v1::Ability::SurfaceFilters, Ability::SurfaceFilters)];
 
 pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Result<v1::ListMapsResponse> {
     let mut reply = v1::ListMapsResponse { limits: Some((*call.limits()).into()), ..Default::default() };
@@ -34,7 +37,7 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
             reply.next_page_token = last.name.clone();
             break;
         }
-        let info = describe(&call.generation, entry, entry.data.peek().as_deref());
+        let info = describe(&call.generation, entry, OpenMap::peek(&entry.map));
         room = room.saturating_sub(info.encoded_len());
         reply.maps.push(info);
     }
@@ -43,8 +46,8 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
 
 pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v1::GetMapResponse> {
     let entry = call.generation.map(&request.map)?;
-    let map = call.load(&entry.data).await?;
-    Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(&map))) })
+    let open = call.open(&entry.map).await?;
+    Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(open))) })
 }
 
 pub(super) async fn reload(call: &Call<'_>, _: v1::ReloadMapsRequest) -> Result<v1::ReloadMapsResponse> {
@@ -82,41 +85,50 @@ fn describe_model(model: &Model) -> v1::TransportInfo {
     }
 }
 
-fn describe(generation: &Generation, entry: &MapEntry, map: Option<&Map>) -> v1::MapInfo {
-    let frame = entry.format.frame;
+fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) -> v1::MapInfo {
+    let (map, frame) = (&entry.map, entry.map.frame());
+    let slots = map.slots();
+    let in_memory: Vec<_> = slots.iter().filter_map(|slot| slot.peek()).collect();
+    let spaces = map.parts.spaces.iter().filter(|(_, space)| open.is_none() || space.slot.failure().is_none());
     let listed = v1::MapInfo {
-        name: entry.name.clone(),
+        name: map.name.clone(),
         aliases: entry.aliases.clone(),
-        format: entry.format.name.to_owned(),
+        format: map.parts.format.to_owned(),
         up_axis: up_axis(frame),
-        modes: entry.format.modes.iter().map(|&mode| output::choice(Some(mode), travel::MODES)).collect(),
+        modes: spaces.map(|&(mode, _)| output::choice(Some(mode), travel::MODES)).collect(),
+        abilities: map.parts.abilities.iter().map(|&ability| output::choice(ability, ABILITIES)).collect(),
+        creature_height_offset: map.game.creature_height_offset as f32,
+        memory_bytes: in_memory.iter().map(|loaded| loaded.part().memory_bytes() as u64).sum(),
         ..Default::default()
     };
-    let Some(map) = map else { return listed };
-    let books: Vec<_> = generation.patrols.iter().filter_map(|source| source.peek()).collect();
-    let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&entry.name)));
-    let snap = |mode| {
-        let snap = map.space(mode).ok()?.default_snap();
-        Some(v1::Snap { radius: Some(snap.radius as f32), height: Some(snap.height as f32), ignore_height: false })
-    };
-    let bounds = map.spaces().map(Space::bounds).reduce(Bounds::union);
+    let Some(open) = open else { return listed };
+    let space = open.space.as_deref();
+    let example = space.and_then(|space| space.example);
+    let flight = map.space(TravelMode::Flight).ok().filter(|flight| flight.slot.failure().is_none());
+    let loaded_flight_snap = flight.and_then(Lazy::peek).map(|flight| flight.space.default_snap());
+    let books: Vec<_> = generation.patrols.iter().filter_map(Lazy::peek).collect();
+    let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&map.name)));
+    let failures = slots.iter().filter_map(|slot| slot.failure()).map(|problem| problem.to_string());
     v1::MapInfo {
-        modes: map.spaces().map(|space| output::choice(Some(space.abilities().mode), travel::MODES)).collect(),
         loaded: true,
-        indexed: !map.needs_index(),
-        version: map.version.clone(),
-        bounds: bounds.filter(|bounds| bounds.min.is_finite()).map(|bounds| output::bounds(frame, bounds)),
-        default_snap: snap(None),
-        default_flight_snap: snap(Some(TravelMode::Flight)),
-        relative_heights: map.relative_heights(),
-        example_start: map.example.map(|(start, _)| output::point(frame, start)),
-        example_goal: map.example.map(|(_, goal)| output::point(frame, goal)),
-        memory_bytes: map.memory_bytes() as u64,
-        curves: (map.curves().curves().flatten())
+        indexed: space.is_none_or(|space| !space.needs_index()),
+        version: open.version().to_owned(),
+        bounds: (space.map(|space| space.space.bounds()).filter(|bounds| bounds.min.is_finite()))
+            .map(|bounds| output::bounds(frame, bounds)),
+        default_snap: space.map(|space| write_snap(space.space.default_snap())),
+        default_flight_snap: loaded_flight_snap.or_else(|| flight.and(space?.flight_snap)).map(write_snap),
+        relative_heights: open.relative_heights(),
+        example_start: example.map(|(start, _)| output::point(frame, start)),
+        example_goal: example.map(|(_, goal)| output::point(frame, goal)),
+        curves: (open.curves.iter().flat_map(|curves| curves.curves().flatten()))
             .map(|curve| v1::CurveInfo { object_id: curve.object_id, global_id: curve.global_id })
             .collect(),
         patrols: patrols.take(PATROLS).map(|stored| stored.name.clone()).collect(),
-        warnings: map.warnings(),
+        warnings: failures.chain(in_memory.iter().flat_map(|loaded| loaded.report().warnings())).collect(),
         ..listed
     }
+}
+
+fn write_snap(snap: Snap) -> v1::Snap {
+    v1::Snap { radius: Some(snap.radius as f32), height: Some(snap.height as f32), ignore_height: false }
 }

@@ -9,14 +9,14 @@ pub(super) use batch::find_batch;
 pub(super) use stream::{Replies, find_streamed};
 use waypost_engine::budget::Budget;
 use waypost_engine::query::{self, Path, PathOutcome, PathQuery, PathShape};
-use waypost_engine::space::{Snap, TravelMode};
+use waypost_engine::space::Snap;
 use waypost_proto::v1;
 
-use super::call::Call;
+use super::call::{Call, OpenMap};
 use super::input::{self, Input, choices};
 use super::output;
 use super::travel::{self, Travel, TravelOptions};
-use crate::catalog::Map;
+use crate::asset::Map;
 use crate::error::Result;
 
 const SHAPES: &[(v1::PathShape, PathShape)] =
@@ -31,7 +31,7 @@ const NO_SNAP: Snap = Snap { radius: 0.0, height: 0.0, ignore_height: false };
 pub(super) async fn find(call: &Call<'_>, request: v1::FindPathRequest) -> Result<v1::FindPathResponse> {
     let (entry, input) = call.find_map(&request.map)?;
     let checked = CheckedPath::read(input, request)?;
-    let job = checked.on(call.load(&entry.data).await?)?;
+    let job = checked.on(call, &entry.map).await?;
     call.run(move |budget| job.answer(budget)).await
 }
 
@@ -56,18 +56,20 @@ impl CheckedPath {
         Ok(Self { query, options: TravelOptions::read(input, request.mode, request.snap, request.filter)? })
     }
 
-    pub(super) fn on(self, map: Arc<Map>) -> Result<PathJob> {
+    /// Loads what it needs of `map`.
+    pub(super) async fn on(self, call: &Call<'_>, map: &Arc<Map>) -> Result<PathJob> {
         if self.query.shape == PathShape::Direct {
-            return Ok(PathJob::Direct(map, self.query));
+            // Boxed, because it is rare and would make every call's future larger.
+            return Ok(PathJob::Direct(map.clone(), Box::pin(call.open(map)).await?, self.query));
         }
-        let travel = self.options.on(map)?;
-        let abilities = travel.space()?.abilities();
+        let travel = self.options.on(call, map).await?;
+        let abilities = travel.space().abilities();
         let snap = Snap { ignore_height: travel.snap.ignore_height || self.query.snap.ignore_height, ..travel.snap };
         match self.query.shape {
             PathShape::Grid if !abilities.grid_lines => {
                 Err(travel::unsupported(&travel.map, "shape", "GRID needs a ground grid"))
             }
-            PathShape::Surface if abilities.mode != TravelMode::Ground => {
+            PathShape::Surface if abilities.mode.is_volume() => {
                 Err(travel::unsupported(&travel.map, "shape", "SURFACE needs ground"))
             }
             _ => Ok(PathJob::Search(PathQuery { snap, ..self.query }, travel)),
@@ -78,37 +80,50 @@ impl CheckedPath {
 /// A query that is ready to run.
 #[allow(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub(super) enum PathJob {
-    Direct(Arc<Map>, PathQuery),
+    Direct(Arc<Map>, OpenMap, PathQuery),
     Search(PathQuery, Travel),
 }
 
 impl PathJob {
+    pub(super) fn relative_heights(&self) -> bool {
+        match self {
+            Self::Direct(_, open, _) => open.relative_heights(),
+            Self::Search(_, travel) => travel.relative_heights(),
+        }
+    }
+
+    /// Lets the ends snap to a floor at any height.
+    pub(super) fn ignore_height(&mut self) {
+        let (Self::Direct(_, _, query) | Self::Search(query, _)) = self;
+        query.snap.ignore_height = true;
+    }
+
     pub(super) fn answer(&self, budget: &mut Budget) -> Result<v1::FindPathResponse> {
         Ok(self.answer_with_outcome(budget)?.0)
     }
 
     pub(super) fn answer_with_outcome(&self, budget: &mut Budget) -> Result<(v1::FindPathResponse, PathOutcome)> {
-        let (map, query, path) = match self {
-            Self::Direct(map, query) => (map, query, Path::direct(query)),
+        let (map, version, query, path) = match self {
+            Self::Direct(map, open, query) => (map, open.version(), query, Path::direct(query)),
             Self::Search(query, travel) => {
-                (&travel.map, query, query::find_path(travel.space()?, query, &travel.filter, budget)?)
+                (&travel.map, travel.version(), query, query::find_path(travel.space(), query, &travel.filter, budget)?)
             }
         };
         // Nothing below can be interrupted, so a query that is started twice is counted once.
-        map.count(path.outcome);
+        map.outcomes()[path.outcome as usize].increment(1);
         let link = |link: &waypost_engine::space::Link| v1::Link {
             segment: link.segment as u32,
             surface: output::choice(link.surface, travel::SURFACES),
         };
         let reply = v1::FindPathResponse {
             outcome: output::path_outcome(path.outcome),
-            points: output::points(map.frame, &path.points),
+            points: output::points(map.frame(), &path.points),
             length: path.length as f32,
-            start: path.start.map(|moved| output::snapped(map.frame, query.start, moved)),
-            goal: path.goal.map(|moved| output::snapped(map.frame, query.goal, moved)),
+            start: path.start.map(|moved| output::snapped(map.frame(), query.start, moved)),
+            goal: path.goal.map(|moved| output::snapped(map.frame(), query.goal, moved)),
             links: path.links.iter().map(link).collect(),
-            relative_heights: map.relative_heights(),
-            map_version: map.version.clone(),
+            relative_heights: self.relative_heights(),
+            map_version: version.to_owned(),
         };
         Ok((reply, path.outcome))
     }

@@ -36,31 +36,31 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
     let lift = request.height_offset.map(|lift| input::within("height_offset", lift, -highest, highest)).transpose()?;
     let (route, speed, book_version) = match legs.source {
         Some(Source::Patrol(name)) => {
-            let (stored, book) = routes::find(call, entry, &name).await?;
-            (routes::usable(&stored)?, speed.map(Speed::Fixed), Some(book.version.clone()))
+            let (stored, book) = routes::find(call, &entry.map, &name).await?;
+            (routes::usable(&stored)?, speed.map(Speed::Fixed), Some(book.version().to_owned()))
         }
         Some(Source::Route(route)) => (routes::read(input, route)?, speed.map(Speed::Fallback), None),
         _ => return Err(Error::invalid("patrol or route", "is required")),
     };
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     let map_version = match book_version {
-        Some(book) => combined_version([travel.map.version.as_str(), &book]),
-        None => travel.map.version.clone(),
+        Some(book) => combined_version([travel.version(), &book]),
+        None => travel.version().to_owned(),
     };
     course_key.update(map_version.as_bytes());
 
     let (course_key, plans) = (course_key.digest128(), call.app.plans.clone());
     let pace = Pace { speed: speed.unwrap_or_default(), seed: input::seed(request.seed) };
-    let lift = lift.unwrap_or_else(|| patrol::default_height_offset(travel.map.frame));
+    let lift = lift.unwrap_or(travel.map.game.creature_height_offset);
     call.run(move |budget| {
         let mut reply = v1::SamplePatrolResponse {
             outcome: output::path_outcome(PathOutcome::Complete),
             seed: pace.seed,
-            relative_heights: travel.map.relative_heights(),
+            relative_heights: travel.relative_heights(),
             map_version: map_version.clone(),
             ..Default::default()
         };
-        match plans.get(course_key, &route, &site(&travel)?, pace, budget) {
+        match plans.get(course_key, &route, &site(&travel), pace, budget) {
             Ok(patrol) => {
                 reply.cycle_ms = patrol.cycle_ms();
                 reply.samples = input::each(instants(&times, patrol.cycle_ms(), limit)?, |_, time_ms| {
@@ -94,8 +94,8 @@ fn instants(times: &Times, cycle_ms: u64, limit: u64) -> Result<Vec<u64>> {
     })
 }
 
-fn site(travel: &Travel) -> Result<Site<'_>> {
-    Ok(Site { space: travel.space()?, frame: travel.map.frame, snap: travel.snap, filter: &travel.filter })
+fn site(travel: &Travel) -> Site<'_> {
+    Site { space: travel.space(), frame: travel.frame(), snap: travel.snap, filter: &travel.filter }
 }
 
 fn sample_at(patrol: &Patrol, time_ms: u64, lift: f64) -> v1::PatrolSample {

@@ -1,5 +1,7 @@
 //! `PlanNavigation`: from a clicked name to a walk or a ride.
 
+use std::sync::Arc;
+
 use waypost_engine::budget::Budget;
 use waypost_engine::frame::GameVec;
 use waypost_engine::resolve::{Action, ForcedRide, Trip, Verdict};
@@ -8,7 +10,7 @@ use waypost_proto::v1;
 
 use super::call::Call;
 use super::path::CheckedPath;
-use super::resolve::{Question, TablesInUse};
+use super::resolve::{Places, Question, TablesInUse};
 use super::{curves, input, output};
 use crate::catalog::MapEntry;
 use crate::error::Result;
@@ -40,8 +42,8 @@ pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) ->
     match ForcedRide::of(&in_use.tables(), request.task_id, request.forced) {
         Some(forced) => ride(call, entry, &in_use, forced, times).await,
         None => {
-            let target = input::required("target", request.target.as_ref())?;
-            walk_to(call, entry, &in_use, &Question::read(call, "target.", target)?, walk).await
+            let target = input::required("target", request.target)?;
+            walk_to(call, entry, &in_use, Arc::new(Question::read(call, "target.", target)?), walk).await
         }
     }
 }
@@ -53,10 +55,10 @@ async fn ride(
     forced: ForcedRide,
     times: Times,
 ) -> Result<v1::PlanNavigationResponse> {
-    let map = call.load(&entry.data).await?;
-    let (version, limit) = (in_use.version([map.version.as_str()]), call.limits().samples.into());
+    let curves = curves::Curves::load(call, &entry.map).await?;
+    let (version, limit) = (in_use.version([curves.version()]), call.limits().samples.into());
     call.run(move |budget| {
-        let (verdict, ride) = forced.begin(map.curves(), budget)?;
+        let (verdict, ride) = forced.begin(curves.bank(), budget)?;
         let mut reply = reply(verdict, version.clone());
         if let (Some(task), Some(ride)) = (&forced.entry, ride) {
             reply.curve = Some(v1::ForcedCurve {
@@ -78,21 +80,31 @@ async fn walk_to(
     call: &Call<'_>,
     entry: &MapEntry,
     in_use: &TablesInUse<'_>,
-    target: &Question<'_>,
+    target: Arc<Question>,
     mut walk: CheckedPath,
 ) -> Result<v1::PlanNavigationResponse> {
-    let frame = entry.format.frame;
+    let frame = entry.map.frame();
     let start = frame.to_game(walk.query.start);
-    let mut trip = Trip::plan(&in_use.tables(), &entry.found_name, start, &target.lookup(), &mut Budget::unlimited())?;
-    let resolved = in_use.settle(&mut trip.resolved).await?;
+    let (question, tables, map, limits) =
+        (target.clone(), in_use.loaded.clone(), entry.found_name.clone(), *call.limits());
+    let find = move |budget: &mut Budget| {
+        question.ask(&tables, |tables, lookup| {
+            let trip = Trip::plan(tables, &map, start, lookup, budget)?;
+            Ok((Places::of(&trip.resolved, &limits)?, trip.entrance))
+        })
+    };
+    let (mut places, entrance) = call.run(find).await?;
+    let resolved = in_use.settle(&mut places).await?;
+    let trip = Trip::resume(target.key(), &entry.found_name, places.best(), entrance);
 
     let (mut found, mut goal) = (None, None);
     if let Some(query) = trip.path_query(walk.query, frame) {
         (walk.query, goal) = (query, Some(query.goal).filter(|_| !query.snap.ignore_height));
-        let map = call.load(&entry.data).await?;
+        let mut job = walk.on(call, &entry.map).await?;
         // Tables hold world heights, which say little about a floor's height above the terrain.
-        walk.query.snap.ignore_height |= map.relative_heights();
-        let job = walk.on(map)?;
+        if job.relative_heights() {
+            job.ignore_height();
+        }
         found = Some(call.run(move |budget| job.answer_with_outcome(budget)).await?);
     }
     let (path, outcome) = found.unzip();

@@ -20,7 +20,7 @@ const FEW_POINTS: usize = 64;
 type Snapped = std::result::Result<Location, PointOutcome>;
 
 fn snap(travel: &Travel, point: DVec3, reachable_from: Option<Location>, budget: &mut Budget) -> Result<Snapped> {
-    match travel.space()?.snap(point, &travel.snap, &travel.filter, reachable_from, budget) {
+    match travel.space().snap(point, &travel.snap, &travel.filter, reachable_from, budget) {
         Ok(found) => Ok(found.ok_or(PointOutcome::OffMap)),
         Err(Stop::Exhausted) => Ok(Err(PointOutcome::BudgetExceeded)),
         Err(Stop::Interrupted(interrupted)) => Err(interrupted.into()),
@@ -39,7 +39,7 @@ pub(super) async fn nearest(
     let point = input.point("point", request.point)?;
     let from = input.optional_point("reachable_from", request.reachable_from)?;
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     call.run(move |budget| {
         let found = match from.map(|from| snap(&travel, from, None, budget)).transpose()?.transpose() {
             Ok(from) => snap(&travel, point, from, budget)?,
@@ -47,9 +47,9 @@ pub(super) async fn nearest(
         };
         Ok(v1::FindNearestPointResponse {
             outcome: outcome(found),
-            nearest: found.ok().map(|found| output::snapped(travel.map.frame, point, found.point)),
-            relative_heights: travel.map.relative_heights(),
-            map_version: travel.map.version.clone(),
+            nearest: found.ok().map(|found| output::snapped(travel.frame(), point, found.point)),
+            relative_heights: travel.relative_heights(),
+            map_version: travel.version().to_owned(),
         })
     })
     .await
@@ -65,12 +65,12 @@ pub(super) async fn random(
     let ring = read_ring(input, &request)?;
     let (spacing, seed) = (input.reach("spacing", request.spacing)?, input::seed(request.seed));
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     let attempts = call.limits().random_attempts as usize;
     let query = RandomQuery { ring, reachable: request.reachable, snap: travel.snap, count, attempts, spacing };
 
     let work = move |budget: &mut Budget| {
-        let drawn = query::random_points(travel.space()?, &query, &travel.filter, &mut random::seeded(seed), budget)?;
+        let drawn = query::random_points(travel.space(), &query, &travel.filter, &mut random::seeded(seed), budget)?;
         let (outcome, points) = match drawn {
             RandomPoints::Drawn(points) if points.len() == count => (PointOutcome::Found, points),
             RandomPoints::Drawn(points) => (PointOutcome::NotEnough, points),
@@ -78,10 +78,10 @@ pub(super) async fn random(
         };
         Ok(v1::FindRandomPointsResponse {
             outcome: outcome.into(),
-            points: output::points(travel.map.frame, &points),
+            points: output::points(travel.frame(), &points),
             seed,
-            relative_heights: travel.map.relative_heights(),
-            map_version: travel.map.version.clone(),
+            relative_heights: travel.relative_heights(),
+            map_version: travel.version().to_owned(),
         })
     };
     if count <= FEW_POINTS { call.run(work).await } else { call.run_bulk(work).await }
@@ -106,19 +106,19 @@ pub(super) async fn raycast(call: &Call<'_>, request: v1::RaycastRequest) -> Res
     let (entry, input) = call.find_map(&request.map)?;
     let (start, goal) = (input.point("start", request.start)?, input.point("goal", request.goal)?);
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     call.run(move |budget| {
-        let (space, start) = (travel.space()?, snap(&travel, start, None, budget)?);
+        let (space, start) = (travel.space(), snap(&travel, start, None, budget)?);
         let ray = start.ok().map(|start| space.raycast(start, goal, &travel.filter, budget)).transpose()?;
         let normal = ray.and_then(|ray| ray.normal);
         Ok(v1::RaycastResponse {
             outcome: outcome(start),
             hit: normal.is_some(),
-            point: ray.map(|ray| output::point(travel.map.frame, ray.end.point)),
-            normal: normal.map(|normal| output::point(travel.map.frame, normal)),
+            point: ray.map(|ray| output::point(travel.frame(), ray.end.point)),
+            normal: normal.map(|normal| output::point(travel.frame(), normal)),
             fraction: ray.map_or(0.0, |ray| ray.fraction as f32),
-            relative_heights: travel.map.relative_heights(),
-            map_version: travel.map.version.clone(),
+            relative_heights: travel.relative_heights(),
+            map_version: travel.version().to_owned(),
         })
     })
     .await
@@ -131,15 +131,15 @@ pub(super) async fn slide(
     let (entry, input) = call.find_map(&request.map)?;
     let (start, goal) = (input.point("start", request.start)?, input.point("goal", request.goal)?);
     let options = TravelOptions::read(input, v1::TravelMode::Ground.into(), request.snap, request.filter)?;
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
     call.run(move |budget| {
-        let (space, start) = (travel.space()?, snap(&travel, start, None, budget)?);
+        let (space, start) = (travel.space(), snap(&travel, start, None, budget)?);
         let end = start.ok().map(|start| space.slide(start, goal, &travel.filter, budget)).transpose()?;
         Ok(v1::MoveAlongSurfaceResponse {
             outcome: outcome(start),
-            point: end.map(|end| output::point(travel.map.frame, end.point)),
-            relative_heights: travel.map.relative_heights(),
-            map_version: travel.map.version.clone(),
+            point: end.map(|end| output::point(travel.frame(), end.point)),
+            relative_heights: travel.relative_heights(),
+            map_version: travel.version().to_owned(),
         })
     })
     .await
@@ -148,11 +148,10 @@ pub(super) async fn slide(
 pub(super) async fn heights(call: &Call<'_>, request: v1::GetHeightsRequest) -> Result<v1::GetHeightsResponse> {
     let (entry, input) = call.find_map(&request.map)?;
     let point = input.point("point", request.point)?;
-    let map = call.load(&entry.data).await?;
-    let heights = map.space(Some(TravelMode::Ground))?.heights(point);
+    let ground = call.space(&entry.map, Some(TravelMode::Ground)).await?;
     Ok(v1::GetHeightsResponse {
-        heights: heights.into_iter().map(|height| height as f32).collect(),
-        relative_heights: map.relative_heights(),
-        map_version: map.version.clone(),
+        heights: ground.space.heights(point).into_iter().map(|height| height as f32).collect(),
+        relative_heights: ground.relative_heights,
+        map_version: ground.version().to_owned(),
     })
 }

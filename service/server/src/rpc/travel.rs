@@ -4,12 +4,14 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use glam::DVec3;
+use waypost_engine::frame::Frame;
 use waypost_engine::geometry::{Bounds, Sphere};
 use waypost_engine::space::{Avoid, Filter, Shape, Snap, Space, Surface, TravelMode};
 use waypost_proto::v1;
 
+use super::call::Call;
 use super::input::{self, Input};
-use crate::catalog::Map;
+use crate::asset::{Loaded, Map, MapSpace};
 use crate::error::{Error, Reason, Result};
 
 const MIN_COST: f32 = 0.001;
@@ -38,7 +40,7 @@ pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
 /// The options, checked as far as they can be without the map.
 #[derive(Clone, Debug)]
 pub(super) struct TravelOptions {
-    mode: Option<TravelMode>,
+    pub(super) mode: Option<TravelMode>,
     snap: SnapOptions,
     filter: Filter,
     /// The field that names surfaces, if one does.
@@ -58,7 +60,7 @@ pub(super) struct SnapOptions {
 #[derive(Clone)]
 pub(super) struct Travel {
     pub(super) map: Arc<Map>,
-    mode: Option<TravelMode>,
+    loaded: Arc<Loaded<MapSpace>>,
     pub(super) snap: Snap,
     pub(super) filter: Filter,
 }
@@ -105,23 +107,40 @@ impl TravelOptions {
         })
     }
 
-    /// Refuses what `map` cannot honour.
-    pub(super) fn on(self, map: Arc<Map>) -> Result<Travel> {
-        let space = map.space(self.mode)?;
-        let abilities = space.abilities();
+    /// Loads what the mode needs, and refuses what `map` cannot honour.
+    pub(super) async fn on(self, call: &Call<'_>, map: &Arc<Map>) -> Result<Travel> {
+        let loaded = call.space(map, self.mode).await?;
+        self.in_space(map, loaded)
+    }
+
+    /// `loaded` is the space of this mode on `map`.
+    pub(super) fn in_space(self, map: &Arc<Map>, loaded: Arc<Loaded<MapSpace>>) -> Result<Travel> {
+        let abilities = loaded.space.abilities();
         if let (Some(field), false) = (self.surfaces, abilities.surfaces) {
-            return Err(unsupported(&map, field, "only meshes mark surfaces"));
+            return Err(unsupported(map, field, "only meshes mark surfaces"));
         }
-        if self.snap.ignore_height && abilities.mode == TravelMode::Flight {
-            return Err(unsupported(&map, "snap.ignore_height", "flight has no floors"));
+        if self.snap.ignore_height && abilities.mode.is_volume() {
+            return Err(unsupported(map, "snap.ignore_height", "flight has no floors"));
         }
-        Ok(Travel { mode: self.mode, snap: self.snap.or(space.default_snap()), filter: self.filter, map })
+        Ok(Travel { map: map.clone(), snap: self.snap.or(loaded.space.default_snap()), filter: self.filter, loaded })
     }
 }
 
 impl Travel {
-    pub(super) fn space(&self) -> Result<&dyn Space> {
-        self.map.space(self.mode)
+    pub(super) fn space(&self) -> &dyn Space {
+        &*self.loaded.space
+    }
+
+    pub(super) fn frame(&self) -> Frame {
+        self.map.frame()
+    }
+
+    pub(super) fn version(&self) -> &str {
+        self.loaded.version()
+    }
+
+    pub(super) fn relative_heights(&self) -> bool {
+        self.loaded.relative_heights
     }
 }
 

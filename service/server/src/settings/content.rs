@@ -1,12 +1,11 @@
 //! The settings that say what files cannot. A reload reads them again.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use waypost_engine::bake;
 use waypost_formats::navmesh::Family;
 
@@ -30,19 +29,21 @@ pub(super) fn paths(maps: &mut Maps) -> impl Iterator<Item = &mut PathBuf> {
         .flat_map(|map| map.path.iter_mut().chain(map.grids.iter_mut().flatten().map(|grid| &mut grid.path)))
 }
 
-/// One `[maps.NAME]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
+/// One `[maps.NAME]` table. It is serialised into the map's version, without what changes no answer.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct MapSettings {
     /// Gives the table's name to the map that was found at this path.
+    #[serde(skip_serializing)]
     pub(crate) path: Option<PathBuf>,
+    #[serde(skip_serializing)]
     pub(crate) aliases: Vec<String>,
     /// Uses the client's move map in a folder that also has the server's.
     pub(crate) client_set: Option<bool>,
     pub(crate) open_missing_tiles: Option<bool>,
     /// Rows and columns.
     pub(crate) tiles: Option<(u32, u32)>,
-    #[serde(deserialize_with = "family")]
+    #[serde(deserialize_with = "family", serialize_with = "family_name")]
     pub(crate) family: Option<Family>,
     agent_height: Option<f64>,
     pub(crate) agent_radius: Option<f64>,
@@ -56,19 +57,14 @@ pub(crate) struct MapSettings {
 }
 
 /// One of the voxel grids of a map that has several.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct GridSettings {
+    /// Replicas may keep their files in different places.
+    #[serde(skip_serializing)]
     pub(crate) path: PathBuf,
     pub(crate) origin: Option<[f64; 3]>,
     pub(crate) voxel_size: Option<f64>,
-}
-
-/// Without the path, since this text goes into a map's version and replicas may keep their files in different places.
-impl fmt::Debug for GridSettings {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.origin, self.voxel_size).fmt(formatter)
-    }
 }
 
 /// One `[decks."MODEL"]` table. The one for `*` applies to every model.
@@ -137,18 +133,14 @@ impl MapSettings {
     }
 
     /// The keys that are set and change answers, each with its value.
-    pub(crate) fn given(&self) -> Vec<(&'static str, String)> {
-        macro_rules! given {
-            ($($key:ident)*) => {
-                [$(self.$key.as_ref().map(|value| (stringify!($key), format!("{value:?}")))),*]
-            };
-        }
-        let keys = given! {
-            client_set open_missing_tiles tiles family agent_height agent_radius agent_climb max_slope_degrees cell_size
-            cell_height voxel_size outside_is_free grids
-        };
-        keys.into_iter().flatten().collect()
+    pub(crate) fn given(&self) -> BTreeMap<String, serde_json::Value> {
+        let Ok(serde_json::Value::Object(keys)) = serde_json::to_value(self) else { return BTreeMap::new() };
+        keys.into_iter().filter(|(_, value)| !value.is_null()).collect()
     }
+}
+
+fn family_name<S: Serializer>(family: &Option<Family>, serializer: S) -> Result<S::Ok, S::Error> {
+    family.map(Family::name).serialize(serializer)
 }
 
 fn family<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Family>, D::Error> {

@@ -54,7 +54,7 @@ fn next_mean(mean: u64, took: u64) -> u64 {
 }
 
 /// Lets calls run before the current thread. Only Linux sets this for a single thread.
-pub(crate) fn lower_priority() {
+pub(super) fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
 }

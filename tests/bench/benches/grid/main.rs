@@ -51,7 +51,7 @@ fn world() {
     let (unreachable, cases): (Vec<_>, Vec<_>) =
         cases::table("../cases/grid/world.tsv").into_iter().partition(|case| case.length.is_none());
     let mut folder = DiskFolder::open(&data("perfect-world/world")).expect("the folder is readable");
-    let (map, load) = timed(|| read_server_set(&mut folder, &ServerSetOptions::default()).expect("the map is sound"));
+    let (map, load) = timed(|| read_server_set(&folder, &ServerSetOptions::default()).expect("the map is sound"));
     let grid = &map.grid;
     let sample = cases::sample(&cases, WORLD_SAMPLE);
     let first = sample.iter().map(|case| timed(|| plain(grid, case, PathShape::Straight)).1).max().unwrap_or_default();

@@ -123,7 +123,7 @@ fn cross(mesh: &Mesh, pairs: &[[DVec3; 2]], when: &str, filter: &Filter) {
 pub fn run() {
     let mut folder = files();
     let before = Memory::of(std::process::id()).resident;
-    let (loaded, time) = timed(|| navmesh::read_mmap(&mut folder, "001.mmap", None));
+    let (loaded, time) = timed(|| navmesh::read_mmap(&folder, "001.mmap", None));
     let mesh = loaded.unwrap().mesh;
     let (tiles, polygons) = (TILES.element_product(), mesh.polygon_count());
     println!("continent: {tiles} tiles, {polygons} polygons, loaded in {:.2} s", time.as_secs_f64());

@@ -38,7 +38,7 @@ struct Listed {
 
 impl Set {
     pub(super) fn read(
-        folder: &mut dyn Folder,
+        folder: &dyn Folder,
         file: &str,
         cells_left: &mut u64,
         warnings: &mut Vec<String>,

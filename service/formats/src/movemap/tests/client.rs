@@ -18,7 +18,7 @@ fn yard(name: &str, joints: &[Joint]) -> MemoryFolder {
     write::client_set(name, 20, 20, &[&|_, _| Some(0.0), &ramp], joints).into_iter().collect()
 }
 
-fn read(folder: &mut MemoryFolder) -> Result<MoveMap, ReadError> {
+fn read(folder: &MemoryFolder) -> Result<MoveMap, ReadError> {
     read_client_set(folder, &ClientSetOptions::default())
 }
 
@@ -38,7 +38,7 @@ fn a_path_changes_layer_at_the_joint_with_or_without_prefixes_in_any_case() {
         (name.to_uppercase(), bytes.strip_prefix(b"MOXB").map_or([b"MOXB", &bytes[..]].concat(), <[u8]>::to_vec))
     });
     for mut folder in [toggled.collect(), plain] {
-        let map = read(&mut folder).unwrap();
+        let map = read(&folder).unwrap();
         assert_eq!((map.relative_heights, heights(&map, 7.5, 0.5)), (true, vec![0.0, 15.0]));
         let found = climb(&map);
         assert_eq!(found.points[1..], [dvec3(-7.5, 0.0, 0.5), dvec3(-7.5, 0.0, 0.5), dvec3(7.5, 15.0, 0.5)]);
@@ -51,10 +51,10 @@ fn the_name_places_a_set_with_rows_counted_from_the_north() {
     for (name, corner) in
         [("r1_1-c1_2", (-1024.0, -512.0)), ("r0_0-c3_3", (1024.0, 512.0)), ("r1_2-c0_0", (-2048.0, -1536.0))]
     {
-        let min = read_client_set(&mut yard(name, &[]), &sized(3, 4)).unwrap().grid.bounds().min;
+        let min = read_client_set(&yard(name, &[]), &sized(3, 4)).unwrap().grid.bounds().min;
         assert_eq!((min.x, min.z), corner);
     }
-    let error = read_client_set(&mut yard("r3_3-c0_0", &[]), &sized(3, 4)).unwrap_err().to_string();
+    let error = read_client_set(&yard("r3_3-c0_0", &[]), &sized(3, 4)).unwrap_err().to_string();
     assert_eq!(error, "movemap/r3_3-c0_0-l0.cfg: the name is not rA_B-cP_Q within 3 rows and 4 columns");
 }
 
@@ -71,10 +71,10 @@ fn a_bad_joint_and_an_island_file_are_only_warnings() {
     let bad = [Joint { cell: uvec2(0, 0), ..FOOT }, Joint { cell: uvec2(900, 0), layers: [1, 7] }, FOOT];
     let mut folder = yard("r0_0-c0_0", &bad);
     // The first layer's third flag.
-    edit(&mut folder, "movemap/r0_0-c0_0-l0.cfg", |bytes| bytes[40] = 1);
+    edit(&folder, "movemap/r0_0-c0_0-l0.cfg", |bytes| bytes[40] = 1);
     // The second edge's second node.
-    edit(&mut folder, "movemap/r0_0-c0_0.mlu", |bytes| *bytes.iter_mut().nth_back(19).unwrap() = 99);
-    let map = read(&mut folder).unwrap();
+    edit(&folder, "movemap/r0_0-c0_0.mlu", |bytes| *bytes.iter_mut().nth_back(19).unwrap() = 99);
+    let map = read(&folder).unwrap();
     assert!(map.warnings[0].starts_with("movemap/r0_0-c0_0-l0.isl is not used"));
     assert!(map.warnings[1].ends_with("edges that name a missing node are left out: 1"));
     assert_eq!(
@@ -87,13 +87,13 @@ fn a_bad_joint_and_an_island_file_are_only_warnings() {
 #[test]
 fn joints_are_found_among_the_clients_own_clusters_and_edges() {
     let mut folder = yard("r0_0-c0_0", &[]);
-    assert_eq!(climb(&read(&mut folder).unwrap()).outcome, PathOutcome::Unreachable);
+    assert_eq!(climb(&read(&folder).unwrap()).outcome, PathOutcome::Unreachable);
     let (foot, other) = (10 << 16 | 2, 10 << 16 | 3);
     let clusters = [&[1, 0, 0, 20, 20, 2, 0, 1, 1, 2, foot, other][..], &[1, 0, 0, 20, 20, 1, 2, 0]].concat();
     let graph = [3, 0, other, 0, foot, 1, foot, 2, 0, 1, 0x3F80_0000, 2, 1, 0];
     let bytes = [b"fulm".to_vec(), words(&[2, 100, 1, 1, 2]), words(&clusters), words(&graph)].concat();
     folder.insert("movemap/r0_0-c0_0.mlu", bytes);
-    assert_eq!(climb(&read(&mut folder).unwrap()).links.len(), 1);
+    assert_eq!(climb(&read(&folder).unwrap()).links.len(), 1);
 }
 
 /// Two sets side by side. A river runs along their border, except in row 0, and each has half a bridge in row 8.
@@ -110,7 +110,7 @@ fn two_sets(east_deck: f32) -> MemoryFolder {
 #[test]
 fn paths_run_from_set_to_set_on_the_ground_and_on_layers_that_meet() {
     for (east_deck, links) in [(3.25, 2), (9.0, 0)] {
-        let map = read_client_set(&mut two_sets(east_deck), &sized(1, 2)).unwrap();
+        let map = read_client_set(&two_sets(east_deck), &sized(1, 2)).unwrap();
         let found = path(&map, dvec3(-900.5, 0.0, -503.5), dvec3(900.5, 0.0, -503.5));
         assert_eq!((found.outcome, found.links.len()), (PathOutcome::Complete, links));
     }
@@ -120,7 +120,7 @@ fn paths_run_from_set_to_set_on_the_ground_and_on_layers_that_meet() {
 fn neighbours(west: &[write::Floor], east: &[write::Floor]) -> MoveMap {
     let sets = [("r0_0-c0_0", west), ("r0_0-c1_1", east)];
     let files = sets.into_iter().flat_map(|(name, floors)| write::client_set(name, 1024, 10, floors, &[]));
-    read_client_set(&mut files.collect::<MemoryFolder>(), &sized(1, 2)).unwrap()
+    read_client_set(&files.collect::<MemoryFolder>(), &sized(1, 2)).unwrap()
 }
 
 /// The length of the path along a row from 10 m west of the border to 10 m east, between two heights.
@@ -172,8 +172,7 @@ fn one_bridge_that_misses_does_not_cost_another_in_its_layer() {
 fn sets_that_overlap_share_their_ground() {
     let set = |name| write::client_set(name, 2048, 10, &[&|_, _| Some(3.0)], &[]);
     let map =
-        read_client_set(&mut MemoryFolder::from_iter([set("r0_0-c0_1"), set("r0_0-c1_2")].concat()), &sized(1, 3))
-            .unwrap();
+        read_client_set(&MemoryFolder::from_iter([set("r0_0-c0_1"), set("r0_0-c1_2")].concat()), &sized(1, 3)).unwrap();
     assert_eq!(path(&map, dvec3(-1500.0, 3.0, -505.0), dvec3(1500.0, 3.0, -509.0)).points.len(), 2);
     assert_eq!(heights(&map, 0.0, -505.0), [3.0]);
 }
@@ -182,13 +181,13 @@ fn sets_that_overlap_share_their_ground() {
 fn only_listed_sets_are_read_and_one_inside_another_is_left_out() {
     let mut folder = two_sets(3.0);
     let listed = ClientSetOptions { route_files: vec!["R0_0-C1_1-l0.cfg".into()], ..sized(1, 2) };
-    assert_eq!(read_client_set(&mut folder, &listed).unwrap().grid.bounds().min.x, 0.0);
+    assert_eq!(read_client_set(&folder, &listed).unwrap().grid.bounds().min.x, 0.0);
     let half = ClientSetOptions { route_files: vec!["r0_0-c0_1-l0.cfg".into(), "r0_0-c1_1-l0".into()], ..sized(1, 2) };
-    let warnings = read_client_set(&mut folder, &half).unwrap().warnings;
+    let warnings = read_client_set(&folder, &half).unwrap().warnings;
     assert_eq!(warnings[0], "movemap/r0_0-c0_1-l0.cfg is left out: it is listed, but the file is missing");
     let absent = ClientSetOptions { route_files: vec!["r0_0-c0_1-l0.cfg".into()], ..sized(1, 2) };
     assert_eq!(
-        read_client_set(&mut folder, &absent).unwrap_err().to_string(),
+        read_client_set(&folder, &absent).unwrap_err().to_string(),
         "movemap/r0_0-c0_1-l0.cfg: the file is missing"
     );
 
@@ -196,7 +195,7 @@ fn only_listed_sets_are_read_and_one_inside_another_is_left_out() {
         folder.insert(&name, bytes);
     }
     folder.insert("movemap/notes.cfg", Vec::new());
-    let map = read(&mut folder).unwrap();
+    let map = read(&folder).unwrap();
     assert_eq!(map.warnings.iter().filter(|warning| warning.contains(".cfg is left out")).count(), 3);
     assert!(map.warnings[3].starts_with("the map's rows and columns are not known"));
     assert_eq!(heights(&map, 0.5, 3.5), [7.0]);
@@ -206,7 +205,7 @@ fn only_listed_sets_are_read_and_one_inside_another_is_left_out() {
 fn the_servers_terrain_makes_heights_absolute() {
     let mut folder = yard("r0_0-c0_0", &[FOOT]);
     folder.insert("map/1.hmap", 0.25_f32.to_le_bytes().repeat(513 * 513));
-    let map = read_client_set(&mut folder, &sized(1, 1)).unwrap();
+    let map = read_client_set(&folder, &sized(1, 1)).unwrap();
     assert_eq!((map.relative_heights, heights(&map, -494.5, -501.5)), (false, vec![200.0, 215.0]));
 }
 

@@ -21,7 +21,7 @@ fn options() -> ServerSetOptions {
     ServerSetOptions { terrain: write::terrain(SIDE), open_missing_tiles: false }
 }
 
-fn read(folder: &mut MemoryFolder) -> Result<MoveMap, ReadError> {
+fn read(folder: &MemoryFolder) -> Result<MoveMap, ReadError> {
     read_server_set(folder, &options())
 }
 
@@ -46,7 +46,7 @@ fn tiles_count_from_the_north_and_cells_from_the_south_in_both_header_forms() {
         let mut folder = six_tiles();
         folder.insert("MoveMap/1.RMAP", [header, words(&[bits.len() as i32]), bits.clone()].concat());
         folder.insert("movemap/1.dhmap", [words(&[2, blocks.len() as i32]), blocks.clone()].concat());
-        let map = read(&mut folder).unwrap();
+        let map = read(&folder).unwrap();
         let row: Vec<_> = (0..10).map(|x| heights(&map, f64::from(x) - 14.5, 0.5).len()).collect();
         assert_eq!(row, [0, 1, 0, 0, 0, 0, 0, 0, 0, 1]);
         assert_eq!(heights(&map, -13.5, 0.5), [86.5]);
@@ -67,7 +67,7 @@ fn terrain_squares_split_from_north_west_to_south_east() {
 fn one_missing_terrain_file_makes_every_height_relative() {
     let mut folder = six_tiles();
     folder.remove("map/6.hmap");
-    let map = read(&mut folder).unwrap();
+    let map = read(&folder).unwrap();
     assert!(map.relative_heights && map.warnings[0].ends_with("add map/N.hmap for N = 6"));
     assert_eq!(heights(&map, -14.5, 9.25), [2.5]);
 }
@@ -78,14 +78,14 @@ fn a_missing_tile_is_blocked_unless_it_is_opened() {
     for name in ["movemap/2.dhmap", "movemap/3.rmap", "movemap/3.dhmap", "map/3.hmap"] {
         folder.remove(name);
     }
-    let map = read(&mut folder).unwrap();
+    let map = read(&folder).unwrap();
     let expected = [
         "movemap/2.dhmap is missing, so tile 2 counts as missing",
         "2 of 6 tiles are missing, and blocked: 2-3; add their N.rmap and N.dhmap, or set open_missing_tiles",
     ];
     assert_eq!(map.warnings, expected);
     assert!(!map.relative_heights && heights(&map, 0.0, 5.0).is_empty());
-    let map = read_server_set(&mut folder, &ServerSetOptions { open_missing_tiles: true, ..options() }).unwrap();
+    let map = read_server_set(&folder, &ServerSetOptions { open_missing_tiles: true, ..options() }).unwrap();
     assert_eq!([heights(&map, 0.0, 5.0), heights(&map, 10.0, 5.0)], [[110.0], [0.0]]);
 }
 
@@ -106,7 +106,7 @@ fn a_fault_names_its_file_and_cause() {
     ] {
         let mut folder = six_tiles();
         folder.insert(name, bytes);
-        let error = read(&mut folder).unwrap_err().to_string();
+        let error = read(&folder).unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
 }
@@ -114,12 +114,12 @@ fn a_fault_names_its_file_and_cause() {
 #[test]
 fn the_conf_may_be_saved_any_way_and_carry_a_comment_in_cp936() {
     let mut folder = six_tiles();
-    edit(&mut folder, "movemap/movemap.conf", |bytes| {
+    edit(&folder, "movemap/movemap.conf", |bytes| {
         *bytes =
             b"pixel size=1\nMap  Width\t= 3 ;wide\nMap Length = 2\nSubmap Width = 10\nSubmap Length = 10\n;\xb8\xf1"
                 .to_vec();
     });
-    assert_eq!(heights(&read(&mut folder).unwrap(), -14.5, 9.25), [106.5]);
+    assert_eq!(heights(&read(&folder).unwrap(), -14.5, 9.25), [106.5]);
 }
 
 #[test]

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use waypost_client::api::{self, PathOutcome, PointStatus};
 use waypost_client::{Client, Error};
-use waypost_engine::frame::Frame;
-use waypost_engine::patrol::default_height_offset;
 
 use crate::catalog::Generation;
 use crate::cli::{counted, point, words};
@@ -37,7 +35,7 @@ impl Patrols {
         map: &api::MapInfo,
         radius: Option<f32>,
     ) -> Result<(), Error> {
-        let lift = if map.format == "eqemu-nav" { default_height_offset(Frame::ZUpMirrored) as f32 } else { 0.0 };
+        let lift = map.creature_height_offset;
         let (map, snap) = (&map.name, Some(api::Snap { radius, ..Default::default() }));
         let mut request = api::CheckPatrolsRequest { map: map.clone(), snap, ..Default::default() };
         loop {

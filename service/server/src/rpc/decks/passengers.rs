@@ -9,10 +9,12 @@ use waypost_engine::random;
 use waypost_proto::v1::{self, ReturnDecision, WalkDecision};
 
 use super::{Placement, read_tuning, stopped};
-use crate::catalog::{DeckMesh, Model};
+use crate::asset::Loaded;
+use crate::catalog::Model;
 use crate::error::{Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::input::{self, Input};
+use crate::sources::decks::DeckMesh;
 
 /// Ids are logged.
 const ID_BYTES: u32 = 128;
@@ -41,7 +43,7 @@ pub(in crate::rpc) async fn plan_walks(
 
     let (mut plans, mut map_version) = (Vec::new(), String::new());
     if let Some(mesh) = mesh_of(call, model).await? {
-        map_version = mesh.version.clone();
+        map_version = mesh.version().to_owned();
         let plan = move |budget: &mut _| {
             mesh.deck
                 .plan_walks(&walkers, &occupied, pause, &tuning, &mut random::seeded(seed), budget)
@@ -98,7 +100,7 @@ pub(in crate::rpc) async fn plan_returns(
 
     let (mut plans, mut map_version) = (Vec::new(), String::new());
     if let Some(mesh) = mesh_of(call, model).await? {
-        map_version = mesh.version.clone();
+        map_version = mesh.version().to_owned();
         plans =
             call.run(move |budget| mesh.deck.plan_returns(&leavers, pause, &tuning, budget).map_err(stopped)).await?;
     }
@@ -129,7 +131,7 @@ fn find_model<'a>(call: &'a Call<'_>, transport: &str) -> Result<(Option<&'a Mod
     Ok((model, call.input(model.map_or(Frame::ZUp, |model| model.frame))))
 }
 
-async fn mesh_of(call: &Call<'_>, model: Option<&Model>) -> Result<Option<Arc<DeckMesh>>> {
+async fn mesh_of(call: &Call<'_>, model: Option<&Model>) -> Result<Option<Arc<Loaded<DeckMesh>>>> {
     match model {
         Some(model) => unless_meshless(call.load(&model.mesh).await),
         None => Ok(None),

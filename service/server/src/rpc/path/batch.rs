@@ -1,6 +1,6 @@
 //! `FindPaths`, where a bad query fails alone.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use waypost_engine::budget::Budget;
@@ -8,7 +8,7 @@ use waypost_proto::v1;
 use waypost_proto::v1::path_result;
 
 use super::{CheckedPath, FRAMING_BYTES, PathJob};
-use crate::catalog::Map;
+use crate::asset::Map;
 use crate::error::{Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::output::item_error;
@@ -19,50 +19,81 @@ use crate::work;
 /// Room that is kept in a batch's reply for each item, so that "too large" can always be said.
 const ERROR_BYTES: usize = 100;
 
+/// Queries with their places in the batch.
+type Round<T> = Vec<(usize, T)>;
+
+/// Answers one map at a time, so that a batch holds no more in memory than a single query does.
 pub(in crate::rpc) async fn find_batch(
     call: &Call<'_>,
     request: v1::FindPathsRequest,
 ) -> Result<v1::FindPathsResponse> {
-    let limits = *call.limits();
-    input::at_most("queries", request.queries.len(), limits.batch_queries)?;
-    let mut maps = BTreeMap::<&str, Result<Arc<Map>>>::new();
-    let mut jobs = Vec::with_capacity(request.queries.len());
-    for query in request.queries {
-        let prepare = async {
-            let (entry, input) = call.find_map(&query.map)?;
-            let checked = CheckedPath::read(input, query)?;
-            let map = match maps.get(entry.name.as_str()) {
-                Some(map) => map.clone(),
-                None => {
-                    let map = call.load(&entry.data).await;
-                    maps.entry(&entry.name).or_insert(map).clone()
-                }
-            };
-            checked.on(map?)
-        };
-        match prepare.await {
-            // The whole call, so that the client's retry applies.
-            Err(error) if error.reason == Reason::Overloaded => return Err(error),
-            job => jobs.push(job),
+    let count = request.queries.len();
+    input::at_most("queries", count, call.limits().batch_queries)?;
+    let mut answers = Answers::new(count, *call.limits());
+    let (mut rounds, mut round_of_map) = (Vec::<(&Arc<Map>, Round<CheckedPath>)>::new(), HashMap::new());
+    for (index, query) in request.queries.into_iter().enumerate() {
+        match call.find_map(&query.map).and_then(|(entry, input)| Ok((&entry.map, CheckedPath::read(input, query)?))) {
+            Ok((map, checked)) => {
+                let round = *round_of_map.entry(Arc::as_ptr(map).addr()).or_insert_with(|| {
+                    rounds.push((map, Vec::new()));
+                    rounds.len() - 1
+                });
+                rounds[round].1.push((index, checked));
+            }
+            Err(error) => answers.set(index, Err(error)),
         }
     }
-    call.run_bulk(move |budget| answer_all(jobs, &limits, budget)).await
+
+    for (number, (map, queries)) in rounds.into_iter().enumerate() {
+        let mut jobs = Vec::with_capacity(queries.len());
+        for (index, checked) in queries {
+            match checked.on(call, map).await {
+                Ok(job) => jobs.push((index, job)),
+                // The whole call, so that the client's retry applies.
+                Err(error) if error.reason == Reason::Overloaded => return Err(error),
+                Err(error) => answers.set(index, Err(error)),
+            }
+        }
+        let work = move |budget: &mut Budget| answers.after(jobs, budget);
+        answers = if number == 0 { call.run_bulk(work).await? } else { call.run_more(work).await? };
+    }
+    Ok(v1::FindPathsResponse { results: answers.results })
 }
 
-fn answer_all(jobs: Vec<Result<PathJob>>, limits: &Limits, budget: &mut Budget) -> Result<v1::FindPathsResponse> {
-    let mut room = (limits.message_bytes as usize).saturating_sub(jobs.len() * ERROR_BYTES);
-    let mut results = Vec::with_capacity(jobs.len());
-    for job in jobs {
-        budget.tick(8)?;
-        let mut result = match output::alone(job.and_then(|job| work::guarded(|| job.answer(budget))))? {
+/// A reply in the making.
+struct Answers {
+    results: Vec<v1::PathResult>,
+    limits: Limits,
+    /// Bytes left in the reply.
+    room: usize,
+    /// Expansions of the rounds so far.
+    spent: u64,
+}
+
+impl Answers {
+    fn new(count: usize, limits: Limits) -> Self {
+        let room = (limits.message_bytes as usize).saturating_sub(count * ERROR_BYTES);
+        Self { results: vec![v1::PathResult::default(); count], limits, room, spent: 0 }
+    }
+
+    fn after(mut self, jobs: Round<PathJob>, budget: &mut Budget) -> Result<Self> {
+        budget.carry(self.spent);
+        for (index, job) in jobs {
+            budget.tick(8)?;
+            self.set(index, output::alone(work::guarded(|| job.answer(budget)))?);
+        }
+        Ok(Self { spent: budget.spent(), ..self })
+    }
+
+    fn set(&mut self, index: usize, answer: Result<v1::FindPathResponse>) {
+        let mut result = match answer {
             Ok(path) => path_result::Result::Path(path),
             Err(error) => path_result::Result::Error(item_error(error)),
         };
-        match (room + ERROR_BYTES).checked_sub(result.encoded_len() + FRAMING_BYTES) {
-            Some(left) => room = left,
-            None => result = path_result::Result::Error(item_error(output::too_large(limits))),
+        match (self.room + ERROR_BYTES).checked_sub(result.encoded_len() + FRAMING_BYTES) {
+            Some(left) => self.room = left,
+            None => result = path_result::Result::Error(item_error(output::too_large(&self.limits))),
         }
-        results.push(v1::PathResult { result: Some(result) });
+        self.results[index].result = Some(result);
     }
-    Ok(v1::FindPathsResponse { results })
 }

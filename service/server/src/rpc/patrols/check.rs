@@ -11,12 +11,13 @@ use waypost_proto::v1;
 
 use super::page::PageSize;
 use super::{routes, site};
-use crate::catalog::PatrolBook;
+use crate::asset::Loaded;
 use crate::data::combined_version;
 use crate::error::{Error, Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::travel::TravelOptions;
 use crate::rpc::{input, output};
+use crate::sources::patrols::PatrolBook;
 
 pub(in crate::rpc) async fn check(
     call: &Call<'_>,
@@ -28,9 +29,9 @@ pub(in crate::rpc) async fn check(
     let accepts_beside = request.snap.is_some_and(|snap| snap.radius.is_some());
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
 
-    let (mut chosen, mut books, mut warnings) = (Vec::new(), Vec::<Arc<PatrolBook>>::new(), Vec::new());
+    let (mut chosen, mut books, mut warnings) = (Vec::new(), Vec::<Arc<Loaded<PatrolBook>>>::new(), Vec::new());
     for name in &request.patrols {
-        let (stored, book) = routes::find(call, entry, name).await?;
+        let (stored, book) = routes::find(call, &entry.map, name).await?;
         chosen.push(stored);
         if !books.iter().any(|known| Arc::ptr_eq(known, &book)) {
             books.push(book);
@@ -48,16 +49,16 @@ pub(in crate::rpc) async fn check(
             Err(error) => return Err(error),
         }
     }
-    let travel = options.on(call.load(&entry.data).await?)?;
+    let travel = options.on(call, &entry.map).await?;
 
     let page_size = PageSize::new(call.limits());
     call.run_bulk(move |budget| {
-        let (site, map) = (site(&travel)?, &travel.map);
+        let (site, map) = (site(&travel), &travel.map);
         let map_version = match books.as_slice() {
-            [] => map.version.clone(),
-            books => combined_version([&*map.version].into_iter().chain(books.iter().map(|book| &*book.version))),
+            [] => travel.version().to_owned(),
+            books => combined_version([travel.version()].into_iter().chain(books.iter().map(|book| book.version()))),
         };
-        let relative_heights = map.relative_heights();
+        let relative_heights = travel.relative_heights();
         let mut reply = v1::CheckPatrolsResponse { relative_heights, map_version, warnings, ..Default::default() };
         let wanted_report = |stored: &StoredPatrol, budget: &mut Budget| {
             if wants_all && !may_be_on(stored, &site, budget)? {
@@ -79,7 +80,11 @@ pub(in crate::rpc) async fn check(
 }
 
 /// The map's own patrols, and those with no map. Of two with one name, the one that would be sampled.
-fn candidates<'a>(map: &str, books: &'a [Arc<PatrolBook>], budget: &mut Budget) -> Result<Vec<&'a StoredPatrol>> {
+fn candidates<'a>(
+    map: &str,
+    books: &'a [Arc<Loaded<PatrolBook>>],
+    budget: &mut Budget,
+) -> Result<Vec<&'a StoredPatrol>> {
     let (mut all, mut names) = (Vec::new(), HashSet::new());
     for stored in books.iter().flat_map(|book| [Some(map), None].map(|map| book.patrols.of_map(map))).flatten() {
         budget.tick(1)?;

@@ -6,11 +6,12 @@ use waypost_engine::patrol::{Order, PauseMode, Role, Route, Waypoint};
 use waypost_formats::patrols::StoredPatrol;
 use waypost_proto::v1;
 
-use crate::catalog::{MapEntry, PatrolBook};
+use crate::asset::{Loaded, Map};
 use crate::error::{Error, Reason, Result};
 use crate::rpc::call::Call;
 use crate::rpc::input::{self, Input, choices};
 use crate::rpc::output;
+use crate::sources::patrols::PatrolBook;
 
 /// Suggestions are looked for among this many names, since a database can hold hundreds of thousands.
 const NAMES_COMPARED: usize = 2_000;
@@ -45,7 +46,7 @@ pub(super) fn read(input: Input<'_>, route: v1::Route) -> Result<Arc<Route>> {
 }
 
 /// The files are asked before the database, so that they answer while it is down.
-pub(super) async fn find(call: &Call<'_>, map: &MapEntry, name: &str) -> Result<(StoredPatrol, Arc<PatrolBook>)> {
+pub(super) async fn find(call: &Call<'_>, map: &Map, name: &str) -> Result<(StoredPatrol, Arc<Loaded<PatrolBook>>)> {
     let mut searched = Vec::new();
     for source in &call.generation.patrols {
         let book = call.load(source).await?;

@@ -14,11 +14,12 @@ use waypost_engine::frame::Frame;
 use waypost_engine::space::{Floor, Space, TravelMode};
 
 use super::{Refusal, Viewer};
-use crate::catalog::{DeckMesh, Map};
-use crate::error::{Error, Result};
+use crate::asset::{Loaded, MapSpace};
+use crate::error::{Error, Reason, Result};
 use crate::picture::{Colouring, Page, Picture, Window};
 use crate::rpc::{Call, CallInfo};
 use crate::settings::Address;
+use crate::sources::decks::DeckMesh;
 
 const TILE_PIXELS: u32 = 256;
 
@@ -46,8 +47,10 @@ struct Subject {
 }
 
 enum Data {
-    Map(Arc<Map>, Option<TravelMode>),
-    Deck(Arc<DeckMesh>),
+    Map(Arc<Loaded<MapSpace>>),
+    Deck(Arc<Loaded<DeckMesh>>),
+    /// A map that has only curves.
+    Nothing(Error),
 }
 
 impl Subject {
@@ -63,13 +66,17 @@ impl Subject {
             return Ok(Self { data: Data::Deck(call.load(&model.mesh).await?), frame: model.frame, page });
         }
         let entry = call.generation.map(&asked.map)?;
-        let data = Data::Map(call.load(&entry.data).await?, asked.flight.then_some(TravelMode::Flight));
-        Ok(Self { data, frame: entry.format.frame, page: entry.format.page })
+        let data = match call.space(&entry.map, asked.flight.then_some(TravelMode::Flight)).await {
+            Err(error) if error.reason == Reason::ModeUnavailable => Data::Nothing(error),
+            space => Data::Map(space?),
+        };
+        Ok(Self { data, frame: entry.map.frame(), page: entry.map.game.page })
     }
 
     fn space(&self) -> Result<&dyn Space> {
         match &self.data {
-            Data::Map(map, mode) => map.space(*mode),
+            Data::Map(loaded) => Ok(&*loaded.space),
+            Data::Nothing(error) => Err(error.clone()),
             Data::Deck(mesh) => Ok(mesh.deck.mesh()),
         }
     }

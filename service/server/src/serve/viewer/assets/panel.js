@@ -3,8 +3,6 @@
 /** @typedef {import("./server.js").Vec3} Vec3 */
 /** @typedef {{height: number, component: number, surface: string}} Floor */
 
-const GRID_FORMATS = ["movemap-server", "movemap-client", "movingai"];
-
 /** @param {string} id */
 export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} id */
@@ -70,7 +68,7 @@ export function showSubject({ isDeck, info, layout }, startHeight) {
     : [info.format, `${info.up_axis.at(-1)} up`, `${(info.memory_bytes / 2 ** 20).toFixed(1)} MiB`];
   element("about").textContent = [...about, ...(info.relative_heights ? ["heights above terrain"] : [])].join(" · ");
 
-  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE"]), ...(GRID_FORMATS.includes(info.format) ? ["GRID"] : [])];
+  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE"]), ...(info.abilities?.includes("ABILITY_GRID_PATHS") ? ["GRID"] : [])];
   offer("shape", (isDeck ? ["SURFACE"] : shapes).map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
   const [low, high] = layout.heights;
   Object.assign(input("ceiling"), { min: low, max: high + 1, disabled: low === high });

@@ -9,7 +9,6 @@ use mysql_async::{Conn, Opts, OptsBuilder, Value};
 use waypost_formats::patrols::{self, Collector};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::PatrolBook;
 use crate::data::Problem;
 use crate::settings::Secret;
 
@@ -22,13 +21,9 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_ROWS: usize = 10_000_000;
 
 /// Blocks until it has read every table, or failed: half of the routes would be worse than the last good ones.
-pub(super) fn read(url: &Secret, settings: &patrols::Settings) -> Result<PatrolBook, Problem> {
-    let (mut collector, mut reading) = super::start(settings);
-    let content = tokio::runtime::Handle::current().block_on(read_tables(url, &mut collector));
-    let content =
-        content.map_err(|error| Problem::new(Path::new(LABEL), format_args!("{error}: {}", error.root_cause())))?;
-    reading.note(&content.to_string());
-    Ok(PatrolBook { patrols: collector.finish(), version: reading.version(), unread: Vec::new() })
+pub(super) fn read(url: &Secret, collector: &mut Collector) -> Result<u64, Problem> {
+    let content = tokio::runtime::Handle::current().block_on(read_tables(url, collector));
+    content.map_err(|error| Problem::new(Path::new(LABEL), format_args!("{error}: {}", error.root_cause())))
 }
 
 /// Returns a hash of the rows that does not depend on their order.
@@ -66,7 +61,7 @@ async fn read_snapshot(connection: &mut Conn, collector: &mut Collector) -> anyh
             let values: Vec<_> = row.unwrap_raw().into_iter().map(|value| text(value?)).collect();
             let mut hash = Xxh3::new();
             hash.update(table.as_bytes());
-            values.iter().for_each(|value| hash.update(format!("{value:?}").as_bytes()));
+            values.iter().for_each(|value| hash.update(&serde_json::to_vec(value).unwrap_or_default()));
             content = content.wrapping_add(hash.digest());
             rows.push(&values);
         }

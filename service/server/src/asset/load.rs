@@ -1,0 +1,70 @@
+//! What a part's loader works with.
+
+use std::sync::{Arc, OnceLock};
+
+use waypost_formats::ReadError;
+use waypost_formats::folder::Folder;
+
+use super::{Lazy, Loaded, Outcome, Part, Report};
+use crate::data::{DataFile, FileSet, Problem, Snapshot, combined_version};
+
+/// One load of one part.
+pub(crate) struct Load {
+    report: Report,
+    /// The parts that it needs, by the keys of their slots.
+    needs: Vec<(u64, Outcome)>,
+}
+
+impl Load {
+    pub(super) fn new(snapshot: Arc<Snapshot>, needs: Vec<(u64, Outcome)>) -> Self {
+        let version = snapshot.version.clone();
+        let report = Report { version, snapshot, warnings: vec![], problems: vec![], index_fits: OnceLock::new() };
+        Self { report, needs }
+    }
+
+    /// Gives `parse` the label and the bytes of `file`.
+    pub(crate) fn file<T>(
+        &self,
+        file: &DataFile,
+        parse: impl FnOnce(&str, &[u8]) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        parse(&file.label(), &self.report.snapshot.read(file)?)
+    }
+
+    /// Lets `parse` read from `set`. Its error comes back with the file's whole path.
+    pub(crate) fn folder<T>(
+        &self,
+        set: &FileSet,
+        parse: impl FnOnce(&dyn Folder) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        parse(&self.report.snapshot.folder(set)).map_err(|error| {
+            let known = set.get(&error.file.to_lowercase()).map(DataFile::label);
+            ReadError { file: known.unwrap_or_else(|| set.folder().join(&error.file).display().to_string()), ..error }
+        })
+    }
+
+    /// A part that this one was declared to need.
+    pub(crate) fn need<T: Part>(&self, lazy: &Lazy<T>) -> Result<Arc<Loaded<T>>, Problem> {
+        let (_, outcome) = self.needs.iter().find(|(key, _)| *key == lazy.slot.key).expect("the need is declared");
+        outcome.clone().map(Lazy::typed)
+    }
+
+    /// Notes oddities that cost nothing.
+    pub(crate) fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
+        self.report.warnings.extend(warnings);
+    }
+
+    /// Notes a file or a line that is lost, while the rest is served.
+    pub(crate) fn lose(&mut self, problem: impl Into<Problem>) {
+        self.report.problems.push(problem.into());
+    }
+
+    /// Adds to the version a hash of what came from no file.
+    pub(crate) fn add_to_version(&mut self, digest: u64) {
+        self.report.version = combined_version([self.report.version.as_str(), &digest.to_string()]);
+    }
+
+    pub(super) fn finish<T>(self, part: T) -> Loaded<T> {
+        Loaded { part, report: self.report }
+    }
+}

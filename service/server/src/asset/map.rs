@@ -1,0 +1,176 @@
+//! A map: what is known of it before anything is loaded, and its parts.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use glam::DVec3;
+use metrics::{Counter, counter};
+use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::curve::CurveBank;
+use waypost_engine::frame::Frame;
+use waypost_engine::space::{Snap, Space, TravelMode};
+
+use super::{Lazy, Part, Slot};
+use crate::data::Inputs;
+use crate::error::{Error, Reason, Result};
+use crate::picture::Page;
+
+/// In the order of [`waypost_engine::query::PathOutcome`].
+const OUTCOMES: [&str; 7] =
+    ["complete", "partial", "unreachable", "start_off_map", "goal_off_map", "too_long", "budget_exceeded"];
+
+/// A game's conventions. Nothing infers them from a frame or from a format's name.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Game {
+    pub(crate) frame: Frame,
+    pub(crate) page: Page,
+    /// How far above the ground its servers keep a creature's position, in game units.
+    pub(crate) creature_height_offset: f64,
+}
+
+/// Something that only some maps can be asked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ability {
+    GridPaths,
+    SurfaceFilters,
+}
+
+/// What a source makes of one map's files and settings. None of it is loaded yet.
+pub(crate) struct MapParts {
+    /// Every part shares these, and so has the same version.
+    pub(crate) inputs: Arc<Inputs>,
+    pub(crate) format: &'static str,
+    pub(crate) abilities: Vec<Ability>,
+    pub(crate) spaces: Vec<(TravelMode, Lazy<MapSpace>)>,
+    /// For a request that names no mode: the first of these that loads.
+    pub(crate) default_modes: &'static [TravelMode],
+    pub(crate) curves: Option<Lazy<CurveBank>>,
+}
+
+impl MapParts {
+    /// With no parts yet, and walked by default.
+    pub(crate) fn new(format: &'static str, inputs: &Arc<Inputs>) -> Self {
+        Self {
+            inputs: inputs.clone(),
+            format,
+            abilities: Vec::new(),
+            spaces: Vec::new(),
+            default_modes: &[TravelMode::Ground],
+            curves: None,
+        }
+    }
+
+    /// With ground, and the ability that its kind of ground has.
+    pub(crate) fn walked(format: &'static str, ability: Ability, ground: Lazy<MapSpace>) -> Self {
+        let bare = Self::new(format, &ground.slot.inputs);
+        Self { abilities: vec![ability], spaces: vec![(TravelMode::Ground, ground)], ..bare }
+    }
+}
+
+/// A map that may not be loaded.
+pub(crate) struct Map {
+    pub(crate) name: String,
+    pub(crate) game: Game,
+    pub(crate) parts: MapParts,
+    outcomes: OnceLock<[Counter; OUTCOMES.len()]>,
+}
+
+impl Map {
+    pub(crate) fn new(name: &str, game: Game, parts: MapParts) -> Self {
+        Self { name: name.to_owned(), game, parts, outcomes: OnceLock::new() }
+    }
+
+    pub(crate) fn frame(&self) -> Frame {
+        self.game.frame
+    }
+
+    pub(crate) fn space(&self, mode: TravelMode) -> Result<&Lazy<MapSpace>> {
+        let found = self.parts.spaces.iter().find(|(own, _)| *own == mode);
+        found.map(|(_, space)| space).ok_or_else(|| {
+            let lack = match mode {
+                TravelMode::Ground => "has no ground to walk on",
+                TravelMode::Flight => "has no voxels for flight, which need OBJ geometry or a .3dmap",
+                TravelMode::Swim | TravelMode::Amphibious => "has no water",
+            };
+            Error::new(Reason::ModeUnavailable, format_args!("the map {:?} {lack}", self.name))
+        })
+    }
+
+    /// The spaces to try in turn for a request that names no mode.
+    pub(crate) fn default_spaces(&self) -> impl Iterator<Item = &Lazy<MapSpace>> {
+        let of_mode = |mode| self.parts.spaces.iter().find(|(own, _)| own == mode).map(|(_, space)| space);
+        self.parts.default_modes.iter().filter_map(of_mode)
+    }
+
+    /// Every part, each after those that it needs.
+    pub(crate) fn slots(&self) -> Vec<&Arc<Slot>> {
+        fn add<'a>(slot: &'a Arc<Slot>, slots: &mut Vec<&'a Arc<Slot>>) {
+            if slots.iter().all(|known| known.key != slot.key) {
+                slot.needs.iter().for_each(|need| add(need, slots));
+                slots.push(slot);
+            }
+        }
+        let MapParts { spaces, curves, .. } = &self.parts;
+        let mut slots = Vec::new();
+        for slot in spaces.iter().map(|(_, space)| &space.slot).chain(curves.iter().map(|curves| &curves.slot)) {
+            add(slot, &mut slots);
+        }
+        slots
+    }
+
+    /// What it lacks that `older` has, if that is more likely a copy in progress than a wish.
+    pub(crate) fn regression_from(&self, older: &Self) -> Option<&'static str> {
+        (self.parts.spaces.len() < older.parts.spaces.len()).then_some("it has lost its ground or its voxels")
+    }
+
+    /// Its counters of paths, by outcome. They appear with its first use, and their label is never a caller's text.
+    pub(crate) fn outcomes(&self) -> &[Counter] {
+        self.outcomes.get_or_init(|| {
+            OUTCOMES.map(
+                |outcome| counter!("waypost_path_outcomes_total", "map" => self.name.clone(), "outcome" => outcome),
+            )
+        })
+    }
+}
+
+/// Where one travel mode can go on a map.
+pub(crate) struct MapSpace {
+    pub(crate) space: Box<dyn Space>,
+    /// Whether its heights are above the terrain, because terrain files are missing.
+    pub(crate) relative_heights: bool,
+    /// A start and a goal.
+    pub(crate) example: Option<(DVec3, DVec3)>,
+    /// The default snap that the map's flight would have, where that is known without loading it.
+    pub(crate) flight_snap: Option<Snap>,
+}
+
+impl MapSpace {
+    pub(crate) fn new(space: impl Space + 'static) -> Self {
+        Self { example: space.example(), space: Box::new(space), relative_heights: false, flight_snap: None }
+    }
+}
+
+impl Part for MapSpace {
+    fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + self.space.memory_bytes()
+    }
+
+    fn has_index(&self) -> bool {
+        true
+    }
+
+    fn build_index(&self, allowance: usize, budget: &mut Budget) -> std::result::Result<bool, Interrupted> {
+        self.space.build_index(allowance, budget)
+    }
+
+    fn regression_from(&self, older: &dyn Any) -> Option<&'static str> {
+        (self.relative_heights && !older.downcast_ref::<Self>()?.relative_heights)
+            .then_some("it has lost its terrain, which would change every height")
+    }
+}
+
+impl Part for CurveBank {
+    fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + self.memory_bytes()
+    }
+}

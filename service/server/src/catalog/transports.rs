@@ -1,0 +1,102 @@
+//! Transports: the models that were found, and the entries that use them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use waypost_engine::frame::Frame;
+
+use crate::asset::Lazy;
+use crate::data::{Problem, is_same_file};
+use crate::error::{Error, Reason, Result};
+use crate::settings::Content;
+use crate::sources::decks::{BUILT_IN, DeckFile, DeckMesh};
+
+/// A model whose mesh may not be built yet.
+#[derive(Clone)]
+pub(crate) struct Model {
+    /// Its file's name.
+    pub(crate) name: String,
+    pub(crate) frame: Frame,
+    pub(crate) entries: Vec<u32>,
+    pub(crate) mesh: Lazy<DeckMesh>,
+}
+
+pub(crate) struct Transports {
+    /// By name, in lower case.
+    pub(crate) models: BTreeMap<String, Model>,
+    /// The name of each entry's model, which may be missing.
+    pub(super) entries: BTreeMap<u32, String>,
+}
+
+/// The first of `files` with each name, and the value of [`Transports::entries`].
+pub(super) fn models(
+    files: &[DeckFile],
+    content: &Content,
+    problems: &mut Vec<Problem>,
+) -> (Vec<Model>, BTreeMap<u32, String>) {
+    let settings: BTreeMap<_, _> = content.decks.iter().map(|(name, deck)| (name.to_lowercase(), deck)).collect();
+    let mut models = BTreeMap::<String, Model>::new();
+    let mut hidden = BTreeMap::<&Path, usize>::new();
+    for deck in files {
+        let name = deck.file.name();
+        let key = name.to_lowercase();
+        match models.get(&key) {
+            None => {
+                let own: Vec<_> = [settings.get(&key), settings.get("*")].into_iter().flatten().copied().collect();
+                models.insert(key, Model { name, frame: deck.frame, entries: Vec::new(), mesh: deck.mesh(&own) });
+            }
+            // A map's name that is taken is reported with the maps.
+            Some(first) if deck.is_also_a_map() || is_same_file(first.mesh.slot.inputs.path(), deck.file.path()) => {}
+            Some(_) => *hidden.entry(deck.file.folder()).or_default() += 1,
+        }
+    }
+    problems.extend(hidden.into_iter().map(|(folder, count)| {
+        Problem::new(folder, format_args!("{count} models are not used, since others have the same names"))
+    }));
+
+    let is_found = |name: &str| models.contains_key(&name.to_lowercase());
+    let mut entries = BTreeMap::new();
+    for (range, names) in BUILT_IN {
+        let name = names.iter().find(|name| is_found(name)).unwrap_or(&names[0]);
+        entries.extend(range.clone().map(|entry| (entry, (*name).to_owned())));
+    }
+    for (name, deck) in content.decks.iter().filter(|(name, _)| *name != "*") {
+        if !is_found(name) {
+            problems.push(Problem::new(&content.file, format_args!("[decks.{name:?}] matches no model")));
+        }
+        entries.extend(deck.entries.iter().map(|&entry| (entry, name.clone())));
+    }
+    for (&entry, name) in &entries {
+        if let Some(model) = models.get_mut(&name.to_lowercase()) {
+            model.entries.push(entry);
+        }
+    }
+    (models.into_values().collect(), entries)
+}
+
+impl Transports {
+    fn model(&self, name: &str) -> Option<&Model> {
+        self.models.get(&name.to_lowercase())
+    }
+
+    /// Looks up an entry or a file name from a request.
+    pub(crate) fn find(&self, transport: &str) -> Result<&Model> {
+        if transport.is_empty() {
+            return Err(Error::invalid("transport", "is required"));
+        }
+        match transport.parse().ok().and_then(|entry| self.entries.get(&entry)) {
+            Some(name) => self.model(name).ok_or_else(|| {
+                Error::new(
+                    Reason::DataBroken,
+                    format_args!("transport {transport} needs {name}, which is in no data folder"),
+                )
+            }),
+            None => self.model(transport).ok_or_else(|| {
+                let entries: Vec<_> =
+                    self.models.values().flat_map(|model| &model.entries).map(u32::to_string).collect();
+                let known = self.models.values().map(|model| &model.name).chain(&entries).map(String::as_str);
+                Error::not_found(Reason::TransportNotFound, "transport", transport, known)
+            }),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! From files to assets, with one module for each game. A module recognises its own files, names the settings that
+//! apply to them, and says how each part is loaded.
+//!
+//! A scan parses no map: it goes by names, by the first bytes of some files, and by a game's small settings files.
+
+pub(crate) mod decks;
+mod eqemu;
+mod models;
+pub(crate) mod patrols;
+mod perfect_world;
+mod warcraft;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use models::offer_of_grids;
+pub(crate) use perfect_world::Tables;
+
+use crate::asset::{Game, Lazy, MapParts};
+use crate::data::{DataFile, Inputs, Problem, Tree};
+use crate::settings::MapSettings;
+
+/// In the order in which they may claim a file.
+const RECOGNISERS: [fn(&mut Scan<'_>); 5] =
+    [perfect_world::recognise, patrols::recognise, warcraft::recognise, eqemu::recognise, models::recognise];
+
+/// What the data folders hold.
+#[derive(Default)]
+pub(crate) struct Found {
+    /// Of two with one name, the earlier is served.
+    pub(crate) maps: Vec<Offer>,
+    /// Of two with one name, the earlier is used.
+    pub(crate) decks: Vec<decks::DeckFile>,
+    pub(crate) patrols: Vec<DataFile>,
+    /// One for each data folder.
+    pub(crate) tables: Vec<Lazy<Tables>>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+/// The files of one map, waiting for its settings.
+pub(crate) struct Offer {
+    /// The name that its files give it.
+    pub(crate) name: String,
+    /// Its file or folder.
+    pub(crate) path: PathBuf,
+    /// Which data folder that is in, counted from 0.
+    pub(crate) folder: usize,
+    pub(crate) game: Game,
+    precedence: Precedence,
+    build: Box<dyn FnOnce(Setup<'_>) -> MapParts>,
+}
+
+/// Which of two maps in one data folder gets a name that both have.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precedence {
+    OneFile,
+    Tiles,
+    Folder,
+}
+
+/// What an offer is built with.
+struct Setup<'a> {
+    path: &'a Path,
+    settings: &'a MapSettings,
+    /// The keys that the source has said it uses.
+    used: &'a mut &'static [&'static str],
+}
+
+impl Setup<'_> {
+    /// Starts the map's inputs with these keys of `[maps.NAME]`. Any other key that is set is a problem.
+    fn inputs(&mut self, keys: &'static [&'static str]) -> Inputs {
+        *self.used = keys;
+        let mut given = self.settings.given();
+        given.retain(|key, _| keys.contains(&key.as_str()));
+        Inputs::new(self.path).note(given)
+    }
+}
+
+impl Offer {
+    /// A map that is named after `file`.
+    fn of_file(
+        folder: usize,
+        file: &DataFile,
+        game: Game,
+        build: impl FnOnce(Setup<'_>) -> MapParts + 'static,
+    ) -> Self {
+        let (name, path) = (file.stem(), file.path().to_owned());
+        Self { name, path, folder, game, precedence: Precedence::OneFile, build: Box::new(build) }
+    }
+
+    /// The map's parts, and the keys in `settings` that mean nothing to it.
+    pub(crate) fn build(self, settings: &MapSettings) -> (MapParts, Vec<String>) {
+        let mut used: &[&str] = &[];
+        let parts = (self.build)(Setup { path: &self.path, settings, used: &mut used });
+        (parts, settings.given().into_keys().filter(|key| !used.contains(&key.as_str())).collect())
+    }
+}
+
+/// A scan of all data folders in progress.
+struct Scan<'a> {
+    trees: &'a [Tree],
+    /// The files that no source has claimed yet, each with the number of its data folder.
+    unclaimed: Vec<(usize, &'a DataFile)>,
+    /// For each data folder, whether anything in it is used.
+    is_used: Vec<bool>,
+    decks: Vec<(usize, decks::DeckFile)>,
+    found: Found,
+}
+
+impl<'a> Scan<'a> {
+    /// Takes the files that are `wanted`, so that no later source sees them.
+    fn claim(&mut self, mut wanted: impl FnMut(usize, &DataFile) -> bool) -> Vec<(usize, &'a DataFile)> {
+        self.unclaimed.extract_if(.., |(folder, file)| wanted(*folder, file)).collect()
+    }
+
+    /// Claims the files with `extension` that `recognises` knows by their first bytes. Another program's file is left
+    /// alone, but one that was cut short within its `magic` is ours, and broken.
+    fn claim_by_head(
+        &mut self,
+        extension: &str,
+        magic: &[u8],
+        recognises: fn(&[u8]) -> bool,
+    ) -> Vec<(usize, &'a DataFile)> {
+        let mut unreadable = Vec::new();
+        let mut claimed = self.claim(|_, file| {
+            file.extension() == extension
+                && match file.head() {
+                    Ok(head) => recognises(&head) || magic.starts_with(&head),
+                    Err(error) => {
+                        unreadable.push(Problem::new(file.path(), error));
+                        true
+                    }
+                }
+        });
+        let labels: std::collections::HashSet<_> = unreadable.iter().map(|problem| &problem.path).collect();
+        claimed.retain(|(_, file)| !labels.contains(&file.label()));
+        self.found.problems.extend(unreadable);
+        claimed
+    }
+
+    fn offer(&mut self, offer: Offer) {
+        self.is_used[offer.folder] = true;
+        self.found.maps.push(offer);
+    }
+
+    fn offer_deck(&mut self, folder: usize, deck: decks::DeckFile) {
+        self.is_used[folder] = true;
+        self.decks.push((folder, deck));
+    }
+
+    fn problem(&mut self, path: &Path, message: impl std::fmt::Display) {
+        self.found.problems.push(Problem::new(path, message));
+    }
+}
+
+pub(crate) fn recognise(trees: &[Tree]) -> Found {
+    let files = trees.iter().enumerate().flat_map(|(folder, tree)| tree.files.iter().map(move |file| (folder, file)));
+    let problems = trees.iter().flat_map(|tree| tree.problems.clone()).collect();
+    let found = Found { problems, ..Found::default() };
+    let mut scan =
+        Scan { trees, unclaimed: files.collect(), is_used: vec![false; trees.len()], decks: Vec::new(), found };
+    for recognise in RECOGNISERS {
+        recognise(&mut scan);
+    }
+
+    let Scan { mut found, is_used, mut decks, .. } = scan;
+    for (tree, _) in trees.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
+        found.problems.push(Problem::new(&tree.root, "this data folder has nothing that Waypost reads"));
+    }
+    found.maps.sort_by(|a, b| (a.folder, a.precedence, &a.path).cmp(&(b.folder, b.precedence, &b.path)));
+    decks.sort_by(|(a, one), (b, other)| (a, one.file.path()).cmp(&(b, other.file.path())));
+    found.decks = decks.into_iter().map(|(_, deck)| deck).collect();
+    found
+}

@@ -1,0 +1,143 @@
+//! The parts of one Perfect World map: its move map, placed by the tables, and its curves.
+
+use std::sync::Arc;
+
+use waypost_engine::curve::CurveBank;
+use waypost_formats::ReadError;
+use waypost_formats::curves::CurveFile;
+use waypost_formats::movemap::{self, ClientSetOptions, GsConf, MoveMap, ServerSetOptions, Terrain};
+use waypost_formats::tables::{self, Instance};
+
+use super::CURVE_FILES;
+use crate::asset::{Ability, Lazy, Load, MapParts, MapSpace};
+use crate::data::{DataFile, FileSet};
+use crate::settings::MapSettings;
+use crate::sources::Setup;
+
+/// The files of a data folder that bear on all of its maps. They are parsed by the scan, since only a map's own lines
+/// in them count towards its version.
+pub(super) struct Shared {
+    gs_conf: Result<Option<GsConf>, ReadError>,
+    instances: Result<Vec<Instance>, ReadError>,
+    /// The `navigate.dat` for all maps.
+    curves: Option<DataFile>,
+}
+
+impl Shared {
+    pub(super) fn read(gs_conf: Option<&DataFile>, instances: Option<&DataFile>, curves: Option<DataFile>) -> Self {
+        let bytes = |file: &DataFile| file.bytes().map_err(|error| ReadError::new(&file.label(), error));
+        let gs_conf = gs_conf.map(|file| Ok(movemap::read_gs_conf(&file.label(), &bytes(file)?))).transpose();
+        let instances =
+            instances.map_or(Ok(Vec::new()), |file| Ok(tables::read_instances(&file.label(), &bytes(file)?).table));
+        Self { gs_conf, instances, curves }
+    }
+}
+
+pub(super) struct MapFolder {
+    /// What the tables call it, whatever the map is named.
+    pub(super) name: String,
+    pub(super) set: FileSet,
+    pub(super) shared: Arc<Shared>,
+}
+
+/// Which of the two kinds of move map is read, and how.
+enum SetOptions {
+    Server(ServerSetOptions),
+    Client(ClientSetOptions),
+}
+
+impl MapFolder {
+    pub(super) fn build(self, mut setup: Setup<'_>) -> MapParts {
+        let names = || self.set.iter().map(|(name, _)| name);
+        let has_client_files = names().any(|name| name.ends_with(".cfg") || name.ends_with(".prmap"));
+        let is_client = setup.settings.client_set == Some(true)
+            || (has_client_files && self.set.get("movemap/movemap.conf").is_none());
+        // A server set without its `movemap.conf` is still one. Its reader will say what is missing.
+        let has_ground = is_client || names().any(|name| name.starts_with("movemap/"));
+        let (format, keys): (_, &[_]) = match (has_ground, is_client) {
+            (true, true) => ("movemap-client", &["client_set", "tiles"]),
+            (true, false) => ("movemap-server", &["client_set", "open_missing_tiles"]),
+            (false, _) => ("curves", &[]),
+        };
+
+        let shared_curves = self.shared.curves.as_ref().filter(|shared| shared.folder() != self.set.folder());
+        let curve_files: Vec<_> =
+            CURVE_FILES.iter().filter_map(|name| self.set.get(name)).chain(shared_curves).cloned().collect();
+        let options = has_ground.then(|| self.options(is_client, setup.settings));
+        let noted =
+            options.as_ref().map(|options| options.as_ref().map(SetOptions::noted).map_err(|error| &error.cause));
+        let inputs = Arc::new(setup.inputs(keys).set(&self.set).files(shared_curves).note(noted));
+
+        let curves = (!curve_files.is_empty())
+            .then(|| Lazy::new("curves", &inputs, &[], move |load| Ok(read_curves(load, &curve_files))));
+        let Some(options) = options else { return MapParts { curves, ..MapParts::new(format, &inputs) } };
+        let ground = Lazy::new("ground", &inputs, &[], move |load| {
+            let options = options.as_ref().map_err(Clone::clone)?;
+            let MoveMap { grid, relative_heights, warnings } = load.folder(&self.set, |folder| match options {
+                SetOptions::Server(options) => movemap::read_server_set(folder, options),
+                SetOptions::Client(options) => movemap::read_client_set(folder, options),
+            })?;
+            load.warn(warnings);
+            load.warn(self.shared.gs_conf.iter().flatten().filter_map(GsConf::warning));
+            Ok(MapSpace { relative_heights, ..MapSpace::new(grid) })
+        });
+        MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) }
+    }
+
+    fn terrain(&self) -> Result<Terrain, ReadError> {
+        let Some(conf) = self.shared.gs_conf.as_ref().map_err(Clone::clone)? else { return Ok(Terrain::default()) };
+        Ok(conf.terrain_for(&self.name)?.unwrap_or_default())
+    }
+
+    fn options(&self, is_client: bool, settings: &MapSettings) -> Result<SetOptions, ReadError> {
+        let terrain = self.terrain()?;
+        if !is_client {
+            let open_missing_tiles = settings.open_missing_tiles == Some(true);
+            return Ok(SetOptions::Server(ServerSetOptions { terrain, open_missing_tiles }));
+        }
+        let instances = self.shared.instances.as_ref().map_err(Clone::clone)?;
+        let instance = instances.iter().find(|instance| instance.folder.eq_ignore_ascii_case(&self.name));
+        Ok(SetOptions::Client(ClientSetOptions {
+            tiles: settings.tiles.or(instance.map(|instance| (instance.rows, instance.columns))),
+            route_files: instance.map(|instance| instance.route_files.clone()).unwrap_or_default(),
+            terrain,
+        }))
+    }
+}
+
+impl SetOptions {
+    /// What came from the shared files, for the map's version.
+    fn noted(&self) -> impl serde::Serialize {
+        let (terrain, layout) = match self {
+            Self::Server(options) => (&options.terrain, None),
+            Self::Client(options) => (&options.terrain, Some((options.tiles, &options.route_files))),
+        };
+        let Terrain { squares, step, min_height, max_height } = *terrain;
+        (squares, step, min_height, max_height, layout)
+    }
+}
+
+/// A broken curve file costs only its own curves.
+fn read_curves(load: &mut Load, files: &[DataFile]) -> CurveBank {
+    let mut curves = CurveBank::default();
+    for file in files {
+        let Some(layout) = CurveFile::named(&file.name()) else { continue };
+        let bank =
+            match load.file(file, |label, bytes| layout.read(label, bytes)) {
+                Ok(bank) => {
+                    let (damaged, all) = (bank.damage().count(), bank.curves().len());
+                    let first = bank.damage().next();
+                    load.warn(first.map(|first| {
+                        format!("{}: {damaged} of {all} curves are refused; {}", file.name(), first.cause)
+                    }));
+                    bank
+                }
+                Err(error) => {
+                    load.lose(error.clone());
+                    CurveBank::unreadable(error.file, error.cause)
+                }
+            };
+        curves = curves.or(&bank);
+    }
+    curves
+}
