@@ -1,4 +1,4 @@
-//! Compiles the schema without `protoc`: messages and server traits apart, so that the client can offer only messages.
+//! Compiles the schema into messages, without `protoc`.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -14,15 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let schema = protox::compile(files, ["."])?;
     fs::write(out.join("schema.bin"), schema.encode_to_vec())?;
 
-    let generate = |folder: &str| -> std::io::Result<_> {
-        fs::create_dir_all(out.join(folder))?;
-        Ok(tonic_prost_build::configure().out_dir(out.join(folder)).build_client(false))
-    };
     // Enums gain values in later releases.
-    generate("messages")?.build_server(false).enum_attribute(".", "#[non_exhaustive]").compile_fds(schema.clone())?;
-    generate("servers")?
-        .codec_path("crate::codec::Guarded")
-        .extern_path(".waypost.v1", "crate::v1")
-        .compile_fds(schema)?;
+    prost_build::Config::new().enum_attribute(".", "#[non_exhaustive]").compile_fds(schema)?;
     Ok(())
 }

@@ -2,17 +2,10 @@
 //!
 //! **Internal:** programs should use `waypost-client`, which offers these messages as `waypost_client::api`.
 
-mod codec;
-
 /// The messages and enums.
 #[allow(missing_docs, clippy::large_enum_variant)]
 pub mod v1 {
-    include!(concat!(env!("OUT_DIR"), "/messages/waypost.v1.rs"));
-}
-
-/// The traits that the server implements.
-pub mod servers {
-    include!(concat!(env!("OUT_DIR"), "/servers/waypost.v1.rs"));
+    include!(concat!(env!("OUT_DIR"), "/waypost.v1.rs"));
 }
 
 /// The schema as an encoded `FileDescriptorSet`, comments included.

@@ -182,7 +182,7 @@ async fn routes_come_from_a_real_database_and_stay_while_it_is_away() {
          CREATE TABLE waypoint_data (id INT, point INT, position_x FLOAT, position_y FLOAT, position_z FLOAT, delay INT NULL);
          CREATE TABLE accounts (name TEXT);
          INSERT INTO {COLUMNS} VALUES (1, 2, 3.5, 0, 0.5), (1, 1, 0.5, 0, 0.5), (2, 1, 1.2345678, 0, 0.5);
-         CREATE OR REPLACE USER reader IDENTIFIED BY 'hunter2'; GRANT SELECT ON waypost_test.* TO reader"
+         DROP USER IF EXISTS reader; CREATE USER reader IDENTIFIED BY 'hunter2'; GRANT SELECT ON waypost_test.* TO reader"
     );
     admin.query_drop(setup).await.unwrap();
     let settings = format!("patrols.database = 'mysql://reader:hunter2@{address}/waypost_test'");
@@ -206,6 +206,53 @@ async fn routes_come_from_a_real_database_and_stay_while_it_is_away() {
     assert_eq!(reload().await, []);
     assert_eq!(cycle_ms(&client, "waypoint_data/1").await, Ok(4000));
     assert!(!server.log().contains("hunter2"));
+}
+
+/// `variable` holds a scratch server's `HOST:PORT`, a space, and the file of the authority that signed its certificate.
+async fn read_over_tls(variable: &str, names_its_host: bool) {
+    let server = std::env::var(variable).unwrap();
+    let (address, authority) = server.split_once(' ').unwrap();
+    let mut admin = mysql_async::Conn::from_url(format!("mysql://root@{address}/?prefer_socket=false")).await.unwrap();
+    let setup = format!(
+        "DROP DATABASE IF EXISTS waypost_tls; CREATE DATABASE waypost_tls; USE waypost_tls;
+         CREATE TABLE waypoint_data (id INT, point INT, position_x FLOAT, position_y FLOAT, position_z FLOAT);
+         INSERT INTO {COLUMNS} VALUES (1, 2, 3.5, 0, 0.5), (1, 1, 0.5, 0, 0.5);
+         DROP USER IF EXISTS wary; CREATE USER wary IDENTIFIED BY 'a/b#c' REQUIRE SSL;
+         GRANT SELECT ON waypost_tls.* TO wary"
+    );
+    admin.query_drop(setup).await.unwrap();
+    let stranger = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap().cert.pem();
+    for (options, trusted, refusal) in [
+        ("?verify_identity=false", Some(authority), None),
+        ("", Some(authority), (!names_its_host).then_some("verify_identity=false")),
+        ("?require_ssl=true", None, Some("patrols.database_ca")),
+        ("?verify_identity=false", Some("stranger.pem"), Some("certificate")),
+        ("", Some("absent.pem"), Some("patrols.database_ca")),
+    ] {
+        let trusted = trusted.map_or(String::new(), |file| format!("database_ca = '{file}'"));
+        let settings =
+            format!("[patrols]\ndatabase = 'mysql://wary:a%2Fb%23c@{address}/waypost_tls{options}'\n{trusted}");
+        let folder = Folder::rooms().with_settings(&settings);
+        folder.write("stranger.pem", &stranger);
+        let server = folder.serve();
+        let cycle = cycle_ms(&server.client(), "waypoint_data/1").await;
+        match refusal {
+            None => assert_eq!(cycle, Ok(6000), "{settings}"),
+            Some(words) => assert_refused(cycle, Code::FailedPrecondition, "DATA_BROKEN", words),
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs WAYPOST_TEST_MARIADB_TLS"]
+async fn mariadb_is_read_over_tls_with_a_private_authority() {
+    read_over_tls("WAYPOST_TEST_MARIADB_TLS", true).await;
+}
+
+#[tokio::test]
+#[ignore = "needs WAYPOST_TEST_MYSQL_TLS"]
+async fn mysql_is_read_over_tls_with_the_certificate_that_it_made_itself() {
+    read_over_tls("WAYPOST_TEST_MYSQL_TLS", false).await;
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! Bounds on work: a count of expansions, a deadline and a way to cancel.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 /// Ticks between looks at the clock. A tick stands for about 100 ns, so work overruns by a few microseconds.
@@ -61,6 +61,8 @@ pub struct Budget {
     ticks_to_poll: u32,
     deadline: Option<Instant>,
     cancel: Option<Cancel>,
+    /// When its turn ends, and how many others are waiting for one.
+    turn: Option<(Instant, Arc<AtomicUsize>)>,
 }
 
 impl Budget {
@@ -74,6 +76,7 @@ impl Budget {
             ticks_to_poll: TICKS_PER_POLL,
             deadline: None,
             cancel: None,
+            turn: None,
         }
     }
 
@@ -92,6 +95,12 @@ impl Budget {
     #[must_use]
     pub fn cancelled_by(self, cancel: Cancel) -> Self {
         Self { cancel: Some(cancel), ..self }
+    }
+
+    /// Interrupts the work after `turn_ends` if `waiting` is above 0.
+    #[must_use]
+    pub fn yielding(self, turn_ends: Instant, waiting: Arc<AtomicUsize>) -> Self {
+        Self { turn: Some((turn_ends, waiting)), ..self }
     }
 
     /// Counts expansions that an earlier budget of the same call has spent.
@@ -134,7 +143,9 @@ impl Budget {
     #[cold]
     pub fn poll(&mut self) -> Result<(), Interrupted> {
         let stopped = self.cancel.as_ref().is_some_and(Cancel::is_cancelled)
-            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || (self.turn.as_ref())
+                .is_some_and(|(ends, waiting)| waiting.load(Ordering::Relaxed) > 0 && Instant::now() >= *ends);
         self.ticks_to_poll = if stopped { 0 } else { TICKS_PER_POLL };
         if stopped { Err(Interrupted) } else { Ok(()) }
     }

@@ -6,14 +6,15 @@ use crate::{ReadError, text};
 
 /// Whether a file that begins with `head` is such a grid. Emulators keep unrelated files of the same extension.
 pub fn recognises(head: &[u8]) -> bool {
-    let head = text::decode(head);
+    let head = text::head(head);
     let mut words = head.split_whitespace();
     ["type", "octile"].iter().all(|expected| words.next().is_some_and(|word| word.eq_ignore_ascii_case(expected)))
 }
 
 /// Reads a grid in which column c of row r has its centre at (c + 0.5, 0, r + 0.5).
 pub fn read(file: &str, bytes: &[u8]) -> Result<Grid, ReadError> {
-    let text = text::decode(bytes);
+    text::refuse_unmarked_utf16(file, bytes)?;
+    let text = text::decode_lossy(bytes);
     let mut lines = text::lines(&text).map(|(number, line)| (number, line.trim())).filter(|(_, line)| !line.is_empty());
     let (width, height) = read_header(file, &mut lines)?;
     Bitmap::new(width.into(), height.into()).map_err(|error| ReadError::new(file, error))?;

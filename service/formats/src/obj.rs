@@ -18,7 +18,7 @@ use crate::{ReadError, text};
 /// Whether a file that starts with `head`, its first 256 bytes, is text. Compilers also write `.obj` files.
 pub fn recognises(head: &[u8]) -> bool {
     let is_binary = |letter: char| letter.is_ascii_control() && !letter.is_whitespace() && letter != '\x1a';
-    !text::decode(&head[..head.len().min(256)]).contains(is_binary)
+    !text::head(head).contains(is_binary)
 }
 
 /// Reads the faces of every object in the file, cut into triangles. Y is up.
@@ -26,7 +26,8 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Triangles, ReadError> {
     if !recognises(bytes) {
         return Err(ReadError::new(file, "it is binary, like a compiler's object file, and not Wavefront OBJ text"));
     }
-    let text = text::decode(bytes);
+    text::refuse_unmarked_utf16(file, bytes)?;
+    let text = text::decode_lossy(bytes);
     let mut lines = text::lines(&text).map(|(number, line)| (number, content(line)));
     let mut model = Model::default();
     while let Some((number, line)) = lines.next() {

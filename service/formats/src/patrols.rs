@@ -93,8 +93,12 @@ impl Collector {
         let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
         let map = map.map(|map| self.settings.installed(map).unwrap_or(map));
         self.store.open(path, map.or_else(|| self.settings.map_of_file(stem)));
-        let text = decode(bytes);
-        if text.trim().is_empty() {
+        let text = text::decode_lossy(bytes);
+        // Old Mac line ends. Where there are others, a lone CR is data.
+        let text = if text.contains('\n') { text } else { Cow::Owned(text.replace('\r', "\n")) };
+        if let Err(error) = text::refuse_unmarked_utf16(path, bytes) {
+            self.store.report(None, error.cause);
+        } else if text.trim().is_empty() {
             self.store.report(None, "the file is empty");
         } else if extension == "sql" {
             sql::run(&text, &mut self.declared, &mut self.store);
@@ -120,13 +124,6 @@ impl Collector {
         patches::settle(&mut self.store, self.settings.hides_database);
         assemble::patrols(self.store, &self.settings)
     }
-}
-
-/// Dumps hold binary columns, which must not make the rest look like another encoding.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let is_marked_or_wide = matches!(bytes, [0xEF | 0xFE | 0xFF | 0, ..] | [_, 0, ..]);
-    let text = if is_marked_or_wide { text::decode(bytes) } else { String::from_utf8_lossy(bytes) };
-    if text.contains('\n') { text } else { Cow::Owned(text.replace('\r', "\n")) }
 }
 
 /// Takes the rows of one database table.

@@ -1,31 +1,48 @@
-//! Text as people save it: any common encoding, and any line ending.
+//! Text as people save it.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, GBK, UTF_16BE, UTF_16LE};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark, and otherwise CP936.
+use crate::ReadError;
+
+/// No editor leaves this many zeros at the end of a file, nor a disk block of them within it.
+const ZERO_TAIL: [u8; 8] = [0; 8];
+const ZERO_BLOCK: [u8; 512] = [0; 512];
+
+/// For tables and settings, whose names and comments are often Chinese: CP936, UTF-8 or marked UTF-16.
 ///
-/// Bytes that fit none of them become U+FFFD, so that a stray comment does not cost the whole file.
+/// Bytes that do not fit become U+FFFD, so that a stray comment does not cost the whole file.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        return encoding.decode_without_bom_handling(&bytes[mark..]).0;
-    }
-    if let Some(encoding) = unmarked_utf16(bytes) {
-        return encoding.decode_without_bom_handling(bytes).0;
-    }
-    match str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(text),
-        Err(_) => GBK.decode_without_bom_handling(bytes).0,
-    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(bytes).0
 }
 
-/// Digits and spaces leave a zero in every other byte of UTF-16, and 8-bit text has none.
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let pairs = &bytes.as_chunks::<2>().0[..(bytes.len() / 2).min(4096)];
-    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0 && pair[1 - side] != 0).count();
-    let (encoding, zeros) = [(UTF_16LE, zeros(1)), (UTF_16BE, zeros(0))].into_iter().max_by_key(|&(_, zeros)| zeros)?;
-    (zeros * 8 > pairs.len()).then_some(encoding)
+/// For files in which only ASCII matters: UTF-8 or marked UTF-16. Other bytes become U+FFFD.
+pub(crate) fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The start of a file, to recognise it by. Zeros are left out, so that a file with too many is refused by name.
+pub(crate) fn head(bytes: &[u8]) -> String {
+    decode_lossy(&bytes[..bytes.len().min(256)]).replace('\0', "")
+}
+
+/// Names the cause if `bytes` is UTF-16 that neither decoder can tell, which would otherwise fail on every line.
+pub fn refuse_unmarked_utf16(file: &str, bytes: &[u8]) -> Result<(), ReadError> {
+    let start = decode_lossy(&bytes[..bytes.len().min(4096)]);
+    let start = start.trim_end_matches('\0');
+    if start.matches('\0').count() * 4 > start.len() && !start.contains("\0\0\0\0") {
+        return Err(ReadError::new(file, "it seems to be UTF-16 without a byte order mark; save it as UTF-8"));
+    }
+    Ok(())
+}
+
+/// A fault if part of the file is zeros, as a copy that reserves its space first leaves it until it is done.
+pub fn zero_fill(file: &str, bytes: &[u8]) -> Option<ReadError> {
+    (bytes.ends_with(&ZERO_TAIL) || bytes.as_chunks().0.contains(&ZERO_BLOCK))
+        .then(|| ReadError::new(file, "part of it is filled with zeros, as in a file that is half copied"))
 }
 
 /// Each line with its number, counted from 1. Lines end with LF, CRLF or CR.
@@ -48,12 +65,32 @@ mod tests {
             [b"\xEF\xBB\xBF", text.as_bytes()].concat(),
             [b"\xFF\xFE", &little[..]].concat(),
             [b"\xFE\xFF", &big[..]].concat(),
-            GBK.encode(text).0.into_owned(),
-            little,
-            big,
+            encoding_rs::GBK.encode(text).0.into_owned(),
         ] {
             assert_eq!(decode(&bytes), text);
+            assert_eq!((refuse_unmarked_utf16("f", &bytes), zero_fill("f", &bytes)), (Ok(()), None));
         }
+    }
+
+    #[test]
+    fn very_little_chinese_is_enough_to_tell_cp936() {
+        for text in
+            ["1\u{3000}a02", "// 城\n1", "祖龙城 world", "aliases = ['完美']", "# 副本\n", "name = \"天泪之城\""]
+        {
+            assert_eq!(decode(&encoding_rs::GBK.encode(text).0), text);
+        }
+    }
+
+    #[test]
+    fn unmarked_utf16_and_zero_filled_parts_are_named() {
+        let wide = crate::testing::utf16("1 world 2 3 4\n");
+        for bytes in [&wide[..], &wide[1..]] {
+            assert!(refuse_unmarked_utf16("f", bytes).unwrap_err().cause.contains("UTF-16"));
+        }
+        for bytes in [[&b"v 1 2 3\n"[..], &[0; 40]].concat(), [&b"v"[..], &[0; 1024], b"1 2 3"].concat()] {
+            assert!(refuse_unmarked_utf16("f", &bytes).is_ok() && zero_fill("f", &bytes).is_some());
+        }
+        assert_eq!(zero_fill("f", b"v 1 2 3\n\0"), None);
     }
 
     #[test]

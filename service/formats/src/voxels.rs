@@ -9,7 +9,8 @@ use crate::{ReadError, text};
 
 /// Reads a voxel map. Any bad line fails the file, since a missing solid would let paths through a wall.
 pub fn read(file: &str, bytes: &[u8]) -> Result<VoxelGrid, ReadError> {
-    let text = text::decode(bytes);
+    text::refuse_unmarked_utf16(file, bytes)?;
+    let text = text::decode_lossy(bytes);
     let mut lines = content(&text);
     let (number, first) = lines.next().ok_or_else(|| ReadError::new(file, "it is empty"))?;
     let fault = |cause: &dyn std::fmt::Display| ReadError::at_line(file, number, cause);

@@ -5,9 +5,8 @@ use waypost_formats::movemap::{ClientSetOptions, ServerSetOptions, Terrain, read
 
 #[test]
 fn a_terrain_too_high_for_single_precision_is_refused() {
-    let mut folder: MemoryFolder =
-        write::server_set(8, 8, 8, |_, _| true, |_, _| 0.0, |_, _| 1600.0).into_iter().collect();
-    let mut read = |max_height| {
+    let folder: MemoryFolder = write::server_set(8, 8, 8, |_, _| true, |_, _| 0.0, |_, _| 1600.0).into_iter().collect();
+    let read = |max_height| {
         let terrain = Terrain { max_height, ..write::terrain(8) };
         read_server_set(&folder, &ServerSetOptions { terrain, ..ServerSetOptions::default() })
     };

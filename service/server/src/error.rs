@@ -65,10 +65,26 @@ impl Error {
         Self::new(Reason::Internal, "the server hit a bug, which is in its log")
     }
 
-    /// Gives a reason to the one refusal that tonic makes by itself.
-    pub(crate) fn of_transport(code: Code, message_bytes: u32) -> Option<Self> {
-        let message = format_args!("the request is over the limit of {message_bytes} bytes");
-        (code == Code::OutOfRange).then(|| Self::new(Reason::OverLimit, message))
+    /// For a caller that left before its request had arrived.
+    pub(crate) fn abandoned() -> Status {
+        Status::cancelled("the call ended before its request had arrived")
+    }
+
+    /// Restates a refusal that tonic made by itself, which unlike ours has no details. It calls a caller's mistakes
+    /// `INTERNAL`, which here means a bug and fires an alert.
+    pub(crate) fn of_transport(status: &Status, message_bytes: u32) -> Option<Status> {
+        let is_cut_short =
+            ["Missing request message", "Unexpected EOF"].iter().any(|text| status.message().starts_with(text));
+        let error = match status.code() {
+            _ if !status.details().is_empty() => return None,
+            Code::Internal if is_cut_short => return Some(Self::abandoned()),
+            Code::Internal => Self::new(Reason::InvalidField, status.message()),
+            Code::OutOfRange | Code::ResourceExhausted => {
+                Self::new(Reason::OverLimit, format_args!("the request is over the limit of {message_bytes} bytes"))
+            }
+            _ => return None,
+        };
+        Some(error.into())
     }
 
     /// An unknown name, with the known ones that it resembles.

@@ -9,6 +9,11 @@ use serde_json::Value;
 static SCHEMA: LazyLock<DescriptorPool> =
     LazyLock::new(|| DescriptorPool::decode(waypost_proto::SCHEMA).unwrap_or_default());
 
+#[cfg(test)]
+pub(crate) fn schema() -> &'static DescriptorPool {
+    &SCHEMA
+}
+
 /// The method with this name, in any service.
 pub(crate) fn method(name: &str) -> Option<MethodDescriptor> {
     SCHEMA.services().find_map(|service| service.methods().find(|method| method.name() == name))
@@ -26,12 +31,16 @@ pub(crate) fn to_wire(kind: MessageDescriptor, json: &[u8]) -> serde_json::Resul
 }
 
 /// Fields keep the schema's names, and are written even at their defaults.
-pub(crate) fn from_wire(kind: MessageDescriptor, bytes: &[u8]) -> anyhow::Result<Value> {
+pub(crate) fn text_from_wire(kind: MessageDescriptor, bytes: &[u8]) -> anyhow::Result<String> {
     let options = SerializeOptions::new().use_proto_field_name(true).skip_default_fields(false);
-    // Through text, since a `Value` would widen each float and show digits that it never had.
     let mut text = serde_json::Serializer::new(Vec::new());
     DynamicMessage::decode(kind, bytes)?.serialize_with_options(&mut text, &options)?;
-    Ok(serde_json::from_slice(&text.into_inner())?)
+    Ok(String::from_utf8(text.into_inner())?)
+}
+
+/// Through text, since a `Value` would widen each float and show digits that it never had.
+pub(crate) fn from_wire(kind: MessageDescriptor, bytes: &[u8]) -> anyhow::Result<Value> {
+    Ok(serde_json::from_str(&text_from_wire(kind, bytes)?)?)
 }
 
 pub(crate) fn of<T: Message>(message: &T) -> anyhow::Result<Value> {

@@ -27,17 +27,21 @@ use health::Health;
 use listener::{Listener, SocketFile};
 use signals::{Signal, Signals};
 use tokio::time::{sleep, timeout};
+use tonic::codec::CompressionEncoding;
+use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic_health::pb::health_server::HealthServer;
 
 use crate::catalog::{Catalog, Locations};
 use crate::demo;
-use crate::rpc::{self, App, Plans};
+use crate::rpc::{App, Plans};
 use crate::settings::{Address, Auth, Connections, Secret, Settings};
 use crate::work::Workers;
 
 /// Planned patrols get this fraction of the cache's size, on top of it.
 const PLANS_SHARE: u64 = 16;
+/// The most that health and reflection read. Their requests hold one name, and health needs no token.
+const SMALL_REQUEST_BYTES: usize = 4096;
 /// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.
 const GOAWAY_GRACE: Duration = Duration::from_millis(500);
 
@@ -63,10 +67,14 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = rpc::routes(&app)
-        .add_service(HealthServer::new(health.clone()))
-        .add_service(reflection().build_v1()?)
-        .add_service(reflection().build_v1alpha()?);
+    macro_rules! small {
+        ($service:expr) => {
+            $service.accept_compressed(CompressionEncoding::Gzip).max_decoding_message_size(SMALL_REQUEST_BYTES)
+        };
+    }
+    let routes = Routes::new(small!(HealthServer::new(health.clone())))
+        .add_service(small!(reflection().build_v1()?))
+        .add_service(small!(reflection().build_v1alpha()?));
     let gate = Gate::new(routes.prepare(), app.clone(), guard.clone())?;
     let viewer = viewer::Viewer {
         app: app.clone(),
@@ -122,7 +130,7 @@ pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>
     app.catalog.preload().await;
     let listener = Listener::bind(&Address::Tcp((Ipv4Addr::LOCALHOST, 0).into())).await?;
     let address = listener.address.clone();
-    let gate = Gate::new(rpc::routes(&app), app.clone(), Arc::new(Guard::new(&settings)))?;
+    let gate = Gate::new(Routes::default(), app.clone(), Arc::new(Guard::new(&settings)))?;
     tokio::spawn(Server::builder().serve_with_incoming(gate, transport::incoming(listener, settings.connections)));
     Ok((app, address, token.expose().to_owned()))
 }

@@ -4,6 +4,7 @@ mod address;
 mod content;
 mod flags;
 mod limits;
+mod mistake;
 mod security;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -19,6 +20,7 @@ pub(crate) use flags::Flags;
 pub(crate) use limits::Limits;
 pub(crate) use security::{Auth, Secret, Tls};
 use serde::Deserialize;
+use waypost_formats::text;
 
 const FILE_NAME: &str = "waypost.toml";
 
@@ -145,11 +147,15 @@ impl Settings {
     pub(crate) fn read(file: &Path) -> anyhow::Result<Self> {
         let read = || -> anyhow::Result<Self> {
             ensure!(fs::metadata(file)?.is_file(), "it is not a file");
-            let mut settings = Self::parse(&waypost_formats::text::decode(&fs::read(file)?))?;
+            let bytes = fs::read(file)?;
+            text::refuse_unmarked_utf16("", &bytes).map_err(|error| anyhow::anyhow!(error.cause))?;
+            let mut settings = Self::parse(&text::decode(&bytes))?;
             let folder = file.parent().unwrap_or(Path::new(""));
             let tls = settings.tls.iter_mut().flat_map(Tls::paths);
-            let patrols = settings.patrols.files.iter_mut().map(|file| &mut file.path);
+            let PatrolSettings { files, database_ca, .. } = &mut settings.patrols;
+            let patrols = files.iter_mut().map(|file| &mut file.path).chain(database_ca);
             for path in settings.data.iter_mut().chain(tls).chain(patrols).chain(content::paths(&mut settings.maps)) {
+                mistake::check_path(path)?;
                 *path = folder.join(&*path);
             }
             if let Address::Unix(path) = &mut settings.listen {
@@ -161,12 +167,9 @@ impl Settings {
     }
 
     pub(crate) fn parse(text: &str) -> anyhow::Result<Self> {
-        // The error's own `Display` quotes the line, which may hold a secret.
-        let settings: Self = toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow::anyhow!("line {}: {}", 1 + before.matches('\n').count(), error.message())
-        })?;
+        let mut settings: Self = mistake::parse(text)?;
         settings.limits.check()?;
+        settings.limits.settle();
         Ok(settings)
     }
 
@@ -200,15 +203,34 @@ mod tests {
     }
 
     #[test]
-    fn a_misspelt_key_is_named_with_its_line() {
-        assert!(error("workers = 2\ncache_mb = 5").starts_with("line 2: unknown field `cache_mb`"));
+    fn a_mistake_is_named_by_its_line_and_key() {
+        for (text, message) in [
+            ("workers = 2\ncache_mb = 5", "line 2: unknown field `cache_mb`, expected one of `data`,"),
+            ("[maps.a]\n\ntiles = 'x'", "line 3: maps.a.tiles: expected a tuple of size 2"),
+            ("workers = 0", "line 1: workers: expected a nonzero usize"),
+            ("log_level = 'loud'", "line 1: log_level: expected one of `error`, `warn`, `info`, `debug`"),
+            ("patrols = 'x'", "line 1: patrols: expected a table"),
+        ] {
+            assert!(error(text).starts_with(message), "{}", error(text));
+        }
+        assert!(error(r#"data = ["C:\maps"]"#).ends_with("put a Windows path in single quotes"));
     }
 
     #[test]
-    fn a_mistake_beside_a_secret_does_not_quote_it() {
-        for text in
-            ["[auth]\ntokens = 'hunter2hunter2'", "[auth]\ntokens = ['hunter2 hunter2']", "[auth]\ntokens = [hunter2]"]
-        {
+    fn no_mistake_quotes_a_value() {
+        let keys = "data listen admin_listen viewer preload cache_mib log_format limits limits.calls connections tls \
+                    auth auth.tokens auth.open_metrics maps maps.a maps.a.family maps.a.grids decks.a.entries patrols \
+                    patrols.zones patrols.files";
+        let values = ["'hunter2 '", "['hunter2 ']", "[hunter2]", "hunter2", "'a, expected hunter2'", "2718281828459"];
+        let mut refused = 0;
+        for (key, value) in keys.split(' ').flat_map(|key| values.map(|value| (key, value))) {
+            let Err(error) = Settings::parse(&format!("{key} = {value}")) else { continue };
+            assert!(!error.to_string().contains("hunter2") && !error.to_string().contains("27182"), "{error}");
+            refused += 1;
+        }
+        assert!(refused > 120, "{refused}");
+        // Pasted where a key goes.
+        for text in ["'mysql://u:hunter2@db/world' = 1", "[auth]\nhunter2hunter2hunter2hunter2hunter2=1"] {
             assert!(!error(text).contains("hunter2"), "{}", error(text));
         }
     }

@@ -17,20 +17,29 @@ use crate::settings::Limits;
 /// How long a query may hold an async thread. Most finish sooner, and a hop to a worker would double their cost.
 const TRIAL: Duration = Duration::from_micros(60);
 
+/// How long a query may hold a single-query worker while another query waits for one.
+const TURN: Duration = Duration::from_millis(5);
+/// Jobs in the bulk queue, for each of its threads, up to which streams are read ahead.
+const READ_AHEAD: usize = 8;
+
 /// Which queue work joins.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lane {
     /// Single queries have threads of their own, so that they never wait behind a batch.
     Single,
+    /// Single queries that overran their turn, on threads of a lower priority.
+    Long,
     Bulk,
-    /// The bulk threads, however long the queue: a stream is slowed by not being read, rather than refused.
-    Stream,
+    /// The bulk threads, however long the queue: for a stream, which is slowed by not being read, and for the rest of
+    /// a call that has been let in.
+    Admitted,
 }
 
 /// The threads that run the engine.
 pub(crate) struct Workers {
     pub(crate) admission: Admission,
     single: Pool,
+    long: Pool,
     bulk: Pool,
     budget: Budget,
 }
@@ -38,23 +47,44 @@ pub(crate) struct Workers {
 impl Workers {
     pub(crate) fn start(threads: NonZeroUsize, limits: &Limits) -> std::io::Result<Self> {
         Ok(Self {
-            admission: Admission::new(limits.calls as usize),
-            single: Pool::start("single", threads)?,
-            bulk: Pool::start("bulk", threads)?,
+            admission: Admission::new(limits),
+            single: Pool::start("single", threads, || {})?,
+            long: Pool::start("long", threads, pool::lower_priority)?,
+            bulk: Pool::start("bulk", threads, || {})?,
             budget: Budget::new(limits.query_expansions, limits.call_expansions),
         })
     }
 
-    /// Runs one query: on this thread if it proves quick, and otherwise from the start on a worker.
+    /// Whether a stream that has a query in progress should read another.
+    pub(crate) fn wants_more_from_streams(&self) -> bool {
+        self.bulk.queued_per_thread() < READ_AHEAD && !self.admission.is_crowded()
+    }
+
+    /// Runs one query, from the start again each time that it proves too long for where it is: first on this thread,
+    /// then on a worker, and then among the long queries.
     pub(crate) async fn run_query<T: Send + 'static>(
         &self,
         lane: Lane,
         deadline: Instant,
         work: impl Fn(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match guarded(|| work(&mut self.budget.clone().until(Instant::now() + TRIAL))) {
-            Err(error) if error.reason == Reason::DeadlineExceeded => self.run_on(lane, deadline, work).await,
-            result => result,
+        let was_stopped =
+            |result: &Result<T>| result.as_ref().is_err_and(|error| error.reason == Reason::DeadlineExceeded);
+        let trial = guarded(|| work(&mut self.budget.clone().until(Instant::now() + TRIAL)));
+        if !was_stopped(&trial) {
+            return trial;
+        }
+        if lane != Lane::Single {
+            return self.run_on(lane, deadline, work).await;
+        }
+        let queued = self.single.queued();
+        let turn = move |budget: &mut Budget| {
+            let result = work(&mut budget.clone().yielding(Instant::now() + TURN, queued));
+            Ok((result, work))
+        };
+        match self.run_on(lane, deadline, turn).await? {
+            (result, work) if was_stopped(&result) => self.run_on(Lane::Long, deadline, work).await,
+            (result, _) => result,
         }
     }
 
@@ -73,12 +103,16 @@ impl Workers {
         deadline: Instant,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let pool = if lane == Lane::Single { &self.single } else { &self.bulk };
+        let pool = match lane {
+            Lane::Single => &self.single,
+            Lane::Long => &self.long,
+            Lane::Bulk | Lane::Admitted => &self.bulk,
+        };
         // Refusing now, while the caller can still try elsewhere, keeps workers on calls that will be answered in time.
-        if lane != Lane::Stream && pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
+        if lane != Lane::Admitted && pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
             return Err(admission::shed("the queue is too long for this call's deadline"));
         }
-        let permit = self.admission.wait()?;
+        let permit = self.admission.wait(lane)?;
         let cancel = CancelOnDrop(Cancel::default());
         let mut budget = self.budget.clone().until(deadline).cancelled_by(cancel.0.clone());
         let (reply, answer) = tokio::sync::oneshot::channel();
@@ -178,6 +212,21 @@ mod tests {
         is_running.recv().unwrap();
         drop(call);
         assert_eq!(workers.run_bulk(in_an_hour(), |_| Ok(7)).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn a_long_query_gives_way_to_one_that_waits() {
+        let workers = one_worker(8);
+        // Too slow for the trial, and done at once on a worker.
+        let short = |budget: &mut Budget| match std::thread::current().name() {
+            Some("single-0") => Ok(7),
+            _ => endless(budget).map(|()| 0),
+        };
+        tokio::select! {
+            biased;
+            _ = workers.run_query(Lane::Single, in_an_hour(), endless) => panic!("it has no end"),
+            answer = workers.run_query(Lane::Single, in_an_hour(), short) => assert_eq!(answer, Ok(7)),
+        }
     }
 
     #[tokio::test]

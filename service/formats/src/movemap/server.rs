@@ -23,7 +23,9 @@ pub struct ServerSetOptions {
 
 /// Reads the map in `folder`, which holds `movemap/` and, for absolute heights, `map/`.
 pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Result<MoveMap, ReadError> {
-    let (tiling, extent) = read_conf(&folder.require(CONF)?)?;
+    let conf = folder.require(CONF)?;
+    crate::text::refuse_unmarked_utf16(CONF, &conf)?;
+    let (tiling, extent) = read_conf(&conf)?;
     let size = tiling.count.as_u64vec2() * extent.size.as_u64vec2();
     let in_conf = |error| ReadError::new(CONF, error);
     let mut cells = Bitmap::new(size.x, size.y).map_err(in_conf)?;

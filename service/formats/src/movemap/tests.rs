@@ -35,7 +35,7 @@ fn check_damage(sound: &MemoryFolder, read: impl Fn(&MemoryFolder) -> Result<Mov
     for name in sound.names() {
         for round in 0..60 {
             let mut folder = sound.clone();
-            edit(&folder, &name, |bytes| {
+            edit(&mut folder, &name, |bytes| {
                 let at = rng.random_range(0..if round % 2 == 0 { bytes.len() - 4 } else { bytes.len().min(48) - 4 });
                 match round % 3 {
                     0 => bytes.truncate(at),

@@ -106,7 +106,7 @@ fn eqemu_has_its_own_costs_teleports_and_disabled_area() {
 fn a_tile_reads_alike_under_any_mmap_version_and_header_length() {
     let tiles = row(&[Ground, Steep, Water]);
     for (version, settings) in [(4, 0), (6, 0), (15, 0), (16, 0), (17, 36), (99, 36)] {
-        let mut folder = mmaps(&tiles, |tile| {
+        let folder = mmaps(&tiles, |tile| {
             let mut bytes = write::mmtile(tile, AGENT, Family::TrinityCore);
             put(&mut bytes, 8, version);
             bytes.splice(20..20, vec![7; settings]);
@@ -131,7 +131,7 @@ fn the_scheme_is_inferred_even_when_the_first_tile_does_not_settle_it() {
 
 #[test]
 fn a_doubtful_scheme_warns_until_the_family_is_set() {
-    let mut folder = mmaps(&row(&[Lava]), in_scheme(Scheme::Trinity));
+    let folder = mmaps(&row(&[Lava]), in_scheme(Scheme::Trinity));
     let guessed = read_mmap(&folder, "001.mmap", None).unwrap();
     assert!(guessed.warnings[0].ends_with("taken as WATER; set `family` under [maps.NAME] in waypost.toml"));
     let told = read_mmap(&folder, "001.mmap", "TrinityCore".parse().ok()).unwrap();

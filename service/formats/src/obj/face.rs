@@ -1,11 +1,11 @@
 //! Cuts faces into triangles. A fan would spill over the notch of a concave face, and so add floor or close a door.
 
-use std::collections::VecDeque;
-
+use earcut::Earcut;
 use glam::DVec3;
 
-/// Point tests for all the concave faces of a file: a few seconds' work.
-const MAX_EFFORT: usize = 500_000_000;
+/// The squares of the corner counts of all of a file's concave faces, added up. Ear clipping is quadratic at worst,
+/// so this is a few seconds' work.
+const MAX_EFFORT: usize = 1_000_000_000;
 
 #[derive(Debug, thiserror::Error)]
 #[error("its concave faces are too intricate: export it as triangles")]
@@ -33,40 +33,22 @@ impl<'a> Cutter<'a> {
             self.triangles.extend(fan(face));
             return Ok(());
         }
-        let mut ring = VecDeque::from(face.to_vec());
-        let mut misses = 0;
-        while ring.len() > 3 && misses < ring.len() {
-            self.effort += ring.len();
-            if self.effort > MAX_EFFORT {
-                return Err(TooIntricate);
-            }
-            let ear = [ring[0], ring[1], ring[2]];
-            if self.normal(ear).dot(normal) >= 0.0 && !ring.range(3..).any(|&other| self.covers(ear, other, normal)) {
-                self.triangles.push(ear);
-                ring.remove(1);
-                misses = 0;
-            } else {
-                misses += 1;
-            }
-            ring.rotate_left(1);
+        self.effort = self.effort.saturating_add(face.len().saturating_pow(2));
+        if self.effort > MAX_EFFORT {
+            return Err(TooIntricate);
         }
-        // Three corners are left, unless the face crosses itself and has no right answer.
-        self.triangles.extend(fan(ring.make_contiguous()));
+        // Seen from the side that it faces, it runs anticlockwise, as earcut's triangles do.
+        let (across, up) = normal.normalize_or(DVec3::Y).any_orthonormal_pair();
+        let flat = face.iter().map(|&index| self.vertices[index as usize]).map(|at| [at.dot(across), at.dot(up)]);
+        let mut corners: Vec<usize> = Vec::new();
+        Earcut::new().earcut(flat, &[], &mut corners);
+        self.triangles.extend(corners.as_chunks().0.iter().map(|triangle| triangle.map(|corner| face[corner])));
         Ok(())
     }
 
     fn normal(&self, triangle: [u32; 3]) -> DVec3 {
         let [a, b, c] = triangle.map(|index| self.vertices[index as usize]);
         (b - a).cross(c - a)
-    }
-
-    /// Whether `other` is in the triangle or on its edge, seen along `normal`. A face with a hole visits some
-    /// points twice, so the triangle's own corners do not count.
-    fn covers(&self, [a, b, c]: [u32; 3], other: u32, normal: DVec3) -> bool {
-        [(a, b), (b, c), (c, a)].into_iter().all(|(from, to)| {
-            self.vertices[from as usize] != self.vertices[other as usize]
-                && self.normal([from, to, other]).dot(normal) >= 0.0
-        })
     }
 }
 

@@ -14,6 +14,9 @@ pub(super) fn each_line(
     problems: &mut Problems,
     mut read: impl FnMut(usize, &str) -> Result<(), String>,
 ) {
+    if let Err(error) = text::refuse_unmarked_utf16(problems.file, bytes) {
+        return problems.listed.push(error);
+    }
     let text = text::decode(bytes);
     let closers = || text::lines(&text).filter(|(_, line)| line.contains("*/"));
     let last_closer = if text.contains("/*") { closers().last().map_or(0, |(number, _)| number) } else { 0 };

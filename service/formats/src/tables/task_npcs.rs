@@ -27,6 +27,9 @@ pub fn read_task_npcs(file: &str, bytes: &[u8]) -> Result<TaskNpcs, ReadError> {
             "cut short or damaged: it has {size} bytes, but its header says {stated_size} bytes and {count} records"
         )));
     }
+    if cursor.rest().ends_with(&[0; RECORD_SIZE]) {
+        return Err(cursor.error("it ends in records of zeros, as a file does that is half copied"));
+    }
     let record = |_| {
         let (id, x, z, y) = (cursor.u32("an id")?, cursor.i16("x")?, cursor.i16("z")?, cursor.i16("y")?);
         cursor.take(2, "padding")?;

@@ -15,7 +15,7 @@ use crate::{data, read};
 type Case = (DVec3, DVec3, Option<f64>);
 
 fn move_map(name: &str) -> MoveMap {
-    let mut folder = DiskFolder::open(&data(&format!("perfect-world/{name}"))).unwrap();
+    let folder = DiskFolder::open(&data(&format!("perfect-world/{name}"))).unwrap();
     read_server_set(&folder, &ServerSetOptions::default()).unwrap()
 }
 
@@ -118,7 +118,7 @@ fn a_sibling_games_client_images_are_read_and_its_odd_files_refused_by_name() {
     let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/r0_0-c0_0-l0.prmap: not a passability image"), "{error}");
 
-    let mut folder = DiskFolder::open(&data("../samples/angelica-variants/x1")).unwrap();
+    let folder = DiskFolder::open(&data("../samples/angelica-variants/x1")).unwrap();
     let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/PfMap.cfg: it describes the server map of another game"), "{error}");
 }
@@ -128,7 +128,7 @@ fn a_sibling_games_client_images_are_read_and_its_odd_files_refused_by_name() {
 fn a_sibling_games_server_images_are_read_in_their_newer_forms() {
     let conf = "Map Width = 1\nMap Length = 1\nSubmap Width = 2048\nSubmap Length = 2048\nPixel Size = 1";
     for layer in ["1", "1-1", "1-2"] {
-        let mut folder = MemoryFolder::from_iter([
+        let folder = MemoryFolder::from_iter([
             ("movemap/movemap.conf", conf.into()),
             ("movemap/1.rmap", variant(&format!("x1/movemap/{layer}.rmap"))),
             ("movemap/1.dhmap", variant(&format!("x1/movemap/{layer}.dhmap"))),

@@ -26,7 +26,7 @@ struct Case {
 
 fn load(name: &str) -> (Mesh, Vec<Case>) {
     let (loaded, frame) = if name.parse::<u32>().is_ok() {
-        let mut folder = DiskFolder::open(&data("wow/mmaps")).unwrap();
+        let folder = DiskFolder::open(&data("wow/mmaps")).unwrap();
         (read_mmap(&folder, &format!("{name:0>3}.mmap"), None), Frame::ZUp)
     } else if name.contains("all_tiles") {
         (read_mset(name, &read(&format!("recast/{name}.bin"))), Frame::YUp)

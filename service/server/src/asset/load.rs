@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use waypost_formats::ReadError;
 use waypost_formats::folder::Folder;
+use waypost_formats::{ReadError, text};
 
 use super::{Lazy, Loaded, Outcome, Part, Report};
 use crate::data::{DataFile, FileSet, Problem, Snapshot, combined_version};
@@ -29,6 +29,19 @@ impl Load {
         parse: impl FnOnce(&str, &[u8]) -> Result<T, ReadError>,
     ) -> Result<T, ReadError> {
         parse(&file.label(), &self.report.snapshot.read(file)?)
+    }
+
+    /// As [`Load::file`]. A text format has no length to check, so a part that is zeros is noted as lost.
+    pub(crate) fn text<T>(
+        &mut self,
+        file: &DataFile,
+        parse: impl FnOnce(&str, &[u8]) -> Result<T, ReadError>,
+    ) -> Result<T, ReadError> {
+        let (parsed, zeros) =
+            self.file(file, |label, bytes| Ok((parse(label, bytes), text::zero_fill(label, bytes))))?;
+        let parsed = parsed.map_err(|error| zeros.clone().unwrap_or(error))?;
+        self.report.problems.extend(zeros.map(Problem::from));
+        Ok(parsed)
     }
 
     /// Lets `parse` read from `set`. Its error comes back with the file's whole path.

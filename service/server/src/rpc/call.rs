@@ -96,6 +96,11 @@ impl<'a> Call<'a> {
 
     /// The named map, not yet loaded, so that a bad request never causes a load; and a reader for its points.
     pub(super) fn find_map(&self, name: &str) -> Result<(&MapEntry, Input<'a>)> {
+        let limit = self.limits().name_bytes;
+        // The decoder leaves this to be checked here for the items of a batch or a stream, which fail alone.
+        if name.len() > limit as usize {
+            return Err(Error::in_field(Reason::OverLimit, "map", format_args!("is over the limit of {limit} bytes")));
+        }
         let entry = self.generation.map(name)?;
         Ok((entry, self.input(entry.map.frame())))
     }
@@ -105,7 +110,7 @@ impl<'a> Call<'a> {
         if let Some(loaded) = cache.get(lazy).await {
             return Ok(loaded);
         }
-        let _permit = self.app.workers.admission.wait()?;
+        let _permit = self.app.workers.admission.wait(self.lane)?;
         // Boxed, because it is rare and would make every call's future larger.
         Box::pin(cache.load(lazy)).await.map_err(|problem| {
             Error::new(if problem.scope == Scope::Passing { Reason::Overloaded } else { Reason::DataBroken }, problem)
@@ -164,6 +169,6 @@ impl<'a> Call<'a> {
         &self,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.app.workers.run_on(Lane::Stream, self.deadline, work).await
+        self.app.workers.run_on(Lane::Admitted, self.deadline, work).await
     }
 }

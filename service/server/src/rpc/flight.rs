@@ -29,9 +29,17 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
     let travel = options.on(call, &entry.map).await?;
     let agents: Vec<_> = request.agents.into_iter().map(|agent| read_agent(input, agent, travel.version())).collect();
 
+    let limits = *call.limits();
     let work = move |budget: &mut Budget| {
+        let mut size = output::ReplySize::new(&limits);
         let flown = input::each(&agents, |_, agent| {
-            output::alone(agent.clone().and_then(|agent| fly(&travel, &agent, steps, budget)))
+            budget.tick(8)?;
+            match output::alone(
+                agent.as_ref().map_err(Error::clone).and_then(|agent| fly(&travel, agent, steps, budget)),
+            )? {
+                Ok(flown) => size.add(flown).map(Ok),
+                failed => Ok(failed),
+            }
         })?;
         let reply = |flown: Result<_>| {
             flown

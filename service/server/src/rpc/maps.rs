@@ -51,7 +51,7 @@ pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v
 }
 
 pub(super) async fn reload(call: &Call<'_>, _: v1::ReloadMapsRequest) -> Result<v1::ReloadMapsResponse> {
-    let _permit = call.app.workers.admission.wait()?;
+    let _permit = call.app.workers.admission.wait(call.lane)?;
     let changes = call.app.catalog.reload().await?;
     Ok(v1::ReloadMapsResponse {
         added: changes.added.clone(),

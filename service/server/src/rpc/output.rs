@@ -64,8 +64,26 @@ pub(super) fn choice<Wire: Into<i32> + Copy, T: PartialEq>(value: T, table: &[(W
 }
 
 /// Refuses a reply that a client with the usual limit could not read.
-pub(super) fn check_size(reply: &impl Message, limits: &Limits) -> Result<()> {
-    if reply.encoded_len() <= limits.message_bytes as usize { Ok(()) } else { Err(too_large(limits)) }
+pub(super) fn check_size(bytes: usize, limits: &Limits) -> Result<()> {
+    if bytes <= limits.message_bytes as usize { Ok(()) } else { Err(too_large(limits)) }
+}
+
+/// The size of a reply so far, so that one which is too large is refused before the rest of it is built.
+pub(super) struct ReplySize {
+    bytes: usize,
+    limits: Limits,
+}
+
+impl ReplySize {
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self { bytes: 0, limits: *limits }
+    }
+
+    /// Counts one more item in, and hands it back.
+    pub(super) fn add<T: Message>(&mut self, item: T) -> Result<T> {
+        self.bytes += item.encoded_len();
+        check_size(self.bytes, &self.limits).map(|()| item)
+    }
 }
 
 pub(super) fn too_large(limits: &Limits) -> Error {

@@ -6,7 +6,7 @@ mod stream;
 use std::sync::Arc;
 
 pub(super) use batch::find_batch;
-pub(super) use stream::{Replies, find_streamed};
+pub(super) use stream::find_streamed;
 use waypost_engine::budget::Budget;
 use waypost_engine::query::{self, Path, PathOutcome, PathQuery, PathShape};
 use waypost_engine::space::Snap;

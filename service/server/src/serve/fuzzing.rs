@@ -7,11 +7,12 @@ use http::Request;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 use tonic::Status;
+use tonic::service::Routes;
 
 use super::auth::Guard;
 use super::gate::Gate;
 use crate::json;
-use crate::rpc::{self, App};
+use crate::rpc::App;
 use crate::settings::Settings;
 
 /// Short, since a fuzzer gains nothing from waiting for a large answer.
@@ -31,7 +32,7 @@ impl Demo {
         let mut settings = Settings::parse("preload = ['*']")?;
         let app = super::assemble(&mut settings)?;
         runtime.block_on(app.catalog.preload());
-        let gate = Gate::new(rpc::routes(&app), app.clone(), Arc::new(Guard::new(&settings)))?;
+        let gate = Gate::new(Routes::default(), app.clone(), Arc::new(Guard::new(&settings)))?;
         Ok(Self { runtime, app, gate })
     }
 

@@ -20,14 +20,12 @@ use super::auth::{Access, Guard};
 use super::call_metrics::Methods;
 use super::record::{Record, Recorded, code_in};
 use crate::error::{Error, Result};
-use crate::rpc::{App, CallInfo};
+use crate::rpc::{self, App, CallInfo, PREFIX_BYTES};
 use crate::work::Permit;
-
-/// A flag and a length go before each gRPC message.
-const PREFIX_BYTES: usize = 5;
 
 #[derive(Clone)]
 pub(super) struct Gate {
+    /// The services that are not ours: health and reflection.
     routes: Routes,
     shared: Arc<Shared>,
 }
@@ -95,19 +93,24 @@ impl Service<Request<Body>> for Gate {
         let info = CallInfo { id: record.id.clone(), deadline: record.deadline };
         let (deadline, message_bytes) = (info.work_deadline(limits), limits.message_bytes);
         request.extensions_mut().insert(info);
-        let handled = AssertUnwindSafe(self.routes.call(request)).catch_unwind();
+        let handled = match rpc::handler(request.uri().path()) {
+            Some(handler) => handler(self.shared.app.clone(), request),
+            None => self.routes.call(request).map(|Ok(response)| response).boxed(),
+        };
+        let handled = AssertUnwindSafe(handled).catch_unwind();
         Box::pin(async move {
-            let error = match tokio::time::timeout_at(deadline.into(), handled).await {
-                Ok(Ok(Ok(response))) => {
-                    match code_in(response.headers()).and_then(|code| Error::of_transport(code, message_bytes)) {
-                        Some(error) => error,
+            let refusal = match tokio::time::timeout_at(deadline.into(), handled).await {
+                Ok(Ok(response)) => {
+                    let status = code_in(response.headers()).and_then(|_| Status::from_header_map(response.headers()));
+                    match status.and_then(|status| Error::of_transport(&status, message_bytes)) {
+                        Some(refusal) => refusal,
                         None => return Ok(record.attach(response)),
                     }
                 }
-                Ok(Err(_panic)) => Error::internal(),
-                Err(_elapsed) => Interrupted.into(),
+                Ok(Err(_panic)) => Error::internal().into(),
+                Err(_elapsed) => Error::from(Interrupted).into(),
             };
-            Ok(record.attach(Status::from(error).into_http()))
+            Ok(record.attach(refusal.into_http()))
         })
     }
 }

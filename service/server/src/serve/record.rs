@@ -11,6 +11,7 @@ use tonic::body::Body;
 use tonic::{Code, Status};
 
 use super::call_metrics::Method;
+use crate::error::Error;
 use crate::rpc::RequestId;
 use crate::work::Permit;
 
@@ -26,6 +27,8 @@ pub(super) struct Record {
     /// `None` if the caller went away first.
     status: Option<Status>,
     pub(super) permit: Option<Permit>,
+    /// For a large reply.
+    memory: Option<Arc<Permit>>,
 }
 
 impl Record {
@@ -34,19 +37,24 @@ impl Record {
         let began = Instant::now();
         let deadline =
             timeout_in(headers).and_then(|timeout| began.checked_add(timeout - (timeout / 10).min(DEADLINE_LEAD)));
-        Self { method, id: RequestId::of(headers), began, deadline, status: None, permit: None }
+        Self { method, id: RequestId::of(headers), began, deadline, status: None, permit: None, memory: None }
     }
 
     /// A status is in the headers if the call failed at once, and otherwise in the trailers.
     fn note(&mut self, headers: &HeaderMap) {
         match code_in(headers) {
             Some(Code::Ok) => self.status = Some(Status::ok("")),
+            // Reflection's streams end with tonic's own statuses, which must not count as bugs.
+            Some(Code::Internal) => {
+                self.status = Status::from_header_map(headers).map(|own| Error::of_transport(&own, 0).unwrap_or(own));
+            }
             Some(_) => self.status = Status::from_header_map(headers),
             None => {}
         }
     }
 
     pub(super) fn attach(mut self, mut response: Response<Body>) -> Response<Recorded> {
+        self.memory = response.extensions_mut().remove();
         self.note(response.headers());
         if self.status.is_some()
             && let Ok(id) = self.id.to_string().try_into()

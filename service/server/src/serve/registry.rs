@@ -28,6 +28,7 @@ const GAUGES: &[(&str, &str)] = &[
     ("waypost_build_info", "Always 1, with the release as a label."),
     ("waypost_calls_in_flight", "Calls and streams being served."),
     ("waypost_calls_waiting", "Calls and stream items that are queued, on a worker or waiting for a load."),
+    ("waypost_in_flight_bytes", "Memory reserved for large requests and replies."),
     ("waypost_cache_bytes", "The weight of what is in the cache."),
     ("waypost_cache_capacity_bytes", "The most that the cache holds."),
     ("waypost_maps", "Maps in the catalog, loaded or not."),

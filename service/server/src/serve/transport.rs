@@ -56,20 +56,21 @@ pub(super) fn configure(settings: &Settings) -> anyhow::Result<Server> {
         Some(_) if matches!(settings.listen, Address::Unix(_)) => {
             anyhow::bail!("[tls] cannot be used with a Unix socket; its folder's permissions say who may call")
         }
-        Some(tls) => server.tls_config(tls_config(tls)?).with_context(|| {
-            format!("the TLS certificate {} or its key {}", tls.certificate.display(), tls.key.display())
-        }),
+        Some(tls) => server.tls_config(tls_config(tls)?).context("the files of tls.certificate and tls.key"),
         None => Ok(server),
     }
 }
 
 fn tls_config(tls: &Tls) -> anyhow::Result<ServerTlsConfig> {
-    let read = |path: &std::path::Path| std::fs::read(path).with_context(|| format!("the TLS file {}", path.display()));
-    let identity = Identity::from_pem(read(&tls.certificate)?, read(&tls.key)?);
+    // The setting is named and not its value, which may be the key itself.
+    let read = |key: &str, path| std::fs::read(path).with_context(|| format!("the file of tls.{key}"));
+    let identity = Identity::from_pem(read("certificate", &tls.certificate)?, read("key", &tls.key)?);
     let config = ServerTlsConfig::new().identity(identity).timeout(GREETING);
     Ok(match &tls.client_ca {
         // Optional in the handshake so that health needs no certificate. The guard asks for one on all else.
-        Some(authority) => config.client_ca_root(Certificate::from_pem(read(authority)?)).client_auth_optional(true),
+        Some(authority) => {
+            config.client_ca_root(Certificate::from_pem(read("client_ca", authority)?)).client_auth_optional(true)
+        }
         None => config,
     })
 }

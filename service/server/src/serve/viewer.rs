@@ -20,6 +20,8 @@ use crate::settings::Address;
 
 /// Scripts and styles come from this server alone, so a name from a data file can never run as one.
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
+/// The page sends a few hundred bytes. JSON takes about fifty times its size while it is read.
+const REQUEST_BYTES: usize = 64 << 10;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 const ASSETS: &[(&str, &str, &str)] = &[
@@ -45,7 +47,7 @@ pub(super) struct Viewer {
 }
 
 pub(super) fn routes(viewer: Viewer) -> Router {
-    let body_limit = DefaultBodyLimit::max(viewer.app.limits.message_bytes as usize);
+    let body_limit = DefaultBodyLimit::max(REQUEST_BYTES);
     Router::new()
         .route("/", get(async || asset("index.html")))
         .route("/viewer/{name}", get(async |Path(name): Path<String>| asset(&name)))

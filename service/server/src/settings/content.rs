@@ -94,6 +94,8 @@ impl DeckSettings {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PatrolSettings {
     pub(crate) database: Option<Secret>,
+    /// A PEM file of the authority that signed the database's certificate.
+    pub(crate) database_ca: Option<PathBuf>,
     pub(crate) move_rate_tick_ms: Option<NonZeroU32>,
     /// EQEmu zone ids, with their maps' names.
     pub(crate) zones: BTreeMap<i64, String>,

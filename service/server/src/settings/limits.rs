@@ -55,4 +55,13 @@ limits! {
     default_deadline_ms: u32 = 10_000, 1..=3_600_000;
     max_deadline_ms: u32 = 60_000, 1..=3_600_000;
     calls: u32 = 4_096, 2..=1_000_000;
+    name_bytes: u32 = 1_024, 128..=65_536;
+    in_flight_bytes: u64 = 256 << 20, 1 << 18..=1 << 40;
+}
+
+impl Limits {
+    /// Raises what must follow another limit, so that a request which is within every limit can be let in.
+    pub(super) fn settle(&mut self) {
+        self.in_flight_bytes = self.in_flight_bytes.max(64 * u64::from(self.message_bytes));
+    }
 }

@@ -71,11 +71,11 @@ impl DeckFile {
         Lazy::new("deck", &Arc::new(inputs), &[], move |load| model.build(load, &agent, family))
     }
 
-    fn build(&self, load: &Load, agent: &bake::Settings, family: Option<Family>) -> Result<DeckMesh, Problem> {
+    fn build(&self, load: &mut Load, agent: &bake::Settings, family: Option<Family>) -> Result<DeckMesh, Problem> {
         let (began, file) = (Instant::now(), &self.file);
         let bake = |triangles| bake::bake(&triangles, agent).map_err(|error| Problem::new(file.path(), error));
         let mesh = match self.format {
-            DeckFormat::Obj => bake(load.file(file, obj::read)?)?,
+            DeckFormat::Obj => bake(load.text(file, obj::read)?)?,
             // The reader takes the winding from the name, which must not include the folders'.
             DeckFormat::Vmo => bake(load.file(file, |label, bytes| {
                 vmo::read(&file.name(), bytes).map_err(|error| ReadError { file: label.to_owned(), ..error })

@@ -74,7 +74,7 @@ pub(crate) fn offer_of_grids(name: &str, settings_file: &Path) -> Offer {
 
 fn build_grid(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let inputs = Arc::new(setup.inputs(&[]).files([&file]));
-    let ground = Lazy::new("ground", &inputs, &[], move |load| Ok(MapSpace::new(load.file(&file, movingai::read)?)));
+    let ground = Lazy::new("ground", &inputs, &[], move |load| Ok(MapSpace::new(load.text(&file, movingai::read)?)));
     MapParts::walked("movingai", Ability::GridPaths, ground)
 }
 
@@ -98,7 +98,7 @@ impl Part for Triangles {
 fn build_model(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let air = Arc::new(Air::new(setup.settings, file.path()));
     let inputs = Arc::new(setup.inputs(OBJ_KEYS).files([&file]).files(air.files()));
-    let triangles = Lazy::new("triangles", &inputs, &[], move |load| Ok(load.file(&file, obj::read)?));
+    let triangles = Lazy::new("triangles", &inputs, &[], move |load| Ok(load.text(&file, obj::read)?));
 
     let (model, own_air) = (triangles.clone(), air.clone());
     let ground = Lazy::new("ground", &inputs, &[&triangles.slot], move |load| {
@@ -180,7 +180,7 @@ impl Air {
         snaps.max_by(|a, b| a.radius.total_cmp(&b.radius))
     }
 
-    fn read_listed(&self, load: &Load) -> Option<Result<Vec<PlacedGrid>, Problem>> {
+    fn read_listed(&self, load: &mut Load) -> Option<Result<Vec<PlacedGrid>, Problem>> {
         let read = |(grid, file): &(GridSettings, Result<DataFile, Problem>)| {
             read_grid(load, &file.clone()?, grid.origin, grid.voxel_size.or(self.settings.voxel_size))
         };
@@ -199,16 +199,16 @@ fn is_model(file: &DataFile) -> bool {
 }
 
 fn read_grid(
-    load: &Load,
+    load: &mut Load,
     file: &DataFile,
     origin: Option<[f64; 3]>,
     voxel_size: Option<f64>,
 ) -> Result<PlacedGrid, Problem> {
     let placed = if !is_model(file) {
-        load.file(file, voxels::read)?
+        load.text(file, voxels::read)?
             .place(origin.map_or(DVec3::ZERO, DVec3::from), voxel_size.unwrap_or(BITMAP_VOXEL_SIZE))
     } else if origin.is_none() {
-        voxel::voxelise(&load.file(file, obj::read)?, voxel_size)
+        voxel::voxelise(&load.text(file, obj::read)?, voxel_size)
     } else {
         return Err(Problem::new(file.path(), "a model is placed by its own coordinates, so its grid takes no origin"));
     };

@@ -84,10 +84,11 @@ pub(crate) fn books(
     let mut books =
         vec![Lazy::new("files", &Arc::new(of_files), &[], move |load| Ok(read_files(load, &files, &for_files)))];
     if let Some(url) = given.database.clone() {
+        let authority = given.database_ca.clone();
         let of_database = Arc::new(inputs(database::LABEL, &settings).volatile());
         books.push(Lazy::new("database", &of_database, &[], move |load| {
             let mut collector = Collector::new(settings.clone());
-            load.add_to_version(database::read(&url, &mut collector)?);
+            load.add_to_version(database::read(&url, authority.as_deref(), &mut collector)?);
             Ok(finish(load, collector))
         }));
     }
@@ -102,7 +103,7 @@ fn inputs(label: &str, settings: &patrols::Settings) -> Inputs {
 fn read_files(load: &mut Load, files: &[(DataFile, Option<String>)], settings: &patrols::Settings) -> PatrolBook {
     let mut collector = Collector::new(settings.clone());
     for (file, map) in files {
-        let added = load.file(file, |path, bytes| {
+        let added = load.text(file, |path, bytes| {
             collector.add_file(path, bytes, map.as_deref());
             Ok(())
         });

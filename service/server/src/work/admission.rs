@@ -1,61 +1,98 @@
-//! The process-wide limit on calls.
+//! The process-wide limits on calls, and on the memory that they hold.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use metrics::{counter, gauge};
+use tokio::sync::Semaphore;
 
+use super::Lane;
 use crate::error::{Error, Reason, Result};
+use crate::settings::Limits;
+
+/// Memory is counted in these.
+const UNIT_BYTES: usize = 1024;
+/// Less than this is not counted, so that ordinary calls go on while large ones fill the limit.
+const SMALL_BYTES: usize = 8 << 10;
+
+/// A share of a limit, given back on drop.
+pub(crate) type Permit = tokio::sync::OwnedSemaphorePermit;
 
 /// Counts calls in. At most half of the limit may be waiting, which leaves room for calls that never wait.
 pub(crate) struct Admission {
-    limit: usize,
-    in_flight: Arc<AtomicUsize>,
-    waiting: Arc<AtomicUsize>,
+    in_flight: Limit,
+    waiting: Limit,
+    memory: Limit,
 }
 
-/// A place, given back on drop.
-pub(crate) struct Permit(Arc<AtomicUsize>);
+struct Limit {
+    free: Arc<Semaphore>,
+    size: usize,
+}
 
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
+impl Limit {
+    fn new(size: usize) -> Self {
+        Self { free: Arc::new(Semaphore::new(size)), size }
+    }
+
+    fn take(&self, count: usize) -> Option<Permit> {
+        self.free.clone().try_acquire_many_owned(count.try_into().ok()?).ok()
+    }
+
+    fn taken(&self) -> usize {
+        self.size - self.free.available_permits()
     }
 }
 
 impl Admission {
-    pub(super) fn new(limit: usize) -> Self {
-        Self { limit, in_flight: Arc::default(), waiting: Arc::default() }
+    pub(super) fn new(limits: &Limits) -> Self {
+        Self {
+            in_flight: Limit::new(limits.calls as usize),
+            waiting: Limit::new(limits.calls as usize / 2),
+            memory: Limit::new((limits.in_flight_bytes / UNIT_BYTES as u64) as usize),
+        }
     }
 
     /// A place for a call or a stream.
     pub(crate) fn enter(&self) -> Result<Permit> {
-        take(&self.in_flight, self.limit).ok_or_else(|| shed("too many calls are in flight"))
+        self.in_flight.take(1).ok_or_else(|| shed("too many calls are in flight"))
     }
 
-    /// A place to wait for a worker or a load.
-    pub(crate) fn wait(&self) -> Result<Permit> {
-        take(&self.waiting, self.limit / 2).ok_or_else(|| shed("too many calls are waiting"))
+    /// A place to wait for a worker or a load. Work that is never refused goes without, if there is none.
+    pub(crate) fn wait(&self, lane: Lane) -> Result<Option<Permit>> {
+        match self.waiting.take(1) {
+            None if lane != Lane::Admitted => Err(shed("too many calls are waiting")),
+            place => Ok(place),
+        }
+    }
+
+    /// Memory for a request or a reply. Nothing waits for it, since callers that each held a part would deadlock.
+    pub(crate) fn reserve(&self, bytes: usize) -> Result<Option<Permit>> {
+        if bytes < SMALL_BYTES {
+            return Ok(None);
+        }
+        let memory = self.memory.take(bytes.div_ceil(UNIT_BYTES));
+        memory.map(Some).ok_or_else(|| shed("large requests and replies fill limits.in_flight_bytes"))
+    }
+
+    /// Whether over half of the places to wait are taken.
+    pub(super) fn is_crowded(&self) -> bool {
+        2 * self.waiting.taken() > self.waiting.size
     }
 
     pub(crate) fn is_idle(&self) -> bool {
-        self.in_flight.load(Ordering::Relaxed) == 0
+        self.in_flight.taken() == 0
     }
 
     #[cfg(feature = "fuzzing")]
     pub(crate) fn has_waiting(&self) -> bool {
-        self.waiting.load(Ordering::Relaxed) > 0
+        self.waiting.taken() > 0
     }
 
     pub(crate) fn measure(&self) {
-        gauge!("waypost_calls_in_flight").set(self.in_flight.load(Ordering::Relaxed) as f64);
-        gauge!("waypost_calls_waiting").set(self.waiting.load(Ordering::Relaxed) as f64);
+        gauge!("waypost_calls_in_flight").set(self.in_flight.taken() as f64);
+        gauge!("waypost_calls_waiting").set(self.waiting.taken() as f64);
+        gauge!("waypost_in_flight_bytes").set((self.memory.taken() * UNIT_BYTES) as f64);
     }
-}
-
-fn take(count: &Arc<AtomicUsize>, limit: usize) -> Option<Permit> {
-    let taken = count.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |now| (now < limit).then_some(now + 1));
-    taken.ok().map(|_| Permit(count.clone()))
 }
 
 pub(super) fn shed(cause: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 /// Returns whether it did its work, as opposed to finding that its caller had gone.
@@ -11,19 +11,25 @@ type Job = Box<dyn FnOnce() -> bool + Send>;
 /// The threads end when this is dropped. Admission bounds the queue.
 pub(super) struct Pool {
     queue: crossbeam_channel::Sender<Job>,
+    /// Jobs in the queue.
+    queued: Arc<AtomicUsize>,
     threads: u64,
     /// A moving average over about 32 jobs. Lost updates do no harm.
     job_nanos: Arc<AtomicU64>,
 }
 
 impl Pool {
-    pub(super) fn start(name: &str, threads: NonZeroUsize) -> std::io::Result<Self> {
+    /// Each thread calls `prepare` first.
+    pub(super) fn start(name: &str, threads: NonZeroUsize, prepare: fn()) -> std::io::Result<Self> {
         let (queue, jobs) = crossbeam_channel::unbounded::<Job>();
         let job_nanos = Arc::<AtomicU64>::default();
+        let queued = Arc::<AtomicUsize>::default();
         for number in 0..threads.get() {
-            let (jobs, job_nanos) = (jobs.clone(), job_nanos.clone());
+            let (jobs, job_nanos, queued) = (jobs.clone(), job_nanos.clone(), queued.clone());
             std::thread::Builder::new().name(format!("{name}-{number}")).spawn(move || {
+                prepare();
                 for job in jobs {
+                    queued.fetch_sub(1, Ordering::Relaxed);
                     let began = Instant::now();
                     if job() {
                         let (mean, took) = (job_nanos.load(Ordering::Relaxed), began.elapsed().as_nanos() as u64);
@@ -32,12 +38,22 @@ impl Pool {
                 }
             })?;
         }
-        Ok(Self { queue, threads: threads.get() as u64, job_nanos })
+        Ok(Self { queue, queued, threads: threads.get() as u64, job_nanos })
     }
 
     pub(super) fn push(&self, job: impl FnOnce() -> bool + Send + 'static) {
+        self.queued.fetch_add(1, Ordering::Relaxed);
         // If every thread has gone, dropping the job tells its caller.
         let _ = self.queue.send(Box::new(job));
+    }
+
+    /// A live count of the jobs that are waiting for a thread.
+    pub(super) fn queued(&self) -> Arc<AtomicUsize> {
+        self.queued.clone()
+    }
+
+    pub(super) fn queued_per_thread(&self) -> usize {
+        self.queue.len() / self.threads as usize
     }
 
     /// How long a job pushed now would wait for a thread.

@@ -32,12 +32,12 @@ fn climb(map: &MoveMap) -> waypost_engine::query::Path {
 
 #[test]
 fn a_path_changes_layer_at_the_joint_with_or_without_prefixes_in_any_case() {
-    let mut plain = yard("r0_0-c0_0", &[FOOT]);
+    let plain = yard("r0_0-c0_0", &[FOOT]);
     let toggled = plain.names().into_iter().map(|name| {
         let bytes = plain.require(&name).unwrap();
         (name.to_uppercase(), bytes.strip_prefix(b"MOXB").map_or([b"MOXB", &bytes[..]].concat(), <[u8]>::to_vec))
     });
-    for mut folder in [toggled.collect(), plain] {
+    for folder in [toggled.collect(), plain] {
         let map = read(&folder).unwrap();
         assert_eq!((map.relative_heights, heights(&map, 7.5, 0.5)), (true, vec![0.0, 15.0]));
         let found = climb(&map);
@@ -71,9 +71,9 @@ fn a_bad_joint_and_an_island_file_are_only_warnings() {
     let bad = [Joint { cell: uvec2(0, 0), ..FOOT }, Joint { cell: uvec2(900, 0), layers: [1, 7] }, FOOT];
     let mut folder = yard("r0_0-c0_0", &bad);
     // The first layer's third flag.
-    edit(&folder, "movemap/r0_0-c0_0-l0.cfg", |bytes| bytes[40] = 1);
+    edit(&mut folder, "movemap/r0_0-c0_0-l0.cfg", |bytes| bytes[40] = 1);
     // The second edge's second node.
-    edit(&folder, "movemap/r0_0-c0_0.mlu", |bytes| *bytes.iter_mut().nth_back(19).unwrap() = 99);
+    edit(&mut folder, "movemap/r0_0-c0_0.mlu", |bytes| *bytes.iter_mut().nth_back(19).unwrap() = 99);
     let map = read(&folder).unwrap();
     assert!(map.warnings[0].starts_with("movemap/r0_0-c0_0-l0.isl is not used"));
     assert!(map.warnings[1].ends_with("edges that name a missing node are left out: 1"));

@@ -114,7 +114,7 @@ fn a_fault_names_its_file_and_cause() {
 #[test]
 fn the_conf_may_be_saved_any_way_and_carry_a_comment_in_cp936() {
     let mut folder = six_tiles();
-    edit(&folder, "movemap/movemap.conf", |bytes| {
+    edit(&mut folder, "movemap/movemap.conf", |bytes| {
         *bytes =
             b"pixel size=1\nMap  Width\t= 3 ;wide\nMap Length = 2\nSubmap Width = 10\nSubmap Length = 10\n;\xb8\xf1"
                 .to_vec();

@@ -1,8 +1,9 @@
 //! `StreamPaths`, where a bad query fails alone.
 
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::{self, BoxStream, FuturesUnordered};
 use futures_util::{StreamExt, TryStreamExt};
 use metrics::counter;
 use prost::Message;
@@ -14,18 +15,19 @@ use waypost_proto::v1::stream_paths_response;
 use super::FRAMING_BYTES;
 use crate::error::{Error, Reason};
 use crate::rpc::call::{Call, CallInfo};
+use crate::rpc::codec::Decoded;
 use crate::rpc::output::item_error;
 use crate::rpc::{App, input, output};
 use crate::work::Lane;
 
-pub(in crate::rpc) type Replies = BoxStream<'static, Result<v1::StreamPathsResponse, Status>>;
+type Replies = BoxStream<'static, Result<v1::StreamPathsResponse, Status>>;
 
 /// The transport pulls replies only as the client reads them, and queries are pulled only to make replies, so a
-/// client that stops reading stops being read.
+/// client that stops reading stops being read. So does one whose queries the workers cannot keep up with.
 pub(in crate::rpc) fn find_streamed(
     app: Arc<App>,
     info: CallInfo,
-    queries: Streaming<v1::StreamPathsRequest>,
+    queries: Streaming<Decoded<v1::StreamPathsRequest>>,
 ) -> Replies {
     let labels = [
         ("grpc_type", "bidi_stream"),
@@ -49,30 +51,44 @@ pub(in crate::rpc) fn find_streamed(
             () = deadline => Interrupted.into(),
         }
     });
-    let answers = queries
-        .take_until(ending)
-        .inspect_ok(move |_| received.increment(1))
-        .map(move |query| {
-            let (app, info) = (app.clone(), info.clone());
-            let refuse =
-                move |status: Status| Error::of_transport(status.code(), message_bytes).map_or(status, Status::from);
-            async move { Ok(answer_item(&app, info, query.map_err(refuse)?).await) }
-        })
-        .buffer_unordered(in_flight);
-    // Queries that were read are answered before the stream says why it ended early.
-    let replies = stream::unfold(answers, async |mut answers| {
-        let next = match answers.next().await {
-            Some(reply) => reply,
-            None => Err(answers.get_mut().get_mut().get_mut().take_result()?.into()),
-        };
-        Some((next, answers))
+    let mut queries = queries.take_until(ending);
+    let mut answers = FuturesUnordered::new();
+    // Set once there is nothing more to read, with the cause if the stream is ending early.
+    let mut end: Option<Option<Status>> = None;
+    let replies = stream::poll_fn(move |context| {
+        loop {
+            if let Poll::Ready(Some(reply)) = answers.poll_next_unpin(context) {
+                return Poll::Ready(Some(Ok(reply)));
+            }
+            // Queries that were read are answered before the stream says why it ended early.
+            if let Some(cause) = &mut end {
+                return if answers.is_empty() { Poll::Ready(cause.take().map(Err)) } else { Poll::Pending };
+            }
+            // The next answer wakes this again.
+            if !answers.is_empty() && (answers.len() >= in_flight || !app.workers.wants_more_from_streams()) {
+                return Poll::Pending;
+            }
+            match ready!(queries.poll_next_unpin(context)) {
+                Some(Ok(query)) => {
+                    received.increment(1);
+                    answers.push(answer_item(app.clone(), info.clone(), query));
+                }
+                Some(Err(status)) => end = Some(Some(Error::of_transport(&status, message_bytes).unwrap_or(status))),
+                None => end = Some(queries.take_result().map(Status::from)),
+            }
+        }
     });
     replies.inspect_ok(move |_| sent.increment(1)).boxed()
 }
 
 /// Each item is like a call of its own: it sees the catalog as it is then, and has its own deadline and budget.
-async fn answer_item(app: &App, info: CallInfo, request: v1::StreamPathsRequest) -> v1::StreamPathsResponse {
-    let call = Call { lane: Lane::Stream, ..Call::new(app, info) };
+async fn answer_item(
+    app: Arc<App>,
+    info: CallInfo,
+    request: Decoded<v1::StreamPathsRequest>,
+) -> v1::StreamPathsResponse {
+    let Decoded { message: request, memory: _held } = request;
+    let call = Call { lane: Lane::Admitted, ..Call::new(&app, info) };
     let answer = async {
         let path = super::find(&call, input::required("query", request.query)?).await?;
         let fits = path.encoded_len() + 2 * FRAMING_BYTES <= app.limits.message_bytes as usize;

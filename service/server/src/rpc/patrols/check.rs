@@ -52,6 +52,7 @@ pub(in crate::rpc) async fn check(
     let travel = options.on(call, &entry.map).await?;
 
     let page_size = PageSize::new(call.limits());
+    let mut size = output::ReplySize::new(call.limits());
     call.run_bulk(move |budget| {
         let (site, map) = (site(&travel), &travel.map);
         let map_version = match books.as_slice() {
@@ -72,7 +73,7 @@ pub(in crate::rpc) async fn check(
             page_size.fill(&mut reply, &request.page_token, &patrols, budget, wanted_report)?;
         }
         for stored in &chosen {
-            reply.reports.extend(wanted_report(stored, budget)?);
+            reply.reports.extend(wanted_report(stored, budget)?.map(|report| size.add(report)).transpose()?);
         }
         Ok(reply)
     })

@@ -9,7 +9,7 @@ use mysql_async::{Conn, Opts, OptsBuilder, Value};
 use waypost_formats::patrols::{self, Collector};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::data::Problem;
+use crate::data::{DataFile, Problem};
 use crate::settings::Secret;
 
 /// What problems call the database.
@@ -21,20 +21,59 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_ROWS: usize = 10_000_000;
 
 /// Blocks until it has read every table, or failed: half of the routes would be worse than the last good ones.
-pub(super) fn read(url: &Secret, collector: &mut Collector) -> Result<u64, Problem> {
-    let content = tokio::runtime::Handle::current().block_on(read_tables(url, collector));
-    content.map_err(|error| Problem::new(Path::new(LABEL), format_args!("{error}: {}", error.root_cause())))
+/// Returns a hash of the rows that does not depend on their order.
+pub(super) fn read(url: &Secret, authority: Option<&Path>, collector: &mut Collector) -> Result<u64, Problem> {
+    let read = options(url.expose(), authority)
+        .and_then(|options| tokio::runtime::Handle::current().block_on(read_tables(options, collector)));
+    read.map_err(|error| {
+        let cause = error.root_cause().to_string();
+        let advice = if cause.contains("UnknownIssuer") {
+            "; name the authority that signed its certificate in patrols.database_ca"
+        } else if cause.contains("not valid for name") {
+            "; if its certificate names no host, as MySQL's own does not, add verify_identity=false to the URL"
+        } else {
+            ""
+        };
+        Problem::new(Path::new(LABEL), format_args!("{error}: {cause}{advice}"))
+    })
 }
 
-/// Returns a hash of the rows that does not depend on their order.
-async fn read_tables(url: &Secret, collector: &mut Collector) -> anyhow::Result<u64> {
-    let url = url.expose().strip_prefix("mariadb://").map_or(url.expose().to_owned(), |rest| format!("mysql://{rest}"));
+fn options(url: &str, authority: Option<&Path>) -> anyhow::Result<OptsBuilder> {
+    let url = url.strip_prefix("mariadb://").map_or(url.to_owned(), |rest| format!("mysql://{rest}"));
+    let refuse = |advice| anyhow!("{advice}").context("the URL cannot be used");
+    if has_split_password(&url) {
+        return Err(refuse("in its password, write / as %2F, # as %23, ? as %3F and @ as %40"));
+    }
+    let separator = if url.contains('?') { '&' } else { '?' };
+    let url = if authority.is_some() { format!("{url}{separator}require_ssl=true") } else { url };
     // The parser's own errors quote parts of the URL.
-    let options = Opts::from_url(&url).ok().filter(|options| options.db_name().is_some());
-    let options = options
-        .ok_or_else(|| anyhow!("write it as mysql://USER:PASSWORD@HOST:PORT/DATABASE"))
-        .context("the URL cannot be used")?;
-    let connecting = Conn::new(OptsBuilder::from_opts(options).prefer_socket(false));
+    let parsed = Opts::from_url(&url).ok().filter(|options| options.db_name().is_some());
+    let parsed = parsed.ok_or_else(|| refuse("write it as mysql://USER:PASSWORD@HOST:PORT/DATABASE"))?;
+    let options = OptsBuilder::from_opts(parsed.clone()).prefer_socket(false);
+    let Some(authority) = authority else { return Ok(options) };
+
+    let pem = DataFile::at(authority).map_err(|problem| anyhow!(problem.message)).and_then(|file| Ok(file.bytes()?));
+    let pem = pem.context("cannot read the file of patrols.database_ca")?;
+    let tls = parsed.ssl_opts().context("patrols.database_ca needs a URL that ends in its database or its options")?;
+    // mysql_async forgives a wrong name by looking for this word in the error, where rustls now writes only the name
+    // that it expected. Errors of the chain do not hold that name, so they still count.
+    let expected_name = tls.skip_domain_validation().then_some("NotValidForName");
+    let tls = tls.clone().with_root_certs(vec![pem.into()]).with_disable_built_in_roots(true);
+    Ok(options.ssl_opts(tls.with_danger_tls_hostname_override(expected_name)))
+}
+
+/// Whether a `/`, `#` or `?` in the password ends the URL's authority early, so that a parser would take the user or
+/// part of the password for the host.
+fn has_split_password(url: &str) -> bool {
+    let url = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let (authority, rest) = url.split_at(url.find(['/', '#', '?']).unwrap_or(url.len()));
+    // A socket's path may have anything in it.
+    let rest = rest.split_once("socket=").map_or(rest, |(before, _)| before);
+    rest.split_once('@').is_some_and(|(_, after)| after.contains('/') || !authority.contains('@'))
+}
+
+async fn read_tables(options: OptsBuilder, collector: &mut Collector) -> anyhow::Result<u64> {
+    let connecting = Conn::new(options);
     let mut connection = within(CONNECT_TIMEOUT, connecting).await.context("cannot connect")?;
     let content = read_snapshot(&mut connection, collector).await.context("cannot read the tables")?;
     let _ = within(CONNECT_TIMEOUT, connection.disconnect()).await;
@@ -80,5 +119,34 @@ fn text(value: Value) -> Option<String> {
         Value::Float(number) => Some(number.to_string()),
         Value::Double(number) => Some(number.to_string()),
         other => Some(other.as_sql(true)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_never_taken_for_a_host() {
+        for password in ["a/b", "12/b", "/b", "12#b", "a#b", "12?b", "a@b/c"] {
+            let refusal = options(&format!("mysql://bot:{password}@db/world"), None).unwrap_err();
+            assert!(refusal.root_cause().to_string().contains("%2F"), "{password}: {refusal:#}");
+        }
+    }
+
+    #[test]
+    fn unusual_urls_that_are_unambiguous_work() {
+        for (url, password, database) in [
+            ("mariadb://bot:a%2Fb%23@db:3307/world?require_ssl=true", "a/b#", "world"),
+            ("mysql://bot:a@b@db/world", "a@b", "world"),
+            ("mysql://bot:a:b@db/my@world", "a:b", "my@world"),
+            ("mysql://bot:a@db/world?socket=/run/mysql@1/socket", "a", "world"),
+        ] {
+            let parsed = Opts::from(options(url, None).unwrap());
+            assert_eq!(
+                (parsed.ip_or_hostname(), parsed.pass(), parsed.db_name()),
+                ("db", Some(password), Some(database))
+            );
+        }
     }
 }

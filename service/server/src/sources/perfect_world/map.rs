@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use waypost_engine::curve::CurveBank;
-use waypost_formats::ReadError;
 use waypost_formats::curves::CurveFile;
 use waypost_formats::movemap::{self, ClientSetOptions, GsConf, MoveMap, ServerSetOptions, Terrain};
 use waypost_formats::tables::{self, Instance};
+use waypost_formats::{ReadError, text};
 
 use super::CURVE_FILES;
 use crate::asset::{Ability, Lazy, Load, MapParts, MapSpace};
@@ -18,6 +18,7 @@ use crate::sources::Setup;
 /// in them count towards its version.
 pub(super) struct Shared {
     gs_conf: Result<Option<GsConf>, ReadError>,
+    gs_conf_zeros: Option<ReadError>,
     instances: Result<Vec<Instance>, ReadError>,
     /// The `navigate.dat` for all maps.
     curves: Option<DataFile>,
@@ -26,10 +27,16 @@ pub(super) struct Shared {
 impl Shared {
     pub(super) fn read(gs_conf: Option<&DataFile>, instances: Option<&DataFile>, curves: Option<DataFile>) -> Self {
         let bytes = |file: &DataFile| file.bytes().map_err(|error| ReadError::new(&file.label(), error));
-        let gs_conf = gs_conf.map(|file| Ok(movemap::read_gs_conf(&file.label(), &bytes(file)?))).transpose();
+        let mut gs_conf_zeros = None;
+        let gs_conf = gs_conf.map(|file| {
+            let (label, bytes) = (file.label(), bytes(file)?);
+            gs_conf_zeros = text::zero_fill(&label, &bytes);
+            text::refuse_unmarked_utf16(&label, &bytes).map(|()| movemap::read_gs_conf(&label, &bytes))
+        });
+        let gs_conf = gs_conf.transpose();
         let instances =
             instances.map_or(Ok(Vec::new()), |file| Ok(tables::read_instances(&file.label(), &bytes(file)?).table));
-        Self { gs_conf, instances, curves }
+        Self { gs_conf, gs_conf_zeros, instances, curves }
     }
 }
 
@@ -79,6 +86,7 @@ impl MapFolder {
             })?;
             load.warn(warnings);
             load.warn(self.shared.gs_conf.iter().flatten().filter_map(GsConf::warning));
+            self.shared.gs_conf_zeros.iter().for_each(|zeros| load.lose(zeros.clone()));
             Ok(MapSpace { relative_heights, ..MapSpace::new(grid) })
         });
         MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) }

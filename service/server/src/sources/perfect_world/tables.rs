@@ -75,10 +75,12 @@ impl Reader<'_> {
         parse: impl FnOnce(&str, &[u8]) -> Result<Parsed<T>, ReadError>,
     ) -> T {
         let Some(file) = file else { return T::default() };
-        let read = self.load.file(file, |name, bytes| {
+        let weighed = |name: &str, bytes: &[u8]| {
             self.bytes += GROWTH * bytes.len();
             parse(name, bytes)
-        });
+        };
+        let read =
+            if file.extension() == "txt" { self.load.text(file, weighed) } else { self.load.file(file, weighed) };
         let Parsed { table, problems } =
             read.unwrap_or_else(|error| Parsed { table: T::default(), problems: vec![error] });
         problems.into_iter().for_each(|problem| self.load.lose(problem));
