@@ -136,3 +136,27 @@ async fn a_gs_conf_with_no_terrain_is_a_warning() {
     let warnings = get_map(&server.client(), "hill").await.unwrap().warnings;
     assert!(warnings.iter().any(|warning| warning.contains("gs.conf: it has no [Terrain_")), "{warnings:?}");
 }
+
+#[tokio::test]
+async fn a_model_is_voxelised_only_when_it_is_flown_and_says_beforehand_what_it_can_do() {
+    let server = Server::demo();
+    let client = server.client();
+    let listed = list_maps(&client).await.maps;
+    let abilities = |name: &str| listed.iter().find(|map| map.name == name).unwrap().abilities().collect::<Vec<_>>();
+    assert!(abilities("house").contains(&Ability::SurfaceFilters) && !abilities("house").contains(&Ability::GridPaths));
+    assert_eq!((abilities("maze"), abilities("asteroids")), (vec![Ability::GridPaths], vec![]));
+
+    let house = get_map(&client, "house").await.unwrap();
+    let (start, goal) = (house.example_start.unwrap().into(), house.example_goal.unwrap().into());
+    let walk = client.find_path(FindPathRequest::new("house", start, goal)).await.unwrap();
+    let loads = async |count| server.metric_reaches("waypost_loads_total", &[r#"kind="map""#], count).await;
+    // Its triangles, and its ground.
+    loads(2.0).await;
+
+    let flight = FindPathRequest { mode: TravelMode::Flight.into(), ..FindPathRequest::new("house", start, goal) };
+    assert_eq!(client.find_path(flight).await.unwrap().map_version, walk.map_version);
+    loads(3.0).await;
+    let flown = get_map(&client, "house").await.unwrap();
+    assert!(flown.memory_bytes > 2 * house.memory_bytes);
+    assert_eq!((flown.default_flight_snap, flown.version), (house.default_flight_snap, house.version));
+}

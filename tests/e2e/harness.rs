@@ -246,6 +246,22 @@ impl Server {
         }
     }
 
+    /// From here on, an allocation past `bytes` of address space ends the process.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn cap_memory(&self, bytes: u64) {
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let cap = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+        prlimit(Some(Pid::from_child(&self.process)), Resource::As, cap).unwrap();
+    }
+
+    /// The most that has been resident.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn peak_bytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()).unwrap();
+        peak.parse::<u64>().unwrap() << 10
+    }
+
     #[cfg(unix)]
     pub(crate) fn signal(&self, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal).unwrap();

@@ -3,6 +3,7 @@
 //! Tests on real game files are ignored unless asked for: `WAYPOST_TEST_DATA=<folder> cargo test -- --ignored`.
 #![allow(clippy::unwrap_used)]
 
+mod author;
 mod catalog;
 mod cli;
 mod client;
@@ -22,6 +23,8 @@ mod points;
 mod projectiles;
 mod quests;
 mod random_requests;
+mod released;
 mod reload;
 mod security;
+mod strain;
 mod viewer;

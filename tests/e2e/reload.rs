@@ -137,8 +137,8 @@ async fn a_successor_is_indexed_before_it_takes_over() {
 }
 
 #[tokio::test]
-async fn a_map_is_kept_even_if_the_reload_evicts_it() {
-    let (names, field) = (["a", "b", "c", "z"], |side| grid(&format!("{}\n", ".".repeat(side)).repeat(side)));
+async fn a_kept_map_outlives_its_place_in_the_cache() {
+    let (names, field) = (["a", "b", "c", "d", "e", "z"], |side| grid(&format!("{}\n", ".".repeat(side)).repeat(side)));
     let folder = Folder::new(names.map(|name| (format!("{name}.map"), field(1024))));
     let weight = get_map(&Server::on(folder.path()).client(), "a").await.unwrap().memory_bytes;
     let server = folder.with_settings(&format!("cache_mib = {}", (4 * weight).div_ceil(1 << 20))).serve();
@@ -148,6 +148,9 @@ async fn a_map_is_kept_even_if_the_reload_evicts_it() {
         server.folder().write(&format!("{name}.map"), if name == "z" { b"type octile".to_vec() } else { field(1023) });
     }
     assert_eq!(reload(&client).await.kept, ["z"]);
+    for name in ["a", "b", "c", "d", "e"] {
+        get_map(&client, name).await.unwrap();
+    }
     assert!(server.metric("waypost_cache_evictions_total", &[]) > 0.0 && get_map(&client, "z").await.is_ok());
 }
 
@@ -173,4 +176,66 @@ async fn lost_terrain_or_a_lost_folder_changes_nothing() {
         "nothing was reloaded",
     );
     assert_eq!(height().await, [50.0]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_fifo_in_place_of_a_map_blocks_nothing() {
+    let server = Folder::new(["yard.map", "cold.map", "other.map"].map(|name| (name, grid(OPEN)))).serve();
+    let client = server.client();
+    let before = across(&client).await;
+    for name in ["yard.map", "cold.map"] {
+        let path = server.folder().path().join(name);
+        std::fs::remove_file(&path).unwrap();
+        assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
+    }
+    assert_refused(get_map(&client, "cold").await, Code::FailedPrecondition, "DATA_BROKEN", "not a file");
+    assert_eq!(reload(&client).await.kept, ["cold", "yard"]);
+    assert!(across(&client).await == before && get_map(&client, "other").await.is_ok());
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_maps_of_a_folder_that_cannot_be_read_are_kept() {
+    let folder = Folder::new([(".mount/yard.map", grid(OPEN)), ("lost+found/yard.map", grid(WALLED))]);
+    let annex = folder.path().join("annex");
+    std::os::unix::fs::symlink(".mount", &annex).unwrap();
+    let server = folder.serve();
+    let client = server.client();
+    let before = across(&client).await;
+    assert_eq!((before.0, list_maps(&client).await.problems), (2.0, vec![]));
+    // Permissions do not stop root, who may be running this.
+    std::fs::remove_file(&annex).unwrap();
+    std::os::unix::fs::symlink("annex", &annex).unwrap();
+    let changes = reload(&client).await;
+    assert!(changes.kept == ["yard"] && changes.problems.iter().any(|problem| problem.path.ends_with("annex")), "{changes:?}");
+    assert_eq!(across(&client).await, before);
+}
+
+#[tokio::test]
+async fn a_file_whose_tail_is_still_zeros_replaces_nothing() {
+    let npcs: Vec<_> = (1..=8).map(|id| (id, [1, 2, 3])).collect();
+    let floor = "v 0 0 0\nv 0 0 9\nv 9 0 9\nv 9 0 0\nf 1 2 3\nf 1 3 4\nf 1 3 4\nf 1 3 4\nf 1 3 4\n";
+    let files = [
+        ("hall.obj", floor.as_bytes().to_vec()),
+        ("coord_data.txt", b"1 hall 1 0 1\n22 hall 2 0 2\n8 hall 3 0 3\n".to_vec()),
+        ("task_npc.data", waypost_formats::tables::write_task_npcs(&npcs)),
+    ];
+    let server = Folder::new(files.clone()).with_settings("preload = ['hall']").serve();
+    let client = server.client();
+    let versions = async || {
+        let target = Some(resolve_coordinate_request::Target::Id(8));
+        let found = client.call(ResolveCoordinateRequest { target, ..Default::default() }).await.unwrap();
+        (found.map_version, get_map(&client, "hall").await.unwrap().version)
+    };
+    let before = versions().await;
+    for (name, whole) in files {
+        let mut half = whole[..whole.len() - 24].to_vec();
+        half.resize(whole.len(), 0);
+        server.folder().write(name, half);
+        let problems = reload(&client).await.problems;
+        assert!(problems[0].path.ends_with(name) && problems[0].message.contains("zeros"), "{problems:?}");
+        assert_eq!(versions().await, before);
+        server.folder().write(name, whole);
+    }
 }

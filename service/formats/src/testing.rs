@@ -5,7 +5,7 @@ pub(crate) fn words(values: &[i32]) -> Vec<u8> {
     values.iter().copied().flat_map(i32::to_le_bytes).collect()
 }
 
-/// Little-endian, with no byte order mark added.
+/// Little-endian, with a byte order mark.
 pub(crate) fn utf16(text: &str) -> Vec<u8> {
-    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
 }

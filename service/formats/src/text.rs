@@ -84,7 +84,7 @@ mod tests {
     #[test]
     fn unmarked_utf16_and_zero_filled_parts_are_named() {
         let wide = crate::testing::utf16("1 world 2 3 4\n");
-        for bytes in [&wide[..], &wide[1..]] {
+        for bytes in [&wide[2..], &wide[3..]] {
             assert!(refuse_unmarked_utf16("f", bytes).unwrap_err().cause.contains("UTF-16"));
         }
         for bytes in [[&b"v 1 2 3\n"[..], &[0; 40]].concat(), [&b"v"[..], &[0; 1024], b"1 2 3"].concat()] {

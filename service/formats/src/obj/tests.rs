@@ -34,6 +34,7 @@ fn every_way_to_write_a_square_gives_the_same_triangles() {
 fn utf16_and_stray_bytes_in_comments_are_read() {
     let text = format!("{CORNERS}f 1 2 3 4\n");
     assert_eq!(read("yard.obj", &utf16(&text)), Ok(square()));
+    assert!(read("yard.obj", &utf16(&text)[2..]).unwrap_err().cause.contains("byte order mark"));
     assert_eq!(read("yard.obj", &[b"# caf\xe9\n", text.as_bytes()].concat()), Ok(square()));
 }
 

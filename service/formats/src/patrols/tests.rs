@@ -98,7 +98,7 @@ fn a_dump_gives_each_zone_its_own_grid() {
 
 #[test]
 fn every_encoding_and_line_ending_gives_the_same_routes() {
-    let wide = utf16(&format!("\u{FEFF}{DUMP}"));
+    let wide = utf16(DUMP);
     let binary = [b"INSERT INTO blobs VALUES ('\xE9\\'');\n", DUMP.as_bytes()].concat();
     let texts = [DUMP.replace('\n', "\r\n"), DUMP.replace('\n', "\r"), format!("\u{FEFF}{DUMP}")];
     for bytes in texts.map(String::into_bytes).into_iter().chain([wide, binary]) {

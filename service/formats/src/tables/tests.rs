@@ -35,11 +35,9 @@ fn saved_every_way(text: &str) -> Vec<Vec<u8>> {
         let text = text.replace('\n', ending);
         let marked = format!("\u{feff}{text}{ending}");
         files.push(GBK.encode(&text).0.into_owned());
-        for text in [text, marked] {
-            files.push(utf16(&text));
-            files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-            files.push(text.into_bytes());
-        }
+        files.push(utf16(&text));
+        files.push(marked.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        files.extend([text, marked].map(String::into_bytes));
     }
     files
 }

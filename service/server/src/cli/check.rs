@@ -14,6 +14,7 @@ use waypost_client::{Client, Code, Error, api};
 use super::source::{self, Source};
 use super::{Answer, counted};
 use crate::json;
+use crate::logs::printable;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -105,7 +106,8 @@ impl Findings {
         {
             for (number, (subject, lines)) in section.iter().enumerate() {
                 let heading = if number == 0 { format!("{title}\n") } else { String::new() };
-                writeln!(text, "{heading}  {subject}\n    {}", lines.join("\n    "))?;
+                let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
+                writeln!(text, "{heading}  {}\n    {}", printable(subject), lines.join("\n    "))?;
             }
             text += if section.is_empty() { "" } else { "\n" };
         }

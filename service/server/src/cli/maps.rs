@@ -8,6 +8,7 @@ use waypost_client::api::UpAxis;
 use super::source::{self, Source};
 use super::{Answer, counted, words};
 use crate::json;
+use crate::logs::printable;
 
 /// A server's `vmaps` folder has 10,000 models.
 const MAX_MODELS: usize = 20;
@@ -46,6 +47,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         ]);
     }
 
+    rows.iter_mut().flatten().for_each(|cell| *cell = printable(cell));
     let mut text = String::new();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: [usize; 5] = std::array::from_fn(width);

@@ -15,8 +15,8 @@ use crate::settings::{Address, Connections, Settings, Tls};
 /// Calls that a peer may cancel before the server has looked at them; one more ends the connection. A game server
 /// cancels many each tick, and h2's own limit is 20.
 const UNSEEN_CANCELLATIONS: usize = 16_384;
-/// What a peer may send on one call that the server has not yet read.
-const CALL_WINDOW: u32 = 256 << 10;
+/// What a peer may send on one call that the server has not yet read. No limit counts this memory.
+const CALL_WINDOW: u32 = 64 << 10;
 /// The same for a whole connection. It is far larger, so that streams which are being held back do not starve the other
 /// calls. h2 also ends a connection once its small unread frames, at 256 bytes each, come to half of this.
 const CONNECTION_WINDOW: u32 = 64 << 20;
