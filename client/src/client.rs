@@ -100,7 +100,8 @@ impl Client {
     /// `ReloadMapsRequest` reaches one replica; to reload several, make a client for each.
     pub async fn call<R: Request>(&self, request: R) -> Result<R::Response, Error> {
         let deadline = Instant::now() + self.policy.deadline.min(MAX_DEADLINE);
-        let (mut tried, mut backoff) = (0, self.policy.first_backoff);
+        let mut tried = 0;
+        let mut backoff = self.policy.first_backoff;
         let mut server = self.shared.pick(deadline);
         loop {
             let attempt = self.attempt(&self.shared.servers[server], &request, deadline);
@@ -165,7 +166,8 @@ impl Client {
         Received: prost::Message + Default + 'static,
         Items: Stream<Item = Sent> + Send + 'static,
     {
-        let (shared, picked) = (self.shared.clone(), self.shared.pick(Instant::now()));
+        let shared = self.shared.clone();
+        let picked = self.shared.pick(Instant::now());
         // The transport keeps a stream open for as long as it has something to send, so dropping the replies ends it.
         let (in_use, dropped) = tokio::sync::oneshot::channel::<()>();
         let call = shared.envelope(items.take_until(dropped));
@@ -193,7 +195,8 @@ impl Shared {
     fn pick(&self, deadline: Instant) -> usize {
         let now = self.epoch.elapsed().as_millis() as u64;
         let next = || self.turn.fetch_add(1, Ordering::Relaxed) % self.servers.len();
-        let (first, count) = (next(), self.servers.len());
+        let first = next();
+        let count = self.servers.len();
         let is_up = |&server: &usize| self.servers[server].resting_until.load(Ordering::Relaxed) <= now;
         // Drawing a second turn shares out a resting server's calls evenly.
         let first = if is_up(&first) { first } else { next() };

@@ -120,7 +120,8 @@ impl Client {
         source: Vec3,
         targets: &[Vec3],
     ) -> Result<Vec<Result<f32, PathOutcome>>, Error> {
-        let (sources, targets) = (vec![source.into()], targets.iter().map(|&target| target.into()).collect());
+        let sources = vec![source.into()];
+        let targets = targets.iter().map(|&target| target.into()).collect();
         let reply =
             self.call(api::ComputeDistancesRequest { map: map.into(), sources, targets, ..Default::default() }).await?;
         let entries = reply.rows.into_iter().flat_map(|row| row.entries);
@@ -135,7 +136,9 @@ impl Client {
 
     /// Up to `count` points within `radius` of `center` that can be reached from it.
     pub async fn random_points(&self, map: &str, center: Vec3, radius: f32, count: u32) -> Result<RandomPoints, Error> {
-        let (map, center, radius) = (map.into(), Some(center.into()), Some(radius));
+        let map = map.into();
+        let center = Some(center.into());
+        let radius = Some(radius);
         let request =
             api::FindRandomPointsRequest { map, center, radius, count, reachable: true, ..Default::default() };
         let reply = self.call(request).await?;
@@ -144,7 +147,9 @@ impl Client {
 
     /// Where a straight move from `start` to `goal` ends; `None` if the start is off the map.
     pub async fn raycast(&self, map: &str, start: Vec3, goal: Vec3) -> Result<Option<Ray>, Error> {
-        let (map, start, goal) = (map.into(), Some(start.into()), Some(goal.into()));
+        let map = map.into();
+        let start = Some(start.into());
+        let goal = Some(goal.into());
         let reply = self.call(api::RaycastRequest { map, start, goal, ..Default::default() }).await?;
         Ok(reply.point.map(|point| Ray {
             point: point.into(),
@@ -155,7 +160,9 @@ impl Client {
 
     /// Where a move from `start` towards `goal` ends, sliding along walls; `None` if the start is off the map.
     pub async fn move_along_surface(&self, map: &str, start: Vec3, goal: Vec3) -> Result<Option<Vec3>, Error> {
-        let (map, start, goal) = (map.into(), Some(start.into()), Some(goal.into()));
+        let map = map.into();
+        let start = Some(start.into());
+        let goal = Some(goal.into());
         let reply = self.call(api::MoveAlongSurfaceRequest { map, start, goal, ..Default::default() }).await?;
         Ok(reply.point.map(Vec3::from))
     }

@@ -208,7 +208,10 @@ async fn the_maps_of_a_folder_that_cannot_be_read_are_kept() {
     std::fs::remove_file(&annex).unwrap();
     std::os::unix::fs::symlink("annex", &annex).unwrap();
     let changes = reload(&client).await;
-    assert!(changes.kept == ["yard"] && changes.problems.iter().any(|problem| problem.path.ends_with("annex")), "{changes:?}");
+    assert!(
+        changes.kept == ["yard"] && changes.problems.iter().any(|problem| problem.path.ends_with("annex")),
+        "{changes:?}"
+    );
     assert_eq!(across(&client).await, before);
 }
 

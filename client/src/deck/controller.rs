@@ -53,7 +53,8 @@ impl Controller {
         let Self { transport, options, clock, riders, seeds } = self;
         let moment = clock.advance(now, pause_remaining, options);
 
-        let (mut known, mut orders) = (mem::take(riders), Vec::new());
+        let mut known = mem::take(riders);
+        let mut orders = Vec::new();
         for &passenger in aboard {
             let Entry::Vacant(entry) = riders.entry(passenger.id) else { continue };
             let rider = entry.insert(known.remove(&passenger.id).unwrap_or_else(|| Rider::new(passenger)));

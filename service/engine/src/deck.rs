@@ -43,7 +43,7 @@ pub struct NoGround;
 pub struct Course {
     /// At least one, from the start to the goal.
     pub points: Vec<DVec3>,
-    /// In 3D.
+    /// The length of the line, in 3D.
     pub length: f64,
     /// The length over the speed, rounded up. `u32::MAX` stands for anything longer, and fits no pause.
     pub duration_ms: u32,
@@ -59,7 +59,7 @@ impl Course {
 impl Deck {
     /// Takes a baked or a prebuilt mesh. It is indexed here, so that no plan depends on when it was asked for.
     pub fn new(mesh: Mesh) -> Result<Self, NoGround> {
-        if mesh.islands().is_empty() {
+        if mesh.components().is_empty() {
             return Err(NoGround);
         }
         let mesh = mesh.with_surface_tolerance(FLOOR_TOLERANCE);

@@ -57,7 +57,8 @@ impl Bounds {
     pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
         for axis in 0..3 {
-            let (start, step) = (from[axis], to[axis] - from[axis]);
+            let start = from[axis];
+            let step = to[axis] - from[axis];
             if step == 0.0 {
                 if start <= self.min[axis] || start >= self.max[axis] {
                     return None;
@@ -85,7 +86,9 @@ impl Sphere {
     /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
     pub(crate) fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         let (step, offset) = (to - from, from - self.center);
-        let (a, half_b, c) = (step.length_squared(), offset.dot(step), offset.length_squared() - self.radius.powi(2));
+        let a = step.length_squared();
+        let half_b = offset.dot(step);
+        let c = offset.length_squared() - self.radius.powi(2);
         if a == 0.0 {
             return (c < 0.0).then_some((0.0, 1.0));
         }
@@ -162,7 +165,8 @@ pub(crate) fn simplify_profile(profile: &[DVec3], tolerance: f64) -> Vec<usize> 
     let mut kept = vec![0];
     // The slopes from the last kept point that pass within the tolerance of every point since.
     let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
-    let (mut anchor, mut index) = (0, 1);
+    let mut anchor = 0;
+    let mut index = 1;
     while index < profile.len() {
         let run = (plan_distance(origin, profile[index]) - plan_distance(origin, profile[anchor])).max(1e-9);
         let rise = profile[index].y - profile[anchor].y;
@@ -190,7 +194,8 @@ mod tests {
 
     #[test]
     fn a_segment_is_clipped_to_the_inside_of_a_shape() {
-        let (from, to) = (dvec3(-4.0, 0.0, 0.0), dvec3(4.0, 0.0, 0.0));
+        let from = dvec3(-4.0, 0.0, 0.0);
+        let to = dvec3(4.0, 0.0, 0.0);
         let cube = Bounds { min: DVec3::splat(-2.0), max: DVec3::splat(2.0) };
         let ball = Sphere { center: DVec3::ZERO, radius: 2.0 };
         assert_eq!(cube.clip(from, to), Some((0.25, 0.75)));

@@ -1,53 +1,37 @@
 //! Navigation meshes: convex polygons of ground, joined at their edges and by off-mesh connections.
 //!
-//! A [`MeshBuilder`] checks [`Tile`]s and flattens them into `cells`. Each request sees those through a `ground`,
-//! which adds its costs and cuts its avoid shapes out. A path is found in three steps: `search` picks a corridor of
-//! cells, `corridor` pulls a line taut through it, and `profile` lays that line on the ground.
+//! `build` checks [`Tile`]s and flattens them into `cells`. Each request sees those through a `view`, which adds its
+//! costs and cuts its avoid shapes out. `search` picks a corridor of cells, and `answer` pulls a line taut through it
+//! and lays that line on the ground.
 
-mod borders;
+mod answer;
 mod build;
-mod carving;
+mod bvh;
 mod cells;
-mod check;
-mod cone;
-mod corridor;
-mod footprint;
-mod funnel;
-mod ground;
-mod islands;
-mod join;
-mod landmarks;
-mod nodes;
+mod components;
 mod plane;
-mod profile;
-mod queue;
-mod ray;
-mod reach;
-mod route;
-mod sample;
 mod search;
-mod snap;
 #[cfg(test)]
 mod tests;
 mod tile;
-mod tree;
-mod walker;
+mod view;
 
 use std::fmt;
 use std::sync::OnceLock;
 
 pub use build::MeshBuilder;
-pub use check::MeshError;
+pub use build::check::MeshError;
+pub use components::Component;
 use glam::{DVec3, Vec3Swizzles};
-pub use islands::Island;
-pub use tile::{Agent, Connection, Corner, Neighbour, Polygon, Side, Terrain, Tile};
+pub use tile::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 
+use self::answer::{ray, route, sample, snap};
+use self::bvh::Bvh;
 use self::cells::Cells;
-use self::ground::Ground;
-use self::islands::Islands;
-use self::landmarks::Landmarks;
-use self::reach::Reach;
-use self::tree::Tree;
+use self::components::Components;
+use self::search::landmarks::Landmarks;
+use self::search::reach::Reach;
+use self::view::View;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
 use crate::space::{
@@ -58,8 +42,8 @@ use crate::space::{
 pub struct Mesh {
     agent: Agent,
     cells: Cells,
-    tree: Tree,
-    islands: Islands,
+    bvh: Bvh,
+    components: Components,
     bounds: Bounds,
     /// Points closer than this in plan view are one point. It covers the rounding of `f32` coordinates.
     tolerance: f64,
@@ -75,12 +59,12 @@ pub struct Mesh {
 /// One polygon, for drawing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
-    /// In order round it.
+    /// Its corners, in order round it.
     pub corners: Vec<DVec3>,
-    /// What it is.
+    /// The kind of ground.
     pub surface: Surface,
-    /// An index into [`Mesh::islands`].
-    pub island: usize,
+    /// An index into [`Mesh::components`].
+    pub component: usize,
 }
 
 impl Mesh {
@@ -103,28 +87,28 @@ impl Mesh {
     }
 
     /// The stretches of ground that can be crossed without a connection, largest first.
-    pub fn islands(&self) -> &[Island] {
-        &self.islands.list
+    pub fn components(&self) -> &[Component] {
+        &self.components.list
     }
 
-    /// The index in [`Mesh::islands`] of the one that holds `location`.
-    pub fn island_of(&self, location: Location) -> usize {
-        self.cells.island(location.node as u32) as usize
+    /// The index in [`Mesh::components`] of the one that holds `location`.
+    pub fn component_of(&self, location: Location) -> usize {
+        self.cells.component(location.node as u32) as usize
     }
 
     /// Every polygon in use.
     pub fn outlines(&self) -> impl Iterator<Item = Outline> {
         (0..self.cells.polygon_count).map(|polygon| Outline {
             corners: self.cells.outline(polygon).collect(),
-            surface: self.cells.terrain(polygon).surface,
-            island: self.cells.island(polygon) as usize,
+            surface: self.cells.area_type(polygon).surface,
+            component: self.cells.component(polygon) as usize,
         })
     }
 }
 
 impl fmt::Debug for Mesh {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Mesh of {} polygons in {} islands", self.polygon_count(), self.islands().len())
+        write!(formatter, "Mesh of {} polygons in {} components", self.polygon_count(), self.components().len())
     }
 }
 
@@ -153,8 +137,8 @@ impl Space for Mesh {
     fn memory_bytes(&self) -> usize {
         let landmarks = self.first_landmarks.iter().chain(self.index.get().into_iter().flatten());
         self.cells.memory_bytes()
-            + self.tree.memory_bytes()
-            + self.islands.memory_bytes()
+            + self.bvh.memory_bytes()
+            + self.components.memory_bytes()
             + size_of_val(&*self.running_area)
             + landmarks.map(Landmarks::memory_bytes).sum::<usize>()
     }
@@ -180,9 +164,9 @@ impl Space for Mesh {
     ) -> Result<Option<Location>, Stop> {
         // A shape far from the point can still cut it off.
         let window = if reachable_from.is_some() { self.bounds } else { snap::window(point, snap) };
-        let ground = Ground::carved(self, filter, window, budget)?;
-        let mut reach = reachable_from.map(|from| Reach::new(&ground, from));
-        Ok(snap::snap(&ground, point, snap, reach.as_mut(), budget)?.map(|spot| ground.location(spot)))
+        let view = View::carved(self, filter, window, budget)?;
+        let mut reach = reachable_from.map(|from| Reach::new(&view, from));
+        Ok(snap::snap(&view, point, snap, reach.as_mut(), budget)?.map(|spot| view.location(spot)))
     }
 
     fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
@@ -191,7 +175,7 @@ impl Space for Mesh {
 
     fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {
         let window = snap::column(Bounds::around([start.point, goal]));
-        ray::cast(&Ground::carved(self, filter, window, budget)?, start, goal.xz(), budget)
+        ray::cast(&View::carved(self, filter, window, budget)?, start, goal.xz(), budget)
     }
 
     fn slide(
@@ -203,7 +187,7 @@ impl Space for Mesh {
     ) -> Result<Location, Interrupted> {
         // A slide only ever gets nearer to its goal.
         let window = snap::column(Bounds::around([goal]).grown(start.point.xz().distance(goal.xz())));
-        ray::slide(&Ground::carved(self, filter, window, budget)?, start, goal.xz(), budget)
+        ray::slide(&View::carved(self, filter, window, budget)?, start, goal.xz(), budget)
     }
 
     fn heights(&self, point: DVec3) -> Vec<f64> {

@@ -80,11 +80,11 @@ pub struct Ray {
 /// What a picture shows at one place.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Floor {
-    /// Of the ground.
+    /// The height of the ground.
     pub height: f64,
     /// Equal for places that are joined without a jump or a teleport.
     pub component: u32,
-    /// What it is.
+    /// The kind of ground.
     pub surface: Surface,
     /// Equal within one polygon or layer.
     pub face: u32,

@@ -95,9 +95,9 @@ pub struct Sample {
     pub time_ms: u64,
     /// Where to draw it.
     pub position: DVec3,
-    /// Its nose.
+    /// The direction of its nose.
     pub forward: DVec3,
-    /// Its top, which leans with the bank.
+    /// The direction of its top, which leans with the bank.
     pub up: DVec3,
     /// Where it is on its path.
     pub path_position: DVec3,

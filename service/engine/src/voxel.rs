@@ -5,9 +5,7 @@
 //! exact line test.
 
 mod boxes;
-mod cells;
 mod cost;
-mod front;
 mod graph;
 mod grid;
 mod inflate;
@@ -16,12 +14,14 @@ mod margin;
 mod partition;
 mod route;
 mod sample;
+mod search;
 mod sight;
 mod snap;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tighten;
 mod tree;
+mod view;
 mod voxelise;
 
 use glam::DVec3;
@@ -30,10 +30,10 @@ pub use voxelise::{default_voxel_size, voxelise};
 
 use self::graph::Graph;
 use self::grid::MAX_VOXELS;
-use self::landmarks::{Guide, Landmarks};
+use self::landmarks::{LandmarkDistances, Landmarks};
 use self::margin::Margin;
 use self::sight::Sight;
-use self::tree::Tree;
+use self::tree::BoxTree;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::{Bounds, rounded};
 use crate::space::{
@@ -96,7 +96,7 @@ pub enum VoxelError {
 /// A space to fly through.
 #[derive(Debug)]
 pub struct Voxels {
-    tree: Tree,
+    tree: BoxTree,
     graph: Graph,
     landmarks: Landmarks,
     margin: Margin,
@@ -144,8 +144,8 @@ impl Voxels {
         Location { point, node: self.tree.locate(point).unwrap_or_default().into() }
     }
 
-    fn guide(&self, from: Location, to: Location) -> Option<Guide> {
-        self.landmarks.guide(&self.tree, self.component(from), from.node as u32, to.node as u32)
+    fn landmark_distances(&self, from: Location, to: Location) -> Option<LandmarkDistances> {
+        self.landmarks.landmark_distances(&self.tree, self.component(from), from.node as u32, to.node as u32)
     }
 
     fn component(&self, location: Location) -> u32 {

@@ -59,7 +59,8 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn take(&mut self, size: usize, what: &str) -> Result<&'a [u8], ReadError> {
         let Some((taken, rest)) = self.rest.split_at_checked(size) else {
-            let (offset, left) = (self.offset, self.rest.len());
+            let offset = self.offset;
+            let left = self.rest.len();
             return Err(self.error(format_args!(
                 "cut short or damaged: {size} bytes are needed for {what} at offset {offset}, and {left} are left"
             )));

@@ -6,6 +6,10 @@
 //! A reader never panics or hangs, and checks each size against the bytes present before it allocates. Some modules
 //! also write their format, which is how the tests and the demo world get files of their own.
 
+// Lets the unit tests share a file with the support crate.
+#[cfg(test)]
+extern crate self as waypost_formats;
+
 mod binary;
 mod error;
 #[cfg(test)]

@@ -43,7 +43,9 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Grid, ReadError> {
 
 /// The width and the height.
 fn read_header<'a>(file: &str, lines: impl Iterator<Item = (usize, &'a str)>) -> Result<(u32, u32), ReadError> {
-    let (mut is_octile, mut width, mut height) = (false, None, None);
+    let mut is_octile = false;
+    let mut width = None;
+    let mut height = None;
     for (number, line) in lines {
         let fault = |cause: &str| ReadError::at_line(file, number, cause);
         let size = |word: &str| {

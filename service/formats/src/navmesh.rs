@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub use areas::{Family, UnknownFamily};
 use glam::{Vec2, Vec3Swizzles};
 pub use mmap::{is_tile_of, read_mmap, read_transport_tile};
-pub use sets::{detour_tiles, read_mset, read_nav, recognises_mset, recognises_nav};
+pub use sets::{read_mset, read_nav, recognises_mset, recognises_nav};
 use waypost_engine::mesh::{Mesh, MeshBuilder};
 
 use self::areas::Scheme;

@@ -124,7 +124,8 @@ impl Model {
             let face;
             (face, corners) = corners.split_at(corner_count);
             if let Some(&missing) = face.iter().find(|&&index| index as usize >= self.vertices.len()) {
-                let (number, count) = (u64::from(missing) + 1, self.vertices.len());
+                let number = u64::from(missing) + 1;
+                let count = self.vertices.len();
                 let cause = format!("there is no vertex {number}: the file has {count}");
                 return Err(ReadError::at_line(file, line, cause));
             }

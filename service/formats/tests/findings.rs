@@ -1,7 +1,8 @@
 //! Inputs that failed a fuzz target, and others of their kind, each cut down to its cause.
 
-use waypost_formats::folder::{Folder, MemoryFolder};
+use waypost_formats::folder::Folder;
 use waypost_formats::movemap::{ClientSetOptions, ServerSetOptions, Terrain, read_client_set, read_server_set, write};
+use waypost_test_support::MemoryFolder;
 
 #[test]
 fn a_terrain_too_high_for_single_precision_is_refused() {

@@ -117,7 +117,8 @@ impl Picture {
             let floor = |column| space.floor_under(window.page.point(place(column), window.ceiling));
             Ok((0..=window.size.x).map(floor).collect::<Vec<_>>())
         };
-        let (mut above, mut pixels) = (row_at(-1.0)?, Vec::new());
+        let mut above = row_at(-1.0)?;
+        let mut pixels = Vec::new();
         for row in 0..window.size.y {
             let floors = row_at(row.into())?;
             pixels.extend(floors.windows(2).zip(&above[1..]).map(|(pair, &above)| match pair[1] {

@@ -91,13 +91,14 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         settings.viewer.then_some(viewer),
     ));
 
-    let (maps, config) =
-        (app.catalog.current().maps.len(), settings.file.as_ref().map(|file| file.display().to_string()));
+    let maps = app.catalog.current().maps.len();
+    let config = settings.file.as_ref().map(|file| file.display().to_string());
     tracing::info!(grpc = %address, admin = %admin_address, maps, config, "listening");
     if settings.data.is_empty() {
         demo::print_welcome(&address, &admin_address);
     }
-    let (catalog, starting) = (app.catalog.clone(), health.clone());
+    let catalog = app.catalog.clone();
+    let starting = health.clone();
     tokio::spawn(async move {
         catalog.preload().await;
         starting.set_ready();

@@ -83,7 +83,8 @@ impl Offer {
         game: Game,
         build: impl FnOnce(Setup<'_>) -> MapParts + 'static,
     ) -> Self {
-        let (name, path) = (file.stem(), file.path().to_owned());
+        let name = file.stem();
+        let path = file.path().to_owned();
         Self { name, path, folder, game, precedence: Precedence::OneFile, build: Box::new(build) }
     }
 

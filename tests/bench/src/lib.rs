@@ -8,9 +8,15 @@ pub mod detour;
 pub mod grpc;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
+
+/// The server's allocator, for the engine and for the peers that are written in Rust.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A path in the data folder. Expected answers lie beside it, in `../cases`.
 pub fn data(relative: &str) -> PathBuf {
@@ -80,5 +86,13 @@ pub fn at_most(what: &str, value: f64, target: f64) {
 }
 
 fn verdict(met: bool) -> &'static str {
+    MISSED.fetch_or(!met, Ordering::Relaxed);
     if met { "met   " } else { "MISSED" }
+}
+
+static MISSED: AtomicBool = AtomicBool::new(false);
+
+/// For the end of `main`: a failure if any target was missed.
+pub fn exit_code() -> ExitCode {
+    if MISSED.load(Ordering::Relaxed) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

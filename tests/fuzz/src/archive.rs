@@ -1,6 +1,6 @@
 //! Several files as one input. Marks part them, not lengths, so that a change to one leaves the rest in place.
 
-use waypost_formats::folder::MemoryFolder;
+use waypost_test_support::MemoryFolder;
 
 const MARK: &[u8] = b"\n==> ";
 

@@ -98,7 +98,8 @@ impl Layout {
         let mut shares = vec![Vec::new(); (last + 1).element_product() as usize];
         for (index, corners) in (0..).zip(model.corners()) {
             let Bounds { min, max } = Bounds::around(corners);
-            let (low, high) = (place(min, -self.border), place(max, self.border));
+            let low = place(min, -self.border);
+            let high = place(max, self.border);
             for row in low.y..=high.y {
                 for column in low.x..=high.x {
                     shares[(row * columns + column) as usize].push(index);

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::{BakeError, regions};
 use crate::mesh::Polygon;
 
-/// Islands of fewer cells are dropped.
+/// Components of fewer cells are dropped.
 const MIN_REGION_CELLS: i32 = 64;
 /// Regions of fewer cells join a neighbour.
 const MERGE_REGION_CELLS: i32 = 400;
@@ -45,7 +45,8 @@ pub(super) fn run(
 }
 
 fn solid_spans(triangles: impl Iterator<Item = [DVec3; 3]>, layout: &Layout) -> Result<Heightfield, BakeError> {
-    let (size, cell) = (layout.tile_size + 2 * layout.border, layout.cell().as_vec3());
+    let size = layout.tile_size + 2 * layout.border;
+    let cell = layout.cell().as_vec3();
     let extent = dvec3(size.x.into(), layout.levels.into(), size.y.into()) * layout.cell();
     let mut solid = Heightfield::new(size.x, size.y, Vec3::ZERO, extent.as_vec3(), cell.x, cell.y);
     // Ground at exactly the steepest slope counts, however it was rounded.
@@ -78,7 +79,8 @@ fn polygons(open: &mut CompactHeightfield, layout: &Layout) -> Result<Option<Pol
         return Ok(None);
     }
     let mut troubled = regions::overlapping(open);
-    let (mut band, mut edge_error) = (layout.settings.height_cells() as i32, EDGE_ERROR);
+    let mut band = layout.settings.height_cells() as i32;
+    let mut edge_error = EDGE_ERROR;
     loop {
         regions::split(open, &troubled, band)?;
         let polygons = PolyMesh::build_from_contour_set(&outlines(open, edge_error, layout)?, Polygon::MAX_CORNERS)?;

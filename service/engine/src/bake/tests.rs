@@ -36,7 +36,7 @@ impl Sketch {
     }
 
     /// Ground over `side` by `side` squares of `step` units, with `height` at each corner.
-    fn terrain(side: u32, step: f64, height: impl Fn(f64, f64) -> f64) -> Self {
+    fn area_type(side: u32, step: f64, height: impl Fn(f64, f64) -> f64) -> Self {
         let mut sketch = Self::default();
         for (x, z) in (0..side).flat_map(|x| (0..side).map(move |z| (x, z))) {
             let corners = [(x, z), (x, z + 1), (x + 1, z + 1), (x + 1, z)];
@@ -91,7 +91,7 @@ fn outcome(mesh: &Mesh, start: DVec3, goal: DVec3) -> PathOutcome {
 #[test]
 fn the_mesh_keeps_the_agents_radius_from_edges() {
     let mesh = Sketch::drawn(&["........"; 6]).bake(&Settings::DECK).unwrap();
-    let bounds = mesh.islands()[0].bounds;
+    let bounds = mesh.components()[0].bounds;
     for margin in [bounds.min.x, bounds.min.z, 8.0 - bounds.max.x, 6.0 - bounds.max.z] {
         assert!((0.6..0.8).contains(&margin), "{bounds:?}");
     }
@@ -116,23 +116,23 @@ fn a_step_is_climbed_only_if_it_is_low_enough() {
 
 #[test]
 fn a_slope_is_ground_up_to_the_steepest_allowed() {
-    let ramp = |rise| Sketch::terrain(1, 10.0, |x, _| x * rise).bake(&Settings::default()).err();
+    let ramp = |rise| Sketch::area_type(1, 10.0, |x, _| x * rise).bake(&Settings::default()).err();
     assert_eq!((ramp(1.0), ramp(1.05)), (None, Some(BakeError::NothingWalkable)));
 }
 
 #[test]
 fn a_wall_without_thickness_divides_the_floor_wherever_it_stands() {
     for x in (20..60).map(|step| f64::from(step) * 0.15) {
-        let mut sketch = Sketch::terrain(1, 12.0, |_, _| 0.0);
+        let mut sketch = Sketch::area_type(1, 12.0, |_, _| 0.0);
         sketch.quad([dvec3(x, 0.0, 0.0), dvec3(x, 3.0, 0.0), dvec3(x, 3.0, 12.0), dvec3(x, 0.0, 12.0)]);
-        assert_eq!(sketch.bake(&Settings::DECK).unwrap().islands().len(), 2, "{x}");
+        assert_eq!(sketch.bake(&Settings::DECK).unwrap().components().len(), 2, "{x}");
     }
 }
 
 #[test]
 fn wrong_winding_leaves_only_undersides() {
     let inside_out = |sketch: Sketch| sketch.map(|[a, b, c]| [c, b, a]).bake(&Settings::DECK);
-    assert_eq!(inside_out(Sketch::terrain(1, 8.0, |_, _| 0.0)).err(), Some(BakeError::NothingWalkable));
+    assert_eq!(inside_out(Sketch::area_type(1, 8.0, |_, _| 0.0)).err(), Some(BakeError::NothingWalkable));
     let mut hull = Sketch::default();
     hull.block(dvec3(0.0, -4.0, 0.0), dvec3(8.0, 0.0, 8.0));
     assert_eq!(floors(&hull.bake(&Settings::DECK).unwrap(), 4.0, 4.0), [0.0]);
@@ -143,9 +143,9 @@ fn wrong_winding_leaves_only_undersides() {
 fn hills_far_from_the_origin_are_followed_closely() {
     let height = |x: f64, z: f64| (x / 3.0).sin() + (z / 3.0).cos();
     let offset = dvec3(-200_000.0, 9000.0, 50_000.0);
-    let sketch = Sketch::terrain(70, 1.0, height).map(|corners| corners.map(|corner| corner + offset));
+    let sketch = Sketch::area_type(70, 1.0, height).map(|corners| corners.map(|corner| corner + offset));
     let mesh = sketch.bake(&Settings::default()).unwrap();
-    assert_eq!(mesh.islands().len(), 1);
+    assert_eq!(mesh.components().len(), 1);
     let mut rng = seeded(1);
     for _ in 0..2000 {
         let (x, z) = (rng.random_range(2.0..68.0), rng.random_range(2.0..68.0));
@@ -156,7 +156,7 @@ fn hills_far_from_the_origin_are_followed_closely() {
 
 #[test]
 fn a_large_floor_is_tiled_without_gaps_or_seams() {
-    let mut sketch = Sketch::terrain(1, 170.0, |_, _| 0.0);
+    let mut sketch = Sketch::area_type(1, 170.0, |_, _| 0.0);
     let mut rng = seeded(2);
     let mut point = || dvec3(rng.random_range(5.0..165.0), 0.0, rng.random_range(5.0..165.0));
     let posts: Vec<_> = (0..150).map(|_| point()).collect();
@@ -164,7 +164,7 @@ fn a_large_floor_is_tiled_without_gaps_or_seams() {
         sketch.block(post - 0.2, post + dvec3(0.2, 3.0, 0.2));
     }
     let mesh = sketch.bake(&Settings::default()).unwrap();
-    assert_eq!(mesh.islands().len(), 1);
+    assert_eq!(mesh.components().len(), 1);
     assert!(posts.iter().all(|&post| mesh.heights(post).is_empty()));
     for point in (0..5000).map(|_| point()).filter(|point| posts.iter().all(|post| post.distance(*point) > 2.0)) {
         assert_eq!(floors(&mesh, point.x, point.z), [0.0], "{point}");
@@ -193,10 +193,10 @@ fn a_spiral_ramp_is_walked_from_bottom_to_top() {
 #[test]
 fn absurd_models_are_refused_before_any_work() {
     let error = |sketch: Sketch| sketch.bake(&Settings::DECK).err().unwrap();
-    let flat = |side| Sketch::terrain(1, side, |_, _| 0.0);
+    let flat = |side| Sketch::area_type(1, side, |_, _| 0.0);
     assert_eq!(error(flat(600.0)), BakeError::TooWide { width: 4001, depth: 4001 });
     assert!(matches!(error(flat(1e9)), BakeError::TooWide { .. }));
-    assert_eq!(error(Sketch::terrain(1, 10.0, |x, _| x * 100.0)), BakeError::TooTall(10_001));
+    assert_eq!(error(Sketch::area_type(1, 10.0, |x, _| x * 100.0)), BakeError::TooTall(10_001));
     assert!(matches!(error(flat(10.0).map(|corners| corners.map(|corner| corner + 5e6))), BakeError::TooFar(_)));
     assert_eq!(error(Sketch(flat(500.0).0.repeat(100))), BakeError::TooIntricate);
     for speck in [0.0, 1.0] {
@@ -209,7 +209,7 @@ fn absurd_models_are_refused_before_any_work() {
 fn heaps_of_random_triangles_bake() {
     let mut rng = seeded(3);
     for heap in 0..60 {
-        let mut sketch = Sketch::terrain(1, 20.0, |_, _| 0.0);
+        let mut sketch = Sketch::area_type(1, 20.0, |_, _| 0.0);
         let mut point = || dvec3(rng.random_range(0.0..20.0), rng.random_range(0.0..6.0), rng.random_range(0.0..20.0));
         sketch.0.extend((0..heap).map(|_| [point(), point(), point()]));
         let error = sketch.bake(&Settings { agent_radius: 0.3 * f64::from(heap % 3), ..Settings::default() }).err();

@@ -5,7 +5,7 @@ use landmark::{MESH_NULL_IDX, PolyMesh, PolyMeshDetail};
 
 use super::BakeError;
 use super::layout::Layout;
-use crate::mesh::{Corner, Neighbour, Polygon, Side, Terrain, Tile};
+use crate::mesh::{AreaType, Corner, Neighbour, Polygon, Side, Tile};
 
 /// The builder stops adding height samples to a polygon at 127 vertices, which make at least this many triangles.
 const FULL_DETAIL: usize = 125;
@@ -51,7 +51,7 @@ pub(super) fn convert(
             detail.extend(triangles.iter().map(|&[a, b, c, _]| [a, b, c].map(vertex)));
             tile.vertices.extend(inner.iter().map(world));
         }
-        tile.polygons.push(Polygon { corners, terrain: Some(Terrain::GROUND), detail });
+        tile.polygons.push(Polygon { corners, area_type: Some(AreaType::GROUND), detail });
     }
     Ok(tile)
 }

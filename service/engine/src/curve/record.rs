@@ -51,7 +51,8 @@ impl CurveRecord {
     /// A smooth curve through `positions` that faces the way it goes, with no global id, chain or action.
     pub fn through(object_id: i32, positions: &[Vec3]) -> Self {
         let point = |(index, &position): (usize, &Vec3)| {
-            let (before, after) = (index.saturating_sub(1), (index + 1).min(positions.len() - 1));
+            let before = index.saturating_sub(1);
+            let after = (index + 1).min(positions.len() - 1);
             CurvePoint { position, direction: (positions[after] - positions[before]) / (after - before).max(1) as f32 }
         };
         let points: Vec<_> = positions.iter().enumerate().map(point).collect();

@@ -101,9 +101,11 @@ impl<'a> Ride<'a> {
 
         // The game works in single precision, which decides where a time is cut.
         let ms_per_unit = 1000.0 / options.speed as f32;
-        let (mut progress, mut length) = (0.0, 0.0);
+        let mut progress = 0.0;
+        let mut length = 0.0;
         for leg in &mut legs {
-            let (stored, measured) = (leg.segment.stored_length, leg.segment.bezier.length());
+            let stored = leg.segment.stored_length;
+            let measured = leg.segment.bezier.length();
             let (span, distance) = match options.pacing {
                 Pacing::Original => ((stored * ms_per_unit) as u64 as f64, stored.into()),
                 Pacing::ConstantSpeed => (measured, measured),
@@ -177,7 +179,8 @@ impl<'a> Ride<'a> {
 /// The curves that come after `first` in its chain.
 fn followers<'a>(bank: &'a CurveBank, first: &Curve, budget: &mut Budget) -> Result<Vec<&'a Curve>, CurveError> {
     let mut ends_chain = FxHashSet::from_iter([NO_CURVE, first.global_id]);
-    let (mut curves, mut next) = (Vec::new(), first.next_global_id);
+    let mut curves = Vec::new();
+    let mut next = first.next_global_id;
     while ends_chain.insert(next)
         && let Some(curve) = bank.find(CurveId::Global(next))?
     {

@@ -45,7 +45,8 @@ impl Bezier {
         let start = step.checked_sub(1).map_or(0.0, |previous| self.distances[previous]);
         let (wanted, span) = (distance - start, end - start);
         let from = step as f64 / STEPS as f64;
-        let (mut low, mut high) = (from, from + 1.0 / STEPS as f64);
+        let mut low = from;
+        let mut high = from + 1.0 / STEPS as f64;
         let mut u = low + (high - low) * wanted / span;
         // Newton's method, with bisection where the curve stalls and a step would leave the bracket.
         for _ in 0..20 {

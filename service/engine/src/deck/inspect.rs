@@ -16,12 +16,12 @@ pub struct Inspection {
     /// How many polygons its mesh has.
     pub polygon_count: usize,
     /// How many floors it has that are not joined to each other.
-    pub island_count: usize,
-    /// Of all islands, in plan view.
+    pub component_count: usize,
+    /// The area of all components, in plan view.
     pub area: f64,
-    /// Around all islands.
+    /// Around all components.
     pub bounds: Bounds,
-    /// A point well inside the largest island.
+    /// A point well inside the largest component.
     pub default_stand: DVec3,
     /// Where the stand is on the floor. `None` if it is off the deck, and then no probe is reachable.
     pub stand: Option<DVec3>,
@@ -44,8 +44,8 @@ impl Deck {
     /// Measures the deck, and tries walks around `stand`, or around the default stand.
     pub fn inspect(&self, stand: Option<DVec3>, budget: &mut Budget) -> Result<Inspection, Stop> {
         let tuning = Tuning::default();
-        let islands = self.mesh.islands();
-        let default_stand = islands[0].inside;
+        let components = self.mesh.components();
+        let default_stand = components[0].inside;
         let center = stand.unwrap_or(default_stand);
         let stand = self.snap(center, &tuning.snap, budget)?;
 
@@ -65,9 +65,9 @@ impl Deck {
         }
         Ok(Inspection {
             polygon_count: self.mesh.polygon_count(),
-            island_count: islands.len(),
-            area: islands.iter().map(|island| island.area).sum(),
-            bounds: islands.iter().map(|island| island.bounds).fold(Bounds::EMPTY, Bounds::union),
+            component_count: components.len(),
+            area: components.iter().map(|component| component.area).sum(),
+            bounds: components.iter().map(|component| component.bounds).fold(Bounds::EMPTY, Bounds::union),
             default_stand,
             stand: stand.map(|stand| stand.point),
             probes,

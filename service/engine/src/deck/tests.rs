@@ -4,7 +4,7 @@ use super::*;
 use crate::bake::Settings;
 use crate::bake::tests::Sketch;
 use crate::geometry::plan_distance;
-use crate::mesh::{Connection, Terrain};
+use crate::mesh::{AreaType, Connection};
 use crate::random::seeded;
 
 const LONG_PAUSE: Pause = Pause { remaining_ms: 60_000, lag_ms: 250 };
@@ -117,9 +117,9 @@ fn a_mesh_without_ground_is_no_deck() {
 fn passengers_do_not_jump() {
     let mut tiles = Sketch::drawn(&["......  ........"; 6]).tiles(&Settings::DECK).unwrap();
     for surface in [Surface::Jump, Surface::Ground] {
-        let terrain = Terrain::of(surface);
+        let area_type = AreaType::of(surface);
         let (start, end) = (at(5.0, 3.0).as_vec3(), at(9.0, 3.0).as_vec3());
-        tiles[0].connections = vec![Connection { start, end, radius: 0.5, two_way: true, terrain }];
+        tiles[0].connections = vec![Connection { start, end, radius: 0.5, two_way: true, area_type }];
         let deck = Deck::new(Mesh::new(Settings::DECK.agent(), &tiles).unwrap()).unwrap();
         assert_eq!(path(&deck, at(3.0, 3.0), at(12.0, 3.0)), Err(PathOutcome::Unreachable));
         let stranded = Walker { position: at(3.0, 3.0), exit_anchor: Some(at(12.0, 3.0)) };
@@ -247,7 +247,7 @@ fn times_do_not_overflow() {
 }
 
 #[test]
-fn a_return_may_change_decks_but_not_islands() {
+fn a_return_may_change_decks_but_not_components() {
     let (deck, tuning) = (deck(&["....123456666  ...."; 4]), Tuning::default());
     let plan = |position, anchor| leave(&deck, position, anchor, LONG_PAUSE, &tuning);
     assert!(matches!(plan(dvec3(11.0, 1.8, 2.0), at(2.0, 2.0)), ReturnPlan::Walk(_)));
@@ -274,11 +274,11 @@ fn running_out_of_budget_is_not_taken_for_no_path() {
 }
 
 #[test]
-fn an_inspection_measures_every_island_and_probes_from_the_stand() {
+fn an_inspection_measures_every_component_and_probes_from_the_stand() {
     let deck = two_rafts();
     let inspect = |stand| deck.inspect(stand, &mut Budget::unlimited()).unwrap();
-    let Inspection { island_count, area, bounds, default_stand, probes, .. } = inspect(None);
-    assert_eq!(island_count, 2);
+    let Inspection { component_count, area, bounds, default_stand, probes, .. } = inspect(None);
+    assert_eq!(component_count, 2);
     assert!((area - (4.6 + 6.6) * 4.6).abs() < 3.0 && bounds.min.x < 1.0 && bounds.max.x > 15.0, "{area} {bounds:?}");
     assert!(default_stand.x > 8.0);
     assert!(probes.iter().any(|probe| probe.reachable) && probes.iter().any(|probe| !probe.reachable));

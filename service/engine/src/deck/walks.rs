@@ -143,12 +143,12 @@ impl Planner<'_> {
         Ok(refusal)
     }
 
-    /// The walker's anchor, if it is on the same island.
+    /// The walker's anchor, if it is on the same component.
     fn anchor(&self, walker: &Walker, start: Location, budget: &mut Budget) -> Result<Option<Location>, Stop> {
         let Some(anchor) = walker.exit_anchor else { return Ok(Some(start)) };
         let mesh = &self.deck.mesh;
         let anchor = self.deck.snap_goal(anchor, start, &self.tuning.snap, budget)?;
-        Ok(anchor.filter(|&anchor| mesh.island_of(anchor) == mesh.island_of(start)))
+        Ok(anchor.filter(|&anchor| mesh.component_of(anchor) == mesh.component_of(start)))
     }
 
     /// Whether everyone but the walker at `index` is far enough from `point`.

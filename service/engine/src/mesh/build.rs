@@ -1,19 +1,23 @@
-//! Links tiles into a [`Mesh`].
+//! Building: checks tiles, and links them into a [`Mesh`].
+
+mod borders;
+pub(super) mod check;
+pub(super) mod join;
 
 use std::convert::Infallible;
 use std::sync::OnceLock;
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
-use super::borders::Borders;
-use super::cells::{Cell, Cells, MAX_TERRAINS, Way};
-use super::check::{self, MeshError};
-use super::islands::Islands;
-use super::join::{Join, add_portals};
-use super::landmarks::Landmarks;
-use super::tree::Tree;
-use super::{Agent, Connection, Mesh, Neighbour, Polygon, Terrain, Tile, plane};
 use crate::geometry::Bounds;
+use crate::mesh::build::borders::Borders;
+use crate::mesh::build::check::MeshError;
+use crate::mesh::build::join::{Join, add_portals};
+use crate::mesh::bvh::Bvh;
+use crate::mesh::cells::{Cell, Cells, MAX_AREA_TYPES, Way};
+use crate::mesh::components::Components;
+use crate::mesh::search::landmarks::Landmarks;
+use crate::mesh::{Agent, AreaType, Connection, Mesh, Neighbour, Polygon, Tile, plane};
 
 /// Keeps every index within 32 bits. It is ten times what a continent has.
 const MAX_ITEMS: usize = 50_000_000;
@@ -28,7 +32,7 @@ pub struct MeshBuilder {
     borders: Borders,
     connections: Vec<Connection>,
     /// Those of polygons and of connections.
-    terrains: Vec<Terrain>,
+    area_types: Vec<AreaType>,
 }
 
 impl MeshBuilder {
@@ -37,7 +41,7 @@ impl MeshBuilder {
         check::agent(agent)?;
         let cells = Cells { list: vec![Cell::default()], ..Cells::default() };
         let borders = Borders::default();
-        Ok(Self { agent, cells, joins: Vec::new(), borders, connections: Vec::new(), terrains: Vec::new() })
+        Ok(Self { agent, cells, joins: Vec::new(), borders, connections: Vec::new(), area_types: Vec::new() })
     }
 
     /// Checks and adds a tile. After an error the builder is of no further use.
@@ -50,13 +54,13 @@ impl MeshBuilder {
         self.connections.extend(&tile.connections);
         let add = |polygon: &Polygon| {
             let corners = polygon.corners.iter().map(|corner| first_vertex + corner.vertex);
-            let terrain = polygon.terrain?;
+            let area_type = polygon.area_type?;
             self.cells.corners.extend(corners.clone());
             if polygon.detail.is_empty() {
                 self.cells.triangles.extend(plane::fan(corners));
             }
             self.cells.triangles.extend(polygon.detail.iter().map(|triangle| triangle.map(|v| first_vertex + v)));
-            Some(self.close_cell(terrain))
+            Some(self.close_cell(area_type))
         };
         let cells: Vec<Option<u32>> = tile.polygons.iter().map(add).collect();
 
@@ -84,15 +88,15 @@ impl MeshBuilder {
         Ok(())
     }
 
-    /// Notes the tile's terrains, and makes sure that the mesh has room for it.
+    /// Notes the tile's area types, and makes sure that the mesh has room for it.
     fn admit(&mut self, tile: &Tile) -> Result<(), MeshError> {
-        let terrains = tile.polygons.iter().filter_map(|polygon| polygon.terrain);
-        for terrain in terrains.chain(tile.connections.iter().map(|connection| connection.terrain)) {
-            if !(terrain.cost > 0.0 && terrain.cost.is_finite()) {
-                return Err(MeshError::Cost(terrain.cost));
+        let area_types = tile.polygons.iter().filter_map(|polygon| polygon.area_type);
+        for area_type in area_types.chain(tile.connections.iter().map(|connection| connection.area_type)) {
+            if !(area_type.cost > 0.0 && area_type.cost.is_finite()) {
+                return Err(MeshError::Cost(area_type.cost));
             }
-            if index_of(&mut self.terrains, terrain) == MAX_TERRAINS {
-                return Err(MeshError::TooMany("kinds of terrain"));
+            if index_of(&mut self.area_types, area_type) == MAX_AREA_TYPES {
+                return Err(MeshError::TooMany("area types"));
             }
         }
         let triangles: usize = tile.polygons.iter().map(|polygon| polygon.detail.len().max(1)).sum();
@@ -105,10 +109,10 @@ impl MeshBuilder {
     }
 
     /// Makes a cell of the corners and triangles added since the last, and returns its number.
-    fn close_cell(&mut self, terrain: Terrain) -> u32 {
+    fn close_cell(&mut self, area_type: AreaType) -> u32 {
         let cells = &mut self.cells;
         let cell = cells.count();
-        cells.list[cell as usize].terrain = index_of(&mut cells.terrains, terrain) as u8;
+        cells.list[cell as usize].area_type = index_of(&mut cells.area_types, area_type) as u8;
         let (first_corner, first_triangle) = (cells.corners.len() as u32, cells.triangles.len() as u32);
         cells.list.push(Cell { first_corner, first_triangle, ..Cell::default() });
         cell
@@ -116,34 +120,35 @@ impl MeshBuilder {
 
     /// Links the tiles to each other.
     pub fn finish(mut self) -> Mesh {
-        let (agent, polygons) = (self.agent, 0..self.cells.count());
+        let agent = self.agent;
+        let polygons = 0..self.cells.count();
         self.cells.polygon_count = polygons.end;
-        self.cells.ground_terrains = self.cells.terrains.len();
+        self.cells.ground_area_types = self.cells.area_types.len();
         self.borders.join(agent.climb.into(), &mut self.joins);
         let boxes: Vec<Bounds> = (polygons.clone())
             .map(|polygon| Bounds::around(self.cells.triangles(polygon).flatten().chain(self.cells.outline(polygon))))
             .collect();
-        let tree = Tree::new(boxes.iter().copied());
+        let bvh = Bvh::new(boxes.iter().copied());
         for connection in std::mem::take(&mut self.connections) {
-            self.attach(&connection, &tree);
+            self.attach(&connection, &bvh);
         }
         let Self { mut cells, joins, .. } = self;
         add_portals(&mut cells, &joins);
         cells.shrink_to_fit();
 
         let areas: Vec<f64> = polygons.map(|polygon| plane::area(cells.plan_outline(polygon))).collect();
-        let islands = Islands::label(&mut cells, &joins, &areas, &boxes);
+        let components = Components::label(&mut cells, &joins, &areas, &boxes);
         let bounds = boxes.into_iter().reduce(Bounds::union).unwrap_or(Bounds::around([DVec3::ZERO]));
         let farthest = bounds.reach().xz().max_element();
-        let first_landmarks = Landmarks::first(&cells, &islands);
+        let first_landmarks = Landmarks::first(&cells, &components);
         let mut total = 0.0;
         Mesh {
             agent,
-            tree,
+            bvh,
             bounds,
             tolerance: 0.002 + 2.0 * f64::from(f32::EPSILON) * farthest,
             surface_tolerance: f64::from(agent.climb) / 2.0,
-            example: islands.example(&cells, &areas),
+            example: components.example(&cells, &areas),
             running_area: (areas.into_iter())
                 .map(|area| {
                     total += area;
@@ -153,20 +158,20 @@ impl MeshBuilder {
             first_landmarks,
             index: OnceLock::new(),
             cells,
-            islands,
+            components,
         }
     }
 
     /// Adds a connection as a cell, if there is ground at both of its ends.
-    fn attach(&mut self, connection: &Connection, tree: &Tree) {
-        let footing = |end: Vec3| self.footing(end.as_dvec3(), connection.radius.into(), tree);
+    fn attach(&mut self, connection: &Connection, bvh: &Bvh) {
+        let footing = |end: Vec3| self.footing(end.as_dvec3(), connection.radius.into(), bvh);
         let (Some((from, start)), Some((to, end))) = (footing(connection.start), footing(connection.end)) else {
             return;
         };
         let vertex = self.cells.vertices.len() as u32;
         self.cells.vertices.extend([start.as_vec3(), end.as_vec3()]);
         self.cells.corners.extend([vertex, vertex + 1]);
-        let cell = self.close_cell(connection.terrain);
+        let cell = self.close_cell(connection.area_type);
         let way = if connection.two_way { Way::Both } else { Way::With };
         self.joins.push(Join { from, to: cell, left: vertex, right: vertex, way });
         self.joins.push(Join { from: cell, to, left: vertex + 1, right: vertex + 1, way });
@@ -174,11 +179,11 @@ impl MeshBuilder {
 
     /// The polygon and point at which a connection's end meets the ground. As in Detour, ground straight under or
     /// over the end and within a step of it comes first.
-    fn footing(&self, end: DVec3, radius: f64, tree: &Tree) -> Option<(u32, DVec3)> {
+    fn footing(&self, end: DVec3, radius: f64, bvh: &Bvh) -> Option<(u32, DVec3)> {
         let climb = f64::from(self.agent.climb);
         let reach = DVec3::new(radius, climb, radius);
         let mut best = (f64::INFINITY, None);
-        let Ok(()) = tree.overlapping::<Infallible>(Bounds { min: end - reach, max: end + reach }, |polygon| {
+        let Ok(()) = bvh.overlapping::<Infallible>(Bounds { min: end - reach, max: end + reach }, |polygon| {
             let nearest = plane::nearest_in(self.cells.plan_outline(polygon), end.xz());
             let point = self.cells.on_ground(polygon, nearest);
             let distance = point.distance(end) - if nearest == end.xz() { climb } else { 0.0 };
@@ -197,10 +202,10 @@ fn edges(polygon: &Polygon) -> impl Iterator<Item = (Neighbour, u32, u32)> {
     polygon.corners.iter().zip(next).map(|(corner, next)| (corner.neighbour, corner.vertex, next.vertex))
 }
 
-/// Adds `terrain` if it is new.
-fn index_of(terrains: &mut Vec<Terrain>, terrain: Terrain) -> usize {
-    terrains.iter().position(|&known| known == terrain).unwrap_or_else(|| {
-        terrains.push(terrain);
-        terrains.len() - 1
+/// Adds `area_type` if it is new.
+fn index_of(area_types: &mut Vec<AreaType>, area_type: AreaType) -> usize {
+    area_types.iter().position(|&known| known == area_type).unwrap_or_else(|| {
+        area_types.push(area_type);
+        area_types.len() - 1
     })
 }

@@ -7,17 +7,30 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
-use super::{Terrain, plane};
 use crate::geometry::lift;
+use crate::mesh::{AreaType, plane};
 
-/// The most kinds of terrain in one mesh.
-pub(super) const MAX_TERRAINS: usize = 32;
+/// The most area types in one mesh.
+pub(crate) const MAX_AREA_TYPES: usize = 32;
 /// The most gates on one portal.
 const MAX_GATES: f64 = 8.0;
 
+/// Two tiles' edges may lie this far apart and still meet. It is also how much of each end does not count as overlap.
+pub(crate) const BORDER_SLACK: f64 = 0.01;
+/// The cost of a cell that cannot be entered.
+pub(crate) const CLOSED: f32 = f32::INFINITY;
+
+/// The cost of each of a mesh's area types.
+pub(crate) type Costs = [f32; MAX_AREA_TYPES];
+
+/// A request's cost, within what sums in `f32` can bear.
+pub(crate) fn bounded_cost(cost: f64) -> f32 {
+    cost.clamp(1e-6, 1e9) as f32
+}
+
 /// How a portal is crossed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Way {
+pub(crate) enum Way {
     /// On foot, from polygon to polygon.
     #[default]
     Edge,
@@ -31,25 +44,25 @@ pub(super) enum Way {
 
 /// One direction of an opening between two cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Portal {
+pub(crate) struct Portal {
     /// The vertex on the left of someone passing through.
-    pub(super) left: u32,
-    pub(super) right: u32,
-    pub(super) to: u32,
+    pub(crate) left: u32,
+    pub(crate) right: u32,
+    pub(crate) to: u32,
     /// Both directions share their gates, so this also identifies the opening.
-    pub(super) first_gate: u32,
-    pub(super) gate_count: u8,
-    pub(super) way: Way,
+    pub(crate) first_gate: u32,
+    pub(crate) gate_count: u8,
+    pub(crate) way: Way,
 }
 
 impl Portal {
     #[inline]
-    pub(super) fn gates(&self) -> Range<u32> {
+    pub(crate) fn gates(&self) -> Range<u32> {
         self.first_gate..self.first_gate + u32::from(self.gate_count)
     }
 
     /// The other direction, which leads to `from`.
-    pub(super) fn reversed(self, from: u32) -> Self {
+    pub(crate) fn reversed(self, from: u32) -> Self {
         let way = match self.way {
             Way::With => Way::Against,
             Way::Against => Way::With,
@@ -60,48 +73,48 @@ impl Portal {
 }
 
 /// The gates of a portal with these ends, about `spacing` apart.
-pub(super) fn spread_gates(left: DVec3, right: DVec3, spacing: f64) -> impl ExactSizeIterator<Item = Vec3> {
+pub(crate) fn spread_gates(left: DVec3, right: DVec3, spacing: f64) -> impl ExactSizeIterator<Item = Vec3> {
     let count = (left.distance(right) / spacing).ceil().clamp(1.0, MAX_GATES) as u8;
     (0..count).map(move |gate| left.lerp(right, (f64::from(gate) + 0.5) / f64::from(count)).as_vec3())
 }
 
 /// Where a cell's parts start in the arrays of [`Cells`]. They end where the next cell's start.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cell {
-    pub(super) first_corner: u32,
-    pub(super) first_triangle: u32,
-    pub(super) first_portal: u32,
-    pub(super) island: u32,
-    /// An index into [`Cells::terrains`].
-    pub(super) terrain: u8,
+pub(crate) struct Cell {
+    pub(crate) first_corner: u32,
+    pub(crate) first_triangle: u32,
+    pub(crate) first_portal: u32,
+    pub(crate) component: u32,
+    /// An index into [`Cells::area_types`].
+    pub(crate) area_type: u8,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Cells {
+pub(crate) struct Cells {
     /// The polygons, then the connections, then one entry that ends the last.
-    pub(super) list: Vec<Cell>,
-    pub(super) polygon_count: u32,
+    pub(crate) list: Vec<Cell>,
+    pub(crate) polygon_count: u32,
     /// Exactly as they were given. All arithmetic on them is in doubles.
-    pub(super) vertices: Vec<Vec3>,
+    pub(crate) vertices: Vec<Vec3>,
     /// For each vertex, whether it is known to be the end of a wall.
-    pub(super) on_wall: Vec<bool>,
-    pub(super) corners: Vec<u32>,
-    pub(super) triangles: Vec<[u32; 3]>,
-    pub(super) portals: Vec<Portal>,
-    pub(super) gates: Vec<Vec3>,
-    pub(super) gate_spacing: f64,
-    pub(super) terrains: Vec<Terrain>,
-    /// How many of the terrains polygons use. The rest are those of connections alone.
-    pub(super) ground_terrains: usize,
+    pub(crate) on_wall: Vec<bool>,
+    pub(crate) corners: Vec<u32>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) portals: Vec<Portal>,
+    pub(crate) gates: Vec<Vec3>,
+    pub(crate) gate_spacing: f64,
+    pub(crate) area_types: Vec<AreaType>,
+    /// How many of the area types polygons use. The rest are those of connections alone.
+    pub(crate) ground_area_types: usize,
 }
 
 impl Cells {
     #[inline]
-    pub(super) fn count(&self) -> u32 {
+    pub(crate) fn count(&self) -> u32 {
         self.list.len() as u32 - 1
     }
 
-    pub(super) fn connections(&self) -> Range<u32> {
+    pub(crate) fn connections(&self) -> Range<u32> {
         self.polygon_count..self.count()
     }
 
@@ -111,63 +124,63 @@ impl Cells {
     }
 
     #[inline]
-    pub(super) fn vertex(&self, vertex: u32) -> DVec3 {
+    pub(crate) fn vertex(&self, vertex: u32) -> DVec3 {
         self.vertices[vertex as usize].as_dvec3()
     }
 
-    pub(super) fn is_on_wall(&self, vertex: u32) -> bool {
+    pub(crate) fn is_on_wall(&self, vertex: u32) -> bool {
         self.on_wall.get(vertex as usize) == Some(&true)
     }
 
     /// A polygon's corners, or a connection's start and end.
     #[inline]
-    pub(super) fn corners(&self, cell: u32) -> &[u32] {
+    pub(crate) fn corners(&self, cell: u32) -> &[u32] {
         &self.corners[self.span(cell, |cell| cell.first_corner)]
     }
 
-    pub(super) fn outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec3> + Clone {
+    pub(crate) fn outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec3> + Clone {
         self.corners(cell).iter().map(|&vertex| self.vertex(vertex))
     }
 
-    pub(super) fn plan_outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
+    pub(crate) fn plan_outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
         self.outline(cell).map(Vec3Swizzles::xz)
     }
 
     #[inline]
-    pub(super) fn portals(&self, cell: u32) -> &[Portal] {
+    pub(crate) fn portals(&self, cell: u32) -> &[Portal] {
         &self.portals[self.span(cell, |cell| cell.first_portal)]
     }
 
     /// The triangles that give a polygon's heights. There is at least one.
     #[inline]
-    pub(super) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {
+    pub(crate) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {
         let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
         triangles.iter().map(|&[a, b, c]| [self.vertex(a), self.vertex(b), self.vertex(c)])
     }
 
     /// Whether all of a polygon's ground is at exactly `height`.
     #[inline]
-    pub(super) fn is_level_at(&self, polygon: u32, height: f64) -> bool {
+    pub(crate) fn is_level_at(&self, polygon: u32, height: f64) -> bool {
         let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
         triangles.as_flattened().iter().all(|&vertex| f64::from(self.vertices[vertex as usize].y) == height)
     }
 
     #[inline]
-    pub(super) fn island(&self, cell: u32) -> u32 {
-        self.list[cell as usize].island
+    pub(crate) fn component(&self, cell: u32) -> u32 {
+        self.list[cell as usize].component
     }
 
     #[inline]
-    pub(super) fn terrain_index(&self, cell: u32) -> usize {
-        usize::from(self.list[cell as usize].terrain) % MAX_TERRAINS
+    pub(crate) fn area_type_index(&self, cell: u32) -> usize {
+        usize::from(self.list[cell as usize].area_type) % MAX_AREA_TYPES
     }
 
-    pub(super) fn terrain(&self, cell: u32) -> Terrain {
-        self.terrains[self.terrain_index(cell)]
+    pub(crate) fn area_type(&self, cell: u32) -> AreaType {
+        self.area_types[self.area_type_index(cell)]
     }
 
     /// The ground of `polygon` at `point`, which is in it or very near.
-    pub(super) fn on_ground(&self, polygon: u32, point: DVec2) -> DVec3 {
+    pub(crate) fn on_ground(&self, polygon: u32, point: DVec2) -> DVec3 {
         let height = self.triangles(polygon).find_map(|triangle| height_in(triangle, point));
         lift(point, height.unwrap_or_else(|| self.height_of_nearest_edge(polygon, point)))
     }
@@ -184,11 +197,11 @@ impl Cells {
     }
 
     /// The mean of a polygon's corners, on the ground.
-    pub(super) fn middle(&self, polygon: u32) -> DVec3 {
+    pub(crate) fn middle(&self, polygon: u32) -> DVec3 {
         self.on_ground(polygon, self.plan_outline(polygon).sum::<DVec2>() / self.corners(polygon).len() as f64)
     }
 
-    pub(super) fn shrink_to_fit(&mut self) {
+    pub(crate) fn shrink_to_fit(&mut self) {
         self.list.shrink_to_fit();
         self.vertices.shrink_to_fit();
         self.on_wall.shrink_to_fit();
@@ -197,7 +210,7 @@ impl Cells {
         self.gates.shrink_to_fit();
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         size_of_val(&*self.list)
             + size_of_val(&*self.vertices)
             + size_of_val(&*self.on_wall)

@@ -5,51 +5,52 @@ use glam::DVec2;
 
 /// A straight move, with its own coordinates: distance along it, and distance to its left.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Course {
+pub(crate) struct Course {
     origin: DVec2,
-    pub(super) direction: DVec2,
-    pub(super) length: f64,
+    pub(crate) direction: DVec2,
+    pub(crate) length: f64,
 }
 
 impl Course {
-    pub(super) fn new(from: DVec2, to: DVec2) -> Self {
+    pub(crate) fn new(from: DVec2, to: DVec2) -> Self {
         let (direction, length) = (to - from).normalize_and_length();
         Self { origin: from, direction, length }
     }
 
     #[inline]
-    pub(super) fn left_of(&self, point: DVec2) -> f64 {
+    pub(crate) fn left_of(&self, point: DVec2) -> f64 {
         self.direction.perp_dot(point - self.origin)
     }
 
     #[inline]
-    pub(super) fn along(&self, point: DVec2) -> f64 {
+    pub(crate) fn along(&self, point: DVec2) -> f64 {
         self.direction.dot(point - self.origin)
     }
 
-    pub(super) fn at(&self, distance: f64) -> DVec2 {
+    pub(crate) fn at(&self, distance: f64) -> DVec2 {
         self.origin + self.direction * distance
     }
 }
 
 /// How far from `a` to `b` the point nearest `point` is, from 0 to 1.
 #[inline]
-pub(super) fn nearest_fraction(point: DVec2, a: DVec2, b: DVec2) -> f64 {
+pub(crate) fn nearest_fraction(point: DVec2, a: DVec2, b: DVec2) -> f64 {
     let edge = b - a;
     ((point - a).dot(edge) / edge.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
 
 /// Whether `point` is within `tolerance` of the segment from `a` to `b`.
 #[inline]
-pub(super) fn touches(point: DVec2, a: DVec2, b: DVec2, tolerance: f64) -> bool {
-    let (edge, limit) = (b - a, tolerance * tolerance);
+pub(crate) fn touches(point: DVec2, a: DVec2, b: DVec2, tolerance: f64) -> bool {
+    let edge = b - a;
+    let limit = tolerance * tolerance;
     edge.perp_dot(point - a).powi(2) <= limit * edge.length_squared()
         && a.lerp(b, nearest_fraction(point, a, b)).distance_squared(point) <= limit
 }
 
 /// Each corner with the next, and the last with the first.
 #[inline]
-pub(super) fn edges<T: Copy + Default>(
+pub(crate) fn edges<T: Copy + Default>(
     corners: impl DoubleEndedIterator<Item = T> + Clone,
 ) -> impl Iterator<Item = (T, T)> + Clone {
     let last = corners.clone().next_back().unwrap_or_default();
@@ -57,7 +58,7 @@ pub(super) fn edges<T: Copy + Default>(
 }
 
 /// The point of a convex polygon nearest `point`. The polygon may be wound either way, or have no area.
-pub(super) fn nearest_in(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2) -> DVec2 {
+pub(crate) fn nearest_in(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2) -> DVec2 {
     let (mut left, mut right) = (false, false);
     for (a, b) in edges(corners.clone()) {
         let side = (b - a).perp_dot(point - a);
@@ -79,7 +80,7 @@ pub(super) fn nearest_in(corners: impl DoubleEndedIterator<Item = DVec2> + Clone
 
 /// Whether `point` is surely over `distance` from a convex polygon. Far quicker than [`nearest_in`].
 #[inline]
-pub(super) fn is_far(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2, distance: f64) -> bool {
+pub(crate) fn is_far(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2, distance: f64) -> bool {
     let (mut left, mut right) = (false, false);
     for (a, b) in edges(corners) {
         let side = (b - a).perp_dot(point - a);
@@ -91,15 +92,15 @@ pub(super) fn is_far(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, po
 }
 
 /// The triangles that fan out from a polygon's first corner.
-pub(super) fn fan<T: Copy + Default>(mut corners: impl Iterator<Item = T>) -> impl Iterator<Item = [T; 3]> {
+pub(crate) fn fan<T: Copy + Default>(mut corners: impl Iterator<Item = T>) -> impl Iterator<Item = [T; 3]> {
     let (first, second) = (corners.next().unwrap_or_default(), corners.next().unwrap_or_default());
     corners.scan(second, move |previous, corner| Some([first, std::mem::replace(previous, corner), corner]))
 }
 
-pub(super) fn triangle_area([a, b, c]: [DVec2; 3]) -> f64 {
+pub(crate) fn triangle_area([a, b, c]: [DVec2; 3]) -> f64 {
     (b - a).perp_dot(c - a).abs() / 2.0
 }
 
-pub(super) fn area(corners: impl Iterator<Item = DVec2>) -> f64 {
+pub(crate) fn area(corners: impl Iterator<Item = DVec2>) -> f64 {
     fan(corners).map(triangle_area).sum()
 }

@@ -36,7 +36,7 @@ pub struct Polygon {
     /// Three to [`Polygon::MAX_CORNERS`], wound so that (b - a) x (c - a) points up.
     pub corners: Vec<Corner>,
     /// `None` if the polygon is switched off.
-    pub terrain: Option<Terrain>,
+    pub area_type: Option<AreaType>,
     /// Triangles that cover the polygon and give its true heights, as indices into [`Tile::vertices`]. Without any,
     /// the corners give them.
     pub detail: Vec<[u32; 3]>,
@@ -82,14 +82,14 @@ pub enum Side {
 
 /// What a polygon or a connection is to an agent.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Terrain {
+pub struct AreaType {
     /// What filters call it.
     pub surface: Surface,
     /// Multiplies length, unless a request sets the surface's cost. Above 0.
     pub cost: f32,
 }
 
-impl Terrain {
+impl AreaType {
     /// Ordinary ground.
     pub const GROUND: Self = Self::of(Surface::Ground);
 
@@ -110,6 +110,6 @@ pub struct Connection {
     pub radius: f32,
     /// Whether it can also be taken from the end to the start.
     pub two_way: bool,
-    /// What it is, and what it costs.
-    pub terrain: Terrain,
+    /// Its surface and its cost.
+    pub area_type: AreaType,
 }

@@ -57,7 +57,8 @@ impl Course {
     /// Snaps the route's points.
     pub fn new(route: Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Self, Interrupted> {
         let points = route.points();
-        let (mut places, mut previous) = (Vec::with_capacity(points.len()), None);
+        let mut places = Vec::with_capacity(points.len());
+        let mut previous = None;
         for (index, point) in points.iter().enumerate() {
             budget.start_query();
             budget.tick(1)?;

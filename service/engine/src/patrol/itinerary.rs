@@ -90,7 +90,9 @@ fn closed_walk(
     mut choices_after: impl FnMut(usize, &mut Budget) -> Result<Vec<usize>, Interrupted>,
 ) -> Result<Vec<usize>, Interrupted> {
     let wanted = count.saturating_mul(LEGS_PER_POINT).clamp(MIN_LEGS, MAX_LEGS);
-    let (mut walk, mut here, mut closes_at) = (Vec::new(), 0, 0);
+    let mut walk = Vec::new();
+    let mut here = 0;
+    let mut closes_at = 0;
     while walk.len() < wanted {
         charge_scan(count, budget)?;
         walk.push(here);

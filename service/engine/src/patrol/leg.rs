@@ -34,7 +34,8 @@ impl Leg {
             let link = path.links.binary_search_by_key(&segment, |link| link.segment);
             link.is_ok_and(|link| path.links[link].surface == Surface::Teleport)
         };
-        let (mut segments, mut walked) = (Vec::new(), 0.0);
+        let mut segments = Vec::new();
+        let mut walked = 0.0;
         for (index, pair) in path.points.windows(2).enumerate() {
             let (direction, length) = (pair[1] - pair[0]).normalize_and_length();
             if length > 1e-9 && !is_teleport(index) {

@@ -80,7 +80,7 @@ pub struct Waypoint {
     pub facing: Option<f64>,
     /// Units a second on the way to this point.
     pub speed: Option<f64>,
-    /// What it is to the random orders.
+    /// How the random orders treat it.
     pub role: Role,
 }
 

@@ -120,12 +120,14 @@ pub struct Patrol {
 impl Patrol {
     /// Draws the cycle and times it. Only the legs that `course` does not know yet are searched for.
     pub fn plan(course: &Course, site: &Site, pace: Pace, budget: &mut Budget) -> Result<Self, PlanError> {
-        let (route, points) = (&course.route, course.route.points());
+        let route = &course.route;
+        let points = course.route.points();
         let mut rng = seeded(pace.seed);
         let visits = itinerary::draw(course, site, &mut rng, budget)?;
         let repeats = route.order() != Order::Once;
 
-        let (mut stages, mut clock) = (Vec::with_capacity(visits.len()), 0.0);
+        let mut stages = Vec::with_capacity(visits.len());
+        let mut clock = 0.0;
         for (index, visit) in visits.iter().enumerate() {
             let point = &points[visit.point];
             let next = visits.get(index + 1).or(repeats.then_some(&visits[0])).map(|next| next.point);

@@ -69,11 +69,13 @@ impl Volley {
         rng: &mut Rng,
         budget: &mut Budget,
     ) -> Result<Projectile, Interrupted> {
-        let (caster, other) = (&self.source, &self.targets[target]);
+        let caster = &self.source;
+        let other = &self.targets[target];
         let (from, to) = if self.target_mode.hits_caster() { (other, caster) } else { (caster, other) };
         let deals_blow = self.cluster.every_member_hits || member + 1 == self.cluster.count;
         let arrival = if deals_blow { Ending::Hit } else { Ending::Spent };
-        let (frame, tick_ms) = (self.up_axis.frame(), u64::from(self.tick_ms.get()));
+        let frame = self.up_axis.frame();
+        let tick_ms = u64::from(self.tick_ms.get());
         let tick = tick_ms as f64 / 1000.0;
 
         let mut launch_ms = self.cluster.delay_ms(member);

@@ -19,7 +19,8 @@ pub(super) fn shorten(
     let Some(&goal) = route.points.last() else { return Ok(()) };
     let mut to_walk = route.length() - query.stop_distance;
     for segment in 0..route.points.len() - 1 {
-        let (from, to) = (route.points[segment], route.points[segment + 1].point);
+        let from = route.points[segment];
+        let to = route.points[segment + 1].point;
         let length = from.point.distance(to);
         let first = if to_walk > 0.0 { to_walk / length } else { 0.0 };
         to_walk -= length;

@@ -59,7 +59,7 @@ pub enum RegionKind {
 /// A box that a task names.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TaskRegion<'a> {
-    /// What it is for.
+    /// What the task uses it for.
     pub kind: RegionKind,
     /// One corner.
     pub min: GameVec,
@@ -111,7 +111,7 @@ impl<'a> Lookup<'a> {
 /// One place where the target may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Candidate<'a> {
-    /// Who says so.
+    /// The table or the live object that gives this place.
     pub source: Source,
     /// Empty if neither the source nor the lookup names one.
     pub map: &'a str,

@@ -51,7 +51,8 @@ impl Body {
     /// Turns and banks towards `direction`. Returns the angle to it from before the turn.
     pub(super) fn steer(&mut self, direction: DVec3, tuning: &Tuning, seconds: f64) -> f64 {
         let direction = if direction.length() < NEGLIGIBLE { self.nose } else { direction };
-        let (angle, before) = (self.angle_to(direction), self.nose);
+        let angle = self.angle_to(direction);
+        let before = self.nose;
         let turned = self.turn(direction, tuning, seconds);
         // A turn that is straight up or down has no side to lean to, whatever rounding says.
         let sideways = before.cross(self.nose).y;

@@ -9,9 +9,9 @@ use crate::geometry::rounded;
 pub(super) struct Course {
     /// At least two.
     points: Vec<DVec3>,
-    /// Of each point.
+    /// The distance of each point along the path.
     distances: Vec<f64>,
-    /// Of the agent.
+    /// The agent's distance along the path.
     travelled: f64,
 }
 
@@ -82,7 +82,8 @@ impl Course {
 
     fn at(&self, distance: f64) -> DVec3 {
         let segment = self.segment(distance);
-        let (start, end) = (self.distances[segment], self.distances[segment + 1]);
+        let start = self.distances[segment];
+        let end = self.distances[segment + 1];
         if distance >= end {
             return self.points[segment + 1];
         }

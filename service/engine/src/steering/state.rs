@@ -31,7 +31,7 @@ pub enum FlightStatus {
 pub struct FlightState {
     /// The visible position.
     pub position: DVec3,
-    /// Of the visible position.
+    /// The velocity of the visible position.
     pub velocity: DVec3,
     /// Turns +X to the nose and +Y to the top, bank included.
     pub orientation: DQuat,
@@ -43,7 +43,7 @@ pub struct FlightState {
     pub path_position: Option<DVec3>,
     /// The distance along that segment. It keeps steps that are too small to change a rounded `path_position`.
     pub path_progress: f64,
-    /// Of the path position.
+    /// The speed of the path position.
     pub path_speed: f64,
     /// Whether `path` is a direct move, which is not checked against the map.
     pub direct: bool,

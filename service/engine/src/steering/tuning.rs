@@ -79,7 +79,7 @@ impl Tuning {
         .try_for_each(|(field, value, (range, problem))| require(range.contains(&value), field, problem))
     }
 
-    /// From cruising speed to rest.
+    /// The distance needed to brake from cruising speed to rest.
     pub(super) fn braking_distance(&self) -> f64 {
         self.speed.powi(2) / (2.0 * self.deceleration)
     }

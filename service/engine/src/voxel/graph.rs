@@ -3,7 +3,7 @@
 use super::VoxelError;
 use super::boxes::volume;
 use super::margin::Margin;
-use super::tree::{ROOT, Tree};
+use super::tree::{BoxTree, ROOT};
 use crate::geometry::Bounds;
 
 /// The most shared faces in a map.
@@ -19,7 +19,7 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new(tree: &Tree, margin: Margin) -> Result<Self, VoxelError> {
+    pub(super) fn new(tree: &BoxTree, margin: Margin) -> Result<Self, VoxelError> {
         let portals = portals(tree, margin)?;
         let mut starts = vec![0; tree.box_count() as usize + 1];
         for &free_box in portals.as_flattened() {
@@ -53,7 +53,7 @@ impl Graph {
     }
 
     /// The component with the most volume inside `bounds`.
-    pub(super) fn roomiest_component(&self, tree: &Tree, bounds: &Bounds) -> Option<u32> {
+    pub(super) fn roomiest_component(&self, tree: &BoxTree, bounds: &Bounds) -> Option<u32> {
         let mut volumes = vec![0.0; self.component_bounds.len()];
         for (free_box, &component) in (0..).zip(&self.components) {
             volumes[component as usize] += volume(&tree.bounds(free_box).overlap(*bounds));
@@ -66,7 +66,7 @@ impl Graph {
         numbers * size_of::<u32>() + self.component_bounds.capacity() * size_of::<Bounds>()
     }
 
-    fn label_components(&mut self, tree: &Tree) {
+    fn label_components(&mut self, tree: &BoxTree) {
         const UNLABELLED: u32 = u32::MAX;
         let mut components = vec![UNLABELLED; tree.box_count() as usize];
         let mut pending = Vec::new();
@@ -74,7 +74,8 @@ impl Graph {
             if components[seed as usize] != UNLABELLED {
                 continue;
             }
-            let (label, mut bounds) = (self.component_bounds.len() as u32, Bounds::EMPTY);
+            let label = self.component_bounds.len() as u32;
+            let mut bounds = Bounds::EMPTY;
             components[seed as usize] = label;
             pending.push(seed);
             while let Some(free_box) = pending.pop() {
@@ -92,7 +93,7 @@ impl Graph {
 }
 
 /// Each pair of boxes that share a face, once.
-fn portals(tree: &Tree, margin: Margin) -> Result<Vec<[u32; 2]>, VoxelError> {
+fn portals(tree: &BoxTree, margin: Margin) -> Result<Vec<[u32; 2]>, VoxelError> {
     let mut portals = Vec::new();
     for free_box in 0..tree.box_count() {
         let bounds = tree.bounds(free_box);

@@ -135,7 +135,8 @@ impl VoxelGrid {
         let end = xs.end;
         xs.step_by(64).map(move |x| {
             let first = UVec3::new(x, y, z);
-            let (bits, wanted) = (self.bits(first), low_bits((end - x).min(64)));
+            let bits = self.bits(first);
+            let wanted = low_bits((end - x).min(64));
             (first, bits & wanted, !bits & wanted)
         })
     }

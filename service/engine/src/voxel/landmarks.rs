@@ -9,7 +9,7 @@ use glam::Vec3A;
 use rustc_hash::FxHashMap;
 
 use super::graph::Graph;
-use super::tree::Tree;
+use super::tree::BoxTree;
 use crate::geometry::Bounds;
 use crate::queued::Queued;
 
@@ -22,7 +22,7 @@ const MIN_WIDTHS: f32 = 3.0;
 
 /// The distances of a search's target from the landmarks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Guide([f32; LANDMARKS]);
+pub(super) struct LandmarkDistances([f32; LANDMARKS]);
 
 #[derive(Debug)]
 pub(super) struct Landmarks {
@@ -33,7 +33,7 @@ pub(super) struct Landmarks {
 }
 
 impl Landmarks {
-    pub(super) fn new(tree: &Tree, graph: &Graph) -> Self {
+    pub(super) fn new(tree: &BoxTree, graph: &Graph) -> Self {
         let mut boxes: Vec<u32> = (0..tree.box_count()).collect();
         boxes.sort_by_key(|&free_box| graph.component(free_box));
         let mut landmarks = Self { distances: Vec::new(), least_distances: FxHashMap::default() };
@@ -52,14 +52,21 @@ impl Landmarks {
         landmarks
     }
 
-    /// A guide to the box `to`, if that is far enough from the box `from`. Both are in `component`.
-    pub(super) fn guide(&self, tree: &Tree, component: u32, from: u32, to: u32) -> Option<Guide> {
+    /// The distances of the box `to`, if that is far enough from the box `from`. Both are in `component`.
+    pub(super) fn landmark_distances(
+        &self,
+        tree: &BoxTree,
+        component: u32,
+        from: u32,
+        to: u32,
+    ) -> Option<LandmarkDistances> {
         let least = *self.least_distances.get(&component)?;
-        Some(Guide(self.distances[to as usize])).filter(|guide| self.estimate(guide, tree, from) >= least)
+        Some(LandmarkDistances(self.distances[to as usize]))
+            .filter(|landmark_distances| self.estimate(landmark_distances, tree, from) >= least)
     }
 
     /// About the least length of a path from anywhere in `free_box` to the target.
-    pub(super) fn estimate(&self, Guide(target): &Guide, tree: &Tree, free_box: u32) -> f32 {
+    pub(super) fn estimate(&self, LandmarkDistances(target): &LandmarkDistances, tree: &BoxTree, free_box: u32) -> f32 {
         let across = width(tree, free_box);
         let bounds = self.distances[free_box as usize].iter().zip(target);
         bounds.map(|(here, target)| (here - target).max(target - here - across)).fold(0.0, f32::max)
@@ -87,7 +94,7 @@ impl Landmarks {
     }
 }
 
-fn width(tree: &Tree, free_box: u32) -> f32 {
+fn width(tree: &BoxTree, free_box: u32) -> f32 {
     let corners = tree.corners(free_box);
     corners.min.distance(corners.max)
 }
@@ -104,7 +111,7 @@ impl Arrival {
 
 /// Dijkstra's search, entering each box at the nearest point of the shared face.
 struct Flood<'a> {
-    tree: &'a Tree,
+    tree: &'a BoxTree,
     graph: &'a Graph,
     arrivals: Vec<Arrival>,
 }
@@ -115,7 +122,8 @@ impl Flood<'_> {
         self.arrivals[source as usize] = Arrival { entry, distance: 0.0 };
         let mut open = BinaryHeap::from([Queued::new(0.0, source)]);
         while let Some(queued) = open.pop() {
-            let (free_box, here) = (queued.item(), self.arrivals[queued.item() as usize]);
+            let free_box = queued.item();
+            let here = self.arrivals[queued.item() as usize];
             if queued.cost() != here.distance {
                 continue;
             }

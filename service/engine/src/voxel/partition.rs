@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::boxes::halves;
 use super::grid::{Block, Survey};
 use super::margin::Margin;
-use super::tree::{Node, ROOT, Tree, WORLD};
+use super::tree::{BoxTree, Node, ROOT, WORLD};
 use super::{PlacedGrid, VoxelError};
 use crate::geometry::Bounds;
 
@@ -16,10 +16,14 @@ const MAX_NODES: usize = 24_000_000;
 const MIN_SLAB: f64 = 0.15;
 
 /// Builds the tree. With `extents`, only space inside one of them can be free.
-pub(super) fn partition(grids: &[PlacedGrid], extents: Option<&[Bounds]>, margin: Margin) -> Result<Tree, VoxelError> {
+pub(super) fn partition(
+    grids: &[PlacedGrid],
+    extents: Option<&[Bounds]>,
+    margin: Margin,
+) -> Result<BoxTree, VoxelError> {
     let mut builder = Builder { extents, margin, nodes: vec![Node::Solid], boxes: Vec::new() };
     builder.nodes[ROOT as usize] = builder.divide_between_grids(&WORLD, &grids.iter().collect::<Vec<_>>())?;
-    Ok(Tree::new(builder.nodes, builder.boxes))
+    Ok(BoxTree::new(builder.nodes, builder.boxes))
 }
 
 /// A plane across an axis.
@@ -76,7 +80,8 @@ impl Builder<'_> {
         for axis in 0..3 {
             let (min, max) = (block.min[axis], block.max[axis]);
             let mut offer = |is_slab: bool, thickness: u32, index: u32| {
-                let (rank, cut) = ((is_slab, thickness), (axis, grid.plane(axis, index)));
+                let rank = (is_slab, thickness);
+                let cut = (axis, grid.plane(axis, index));
                 if min < index && index < max && best.is_none_or(|(best, _)| rank > best) {
                     best = self.leaves_room(bounds, cut).then_some((rank, cut)).or(best);
                 }
@@ -100,7 +105,8 @@ impl Builder<'_> {
         (axis, plane): Cut,
         mut divide: impl FnMut(&mut Self, &Bounds) -> Result<Node, VoxelError>,
     ) -> Result<Node, VoxelError> {
-        let (plane, low) = (plane as f32, self.nodes.len());
+        let plane = plane as f32;
+        let low = self.nodes.len();
         if low >= MAX_NODES {
             return Err(VoxelError::TooIntricate("the free space"));
         }

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::cells::Cells;
-use super::front::{Front, with_front};
+use super::search::{Searcher, with_searcher};
 use super::sight::Sight;
+use super::view::View;
 use super::{Voxels, margin, snap, tighten};
 use crate::budget::{Budget, Stop};
 use crate::space::{Filter, Found, Location, Route, Search, Shape};
@@ -37,7 +37,7 @@ pub(super) fn find(voxels: &Voxels, search: &Search, filter: &Filter, budget: &m
     let trail = if sight.cost(start.point, end.point) <= direct && sight.is_clear(start.point, end.point, budget)? {
         Trail::Complete(vec![start.point, end.point])
     } else {
-        with_front(|front| Explorer { voxels, search, end, filter, front }.explore(budget))?
+        with_searcher(|searcher| Explorer { voxels, search, end, filter, searcher }.explore(budget))?
     };
     let (complete, points) = match trail {
         Trail::Complete(points) => (connected, points),
@@ -56,15 +56,16 @@ struct Explorer<'a> {
     search: &'a Search,
     end: Location,
     filter: &'a Filter,
-    front: &'a mut Front,
+    searcher: &'a mut Searcher,
 }
 
 impl Explorer<'_> {
     fn explore(&mut self, budget: &mut Budget) -> Result<Trail, Stop> {
         let Self { voxels, search, end, filter, .. } = *self;
-        let cells = |scale| Cells::new(voxels, filter, [search.start.point, end.point]).scaled(scale);
+        let cells = |scale| View::new(voxels, filter, [search.start.point, end.point]).scaled(scale);
         let has_spheres = filter.obstacles().any(|shape| matches!(shape, Shape::Sphere(_)));
-        let (mut scale, mut trail) = (1.0, self.attempt(cells(1.0), search.allow_partial, budget)?);
+        let mut scale = 1.0;
+        let mut trail = self.attempt(cells(1.0), search.allow_partial, budget)?;
         for finer in FINER_SCALES {
             if !has_spheres
                 || matches!(trail, Trail::Complete(_))
@@ -77,37 +78,38 @@ impl Explorer<'_> {
         Ok(trail)
     }
 
-    fn attempt(&mut self, mut cells: Cells, allow_partial: bool, budget: &mut Budget) -> Result<Trail, Stop> {
+    fn attempt(&mut self, mut cells: View, allow_partial: bool, budget: &mut Budget) -> Result<Trail, Stop> {
         let Self { voxels, search, end, .. } = *self;
-        let (start, front) = (search.start, &mut *self.front);
+        let start = search.start;
+        let searcher = &mut *self.searcher;
         let has_obstacles = self.filter.has_obstacles();
         let [first, last] = [start, end].map(|location| cells.locate(location.node as u32, location.point));
         // A partial route may end anywhere, so its leash says nothing about where it can go.
         let leash = search.max_length.filter(|_| !(allow_partial && has_obstacles));
-        let search_forward = |front: &mut Front, cells: &mut Cells, limit, budget: &mut Budget| {
-            front.begin(first, start.point, end.point);
-            front.keep_within(leash);
-            front.inform(voxels.guide(start, end), cells.toll(end.point));
-            front.run_to(last, limit, cells, budget)
+        let search_forward = |searcher: &mut Searcher, cells: &mut View, limit, budget: &mut Budget| {
+            searcher.begin(first, start.point, end.point);
+            searcher.keep_within(leash);
+            searcher.inform(voxels.landmark_distances(start, end), cells.surcharge(end.point));
+            searcher.run_to(last, limit, cells, budget)
         };
 
         let patience = if has_obstacles && !allow_partial { POCKET_EXPANSIONS } else { usize::MAX };
-        let mut arrived = search_forward(front, &mut cells, patience, budget)?;
+        let mut arrived = search_forward(searcher, &mut cells, patience, budget)?;
         if arrived.is_none() {
-            front.begin(last, end.point, start.point);
-            if front.run_to(first, POCKET_EXPANSIONS, &mut cells, budget)? == Some(false) {
+            searcher.begin(last, end.point, start.point);
+            if searcher.run_to(first, POCKET_EXPANSIONS, &mut cells, budget)? == Some(false) {
                 return Ok(Trail::Unreachable);
             }
-            arrived = search_forward(front, &mut cells, usize::MAX, budget)?;
+            arrived = search_forward(searcher, &mut cells, usize::MAX, budget)?;
         }
 
-        let trace = |(cell, end)| front.trace(cell, end, &cells, voxels.margin);
+        let trace = |(cell, end)| searcher.trace(cell, end, &cells, voxels.margin);
         Ok(if arrived == Some(true) {
             Trail::Complete(trace((last, end.point)))
-        } else if front.held_back {
+        } else if searcher.held_back {
             Trail::TooLong
         } else if allow_partial {
-            let nearest = snap::nearest_among(front.reached(), &cells, voxels.margin, search.goal.point, |_| true);
+            let nearest = snap::nearest_among(searcher.reached(), &cells, voxels.margin, search.goal.point, |_| true);
             nearest.map(trace).map_or(Trail::Unreachable, Trail::Partial)
         } else {
             Trail::Unreachable

@@ -6,10 +6,10 @@ use glam::DVec3;
 use rand::RngExt;
 
 use super::boxes::{distance, farthest_distance, halves, volume};
-use super::cells::{Cells, Kind};
-use super::front::with_front;
+use super::search::with_searcher;
 use super::sight::Sight;
 use super::tree::ROOT;
+use super::view::{Kind, View};
 use super::{Voxels, margin};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
@@ -35,7 +35,7 @@ pub(super) struct VolumeSampler<'a> {
     /// The usable parts of the region, each with the volume up to and including it.
     parts: Option<Vec<(Bounds, f64)>>,
     /// If obstacles limit what can be reached: the cells, and those that can be, in order.
-    reach: Option<(Cells<'a>, Vec<u32>)>,
+    reach: Option<(View<'a>, Vec<u32>)>,
 }
 
 impl<'a> VolumeSampler<'a> {
@@ -54,7 +54,7 @@ impl<'a> VolumeSampler<'a> {
             return Ok(sampler);
         }
         let focus = fenced_from.map_or(sampler.center(), |from| from.point);
-        let mut cells = Cells::around_obstacles(voxels, filter, 1.0, [focus; 2]);
+        let mut cells = View::around_obstacles(voxels, filter, 1.0, [focus; 2]);
         let mut usable = sampler.cells_in_region(&mut cells, budget)?;
         if let Some(from) = fenced_from {
             keep_reachable(&mut usable, &mut cells, from, sampler.center(), budget)?;
@@ -97,14 +97,15 @@ impl<'a> VolumeSampler<'a> {
     }
 
     fn is_open(&mut self, budget: &mut Budget) -> Result<bool, Interrupted> {
-        let (mut rng, mut usable) = (random::seeded(0), 0);
+        let mut rng = random::seeded(0);
+        let mut usable = 0;
         for _ in 0..PROBES {
             usable += usize::from(self.try_once(&mut rng, budget)?.is_some());
         }
         Ok(usable >= PROBES / 4)
     }
 
-    fn cells_in_region(&self, cells: &mut Cells, budget: &mut Budget) -> Result<Vec<u32>, Interrupted> {
+    fn cells_in_region(&self, cells: &mut View, budget: &mut Budget) -> Result<Vec<u32>, Interrupted> {
         let graph = &self.voxels.graph;
         let extent = self.component.map_or(self.extent, |it| self.extent.overlap(graph.component_bounds(it)));
         let in_region = |bounds: &Bounds| {
@@ -156,18 +157,18 @@ impl Sampler for VolumeSampler<'_> {
 /// Spreads from `from`, around `center` first, until each of `candidates` is reached or cannot be.
 fn keep_reachable(
     candidates: &mut Vec<u32>,
-    cells: &mut Cells,
+    cells: &mut View,
     from: Location,
     center: DVec3,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
     candidates.retain(|&cell| cells.is_passable(cell));
-    with_front(|front| {
-        front.begin(cells.locate(from.node as u32, from.point), from.point, center);
+    with_searcher(|searcher| {
+        searcher.begin(cells.locate(from.node as u32, from.point), from.point, center);
         for &cell in candidates.iter() {
-            while !front.has_reached(cell) && front.advance(cells, budget)?.is_some() {}
+            while !searcher.has_reached(cell) && searcher.advance(cells, budget)?.is_some() {}
         }
-        candidates.retain(|&cell| front.has_reached(cell));
+        candidates.retain(|&cell| searcher.has_reached(cell));
         Ok(())
     })
 }

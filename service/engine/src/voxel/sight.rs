@@ -4,12 +4,12 @@ use glam::DVec3;
 
 use super::Voxels;
 use super::margin::Margin;
-use super::tree::{Node, ROOT, Tree};
+use super::tree::{BoxTree, Node, ROOT};
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::mean_cost;
 use crate::space::{Filter, Shape};
 
-/// Tree nodes or shapes tested in a tick of the budget.
+/// BoxTree nodes or shapes tested in a tick of the budget.
 const TESTS_PER_TICK: u32 = 16;
 
 /// Where a segment first comes too near something.
@@ -22,7 +22,7 @@ pub(super) struct Hit {
 /// Tests segments, keeping a share of the margin from everything. A segment therefore cannot slip between two
 /// solids that touch only at an edge or a corner.
 pub(super) struct Sight<'a> {
-    tree: &'a Tree,
+    tree: &'a BoxTree,
     margin: Margin,
     share: f64,
     obstacles: Vec<Shape>,
@@ -134,7 +134,7 @@ impl Face {
 }
 
 struct Sweep<'a, const FIRST: bool> {
-    tree: &'a Tree,
+    tree: &'a BoxTree,
     axes: [Axis; 3],
     hit: Option<Span>,
     tests: u32,

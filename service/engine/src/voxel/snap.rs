@@ -7,12 +7,12 @@ use glam::DVec3;
 
 use super::Voxels;
 use super::boxes::{distance, halves, nearest_point};
-use super::cells::{Cells, Kind, SHAPE_CLEARANCE};
-use super::cost::Toll;
-use super::front::with_front;
+use super::cost::Surcharge;
 use super::margin::{self, Margin};
+use super::search::with_searcher;
 use super::sight::{Sight, outward};
 use super::tree::{Node, ROOT, WORLD};
+use super::view::{Kind, SHAPE_CLEARANCE, View};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::{Bounds, plan_distance};
 use crate::space::{Filter, Location, Shape, Snap};
@@ -43,15 +43,15 @@ pub(super) fn snap(
     let (Some(found), Some(from), true) = (found, from, has_obstacles) else { return Ok(found) };
 
     // Obstacles may have cut the component in two. Then the search has seen all that can be reached.
-    let mut cells = Cells::around_obstacles(voxels, filter, 1.0, [from.point, found.point]);
+    let mut cells = View::around_obstacles(voxels, filter, 1.0, [from.point, found.point]);
     let [first, last] = [from, found].map(|location| cells.locate(location.node as u32, location.point));
-    with_front(|front| {
-        front.begin(first, from.point, found.point);
-        front.inform(voxels.guide(from, found), Toll::default());
-        if front.run_to(last, usize::MAX, &mut cells, budget)? == Some(true) {
+    with_searcher(|searcher| {
+        searcher.begin(first, from.point, found.point);
+        searcher.inform(voxels.landmark_distances(from, found), Surcharge::default());
+        if searcher.run_to(last, usize::MAX, &mut cells, budget)? == Some(true) {
             return Ok(Some(found));
         }
-        Ok(nearest_among(front.reached(), &cells, voxels.margin, point, in_range)
+        Ok(nearest_among(searcher.reached(), &cells, voxels.margin, point, in_range)
             .map(|(_, point)| voxels.location(point)))
     })
 }
@@ -69,7 +69,7 @@ pub(super) fn nearest_in_component(
 /// The point nearest `point` in any of `candidates`, with its cell.
 pub(super) fn nearest_among(
     candidates: impl Iterator<Item = u32>,
-    cells: &Cells,
+    cells: &View,
     margin: Margin,
     point: DVec3,
     in_range: impl Fn(DVec3) -> bool,
@@ -126,9 +126,10 @@ impl Finder<'_> {
         if self.is_usable(point, budget)? {
             return Ok(Some(voxels.location(point)));
         }
-        let mut cells = Cells::around_obstacles(voxels, filter, SHAPE_CLEARANCE, [point; 2]);
+        let mut cells = View::around_obstacles(voxels, filter, SHAPE_CLEARANCE, [point; 2]);
         let extent = self.component.map_or(WORLD, |component| voxels.graph.component_bounds(component));
-        let (mut leads, mut queue) = (Vec::new(), BinaryHeap::new());
+        let mut leads = Vec::new();
+        let mut queue = BinaryHeap::new();
         let mut fresh = vec![Lead::Node(ROOT, WORLD)];
         for exit in self.ways_out_of_spheres() {
             fresh.extend(self.is_usable(exit, budget)?.then_some(Lead::Point(exit)));

@@ -44,9 +44,12 @@ impl Tightener<'_> {
         for pair in points.windows(2) {
             costs.push(costs[costs.len() - 1] + self.sight.cost(pair[0], pair[1]));
         }
-        let (mut kept, mut from) = (vec![points[0]], 0);
+        let mut kept = vec![points[0]];
+        let mut from = 0;
         while from + 1 < points.len() {
-            let (mut seen, mut hidden, mut next) = (from + 1, points.len(), points.len() - 1);
+            let mut seen = from + 1;
+            let mut hidden = points.len();
+            let mut next = points.len() - 1;
             if from == 0 {
                 // The ends were tried before the search.
                 next = seen.midpoint(hidden);
@@ -71,7 +74,9 @@ impl Tightener<'_> {
     fn move_corners(&mut self, points: &[DVec3]) -> Result<Vec<DVec3>, Interrupted> {
         let mut moved = vec![points[0]];
         for pair in points[1..].windows(2) {
-            let (before, mut corner, after) = (moved[moved.len() - 1], pair[0], pair[1]);
+            let before = moved[moved.len() - 1];
+            let mut corner = pair[0];
+            let after = pair[1];
             if self.fits(&[before, after], self.cost(&[before, corner, after]) * (1.0 + ROUNDING))? {
                 continue;
             }

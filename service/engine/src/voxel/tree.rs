@@ -27,12 +27,12 @@ pub(super) enum Node {
 }
 
 #[derive(Debug)]
-pub(super) struct Tree {
+pub(super) struct BoxTree {
     nodes: Vec<Node>,
     boxes: Vec<[Vec3; 2]>,
 }
 
-impl Tree {
+impl BoxTree {
     pub(super) fn new(mut nodes: Vec<Node>, mut boxes: Vec<[Vec3; 2]>) -> Self {
         nodes.shrink_to_fit();
         boxes.shrink_to_fit();
@@ -64,7 +64,8 @@ impl Tree {
 
     /// The free box that holds `point`, if it is free.
     pub(super) fn locate(&self, point: DVec3) -> Option<u32> {
-        let (point, mut node) = (point.to_array(), ROOT);
+        let point = point.to_array();
+        let mut node = ROOT;
         loop {
             match self.node(node) {
                 Node::Solid => return None,

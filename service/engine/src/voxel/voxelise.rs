@@ -29,7 +29,8 @@ const TOUCH: f64 = 1e-7;
 ///
 /// The default size is 0.5, made finer for a small model and coarser for a large one.
 pub fn voxelise(triangles: &Triangles, voxel_size: Option<f64>) -> Result<PlacedGrid, VoxelError> {
-    let (bounds, extent) = (triangles.bounds(), Extent::of(triangles));
+    let bounds = triangles.bounds();
+    let extent = Extent::of(triangles);
     let voxel_size = voxel_size.unwrap_or_else(|| default_size(&bounds, &extent));
     check_voxel_size(voxel_size)?;
     let mut grid = VoxelGrid::new(grid_size(&bounds, voxel_size).as_u64vec3().to_array())?;

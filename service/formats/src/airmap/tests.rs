@@ -1,7 +1,7 @@
 use waypost_engine::geometry::Bounds;
 
 use super::*;
-use crate::folder::MemoryFolder;
+use crate::testing::MemoryFolder;
 
 /// Tile 1 is the north-west one of four.
 const TREE: &str = "airmap/1.octr";

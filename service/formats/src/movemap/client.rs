@@ -77,7 +77,8 @@ fn place(
     for ((corner, set), Placed { file, min, .. }) in sets.iter_mut().zip(placed) {
         let cells: DVec2 = (min - first_tile).as_dvec2() * TILE / cell_size;
         if set.extent.cell_size != extent.cell_size || !cells.abs_diff_eq(cells.round(), 0.01) {
-            let (own, other) = (set.extent.cell_size, &placed[0].file);
+            let own = set.extent.cell_size;
+            let other = &placed[0].file;
             return Err(ReadError::new(
                 file,
                 format_args!("its cells of {own} m do not line up with those of {other}"),

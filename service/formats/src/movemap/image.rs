@@ -53,7 +53,8 @@ impl std::fmt::Display for Extent {
 
 /// The header's last field says how much follows, which exposes a half-copied file.
 fn check_body_size(cursor: &mut Cursor) -> Result<(), ReadError> {
-    let (expected, present) = (cursor.u32("the body size")? as usize, cursor.rest().len());
+    let expected = cursor.u32("the body size")? as usize;
+    let present = cursor.rest().len();
     if expected != present {
         return Err(cursor.error(format_args!("cut short or damaged: the body has {present} of {expected} bytes")));
     }
@@ -133,7 +134,8 @@ impl BlockImage {
 
     /// Metres above the terrain at a cell of the image.
     pub(super) fn raised(&self, cell: UVec2) -> f64 {
-        let (block, within) = (cell >> self.exponent, cell & ((1 << self.exponent) - 1));
+        let block = cell >> self.exponent;
+        let within = cell & ((1 << self.exponent) - 1);
         let value = match usize::try_from(self.index[(block.y * self.blocks_across + block.x) as usize]) {
             Ok(stored) => {
                 self.values[(stored << (2 * self.exponent)) + (within.y << self.exponent | within.x) as usize]

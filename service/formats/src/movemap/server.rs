@@ -32,7 +32,9 @@ pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Resul
     let open_tile = options.open_missing_tiles.then(|| Bitmap::from_fn(extent.size.x, extent.size.y, |_, _| true));
     let open_tile = open_tile.transpose().map_err(in_conf)?;
 
-    let (mut present, mut missing, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut present = Vec::new();
+    let mut missing = Vec::new();
+    let mut warnings = Vec::new();
     let mut raised = Vec::new();
     for tile in tiling.tiles() {
         let number = tiling.number(tile);

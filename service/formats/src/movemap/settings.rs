@@ -20,7 +20,8 @@ struct Entry {
 /// The keys that come before any `[name]`, and the named sections. Lines of any other form are comments.
 pub(crate) fn read_sections(file: &str, bytes: &[u8]) -> (Section, Vec<Section>) {
     let section = |name: &str| Section { file: file.to_owned(), name: name.trim().to_lowercase(), entries: Vec::new() };
-    let (mut unnamed, mut named) = (section(""), Vec::new());
+    let mut unnamed = section("");
+    let mut named = Vec::new();
     for (line, text) in text::lines(&text::decode(bytes)) {
         let text = text.split([';', '#']).next().unwrap_or_default().trim();
         if let Some((name, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {

@@ -137,7 +137,8 @@ impl Terrain {
 fn read_tile(file: &str, bytes: &[u8], terrain: &Terrain, tiling: Tiling) -> Result<Vec<f32>, ReadError> {
     let (across, down) = (u128::from(terrain.squares.0) + 1, u128::from(terrain.squares.1) + 1);
     if bytes.len() as u128 != across * down * 4 {
-        let (present, expected) = (bytes.len(), across * down * 4);
+        let present = bytes.len();
+        let expected = across * down * 4;
         let cause = format!(
             "cut short, or not of the size that gs.conf gives: it has {present} bytes, \
              and {across} x {down} heights take {expected}"

@@ -11,7 +11,8 @@ use waypost_engine::space::{Filter, Space};
 
 use super::MoveMap;
 use crate::ReadError;
-use crate::folder::{Folder, MemoryFolder};
+use crate::folder::Folder;
+use crate::testing::MemoryFolder;
 
 fn heights(map: &MoveMap, x: f64, z: f64) -> Vec<f64> {
     map.grid.heights(dvec3(x, 0.0, z)).into_iter().map(|height| (height * 1000.0).round() / 1000.0).collect()

@@ -107,7 +107,8 @@ fn block_image(size: UVec2, raised: impl Fn(u32, u32) -> f32) -> Vec<u8> {
     let blocks = size.map(|cells| cells.div_ceil(side));
     let value =
         |cell: UVec2| if cell.cmplt(size).all() { f64::from(raised(cell.x, cell.y)) / HEIGHT_UNIT } else { 0.0 };
-    let (mut index, mut stored) = (Vec::new(), Vec::new());
+    let mut index = Vec::new();
+    let mut stored = Vec::new();
     for block in cells(blocks) {
         let values = cells(UVec2::splat(side)).map(|cell| value(block * side + cell).round() as i16);
         let bytes: Vec<_> = values.flat_map(i16::to_le_bytes).collect();

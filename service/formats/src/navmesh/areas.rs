@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use waypost_engine::mesh::Terrain;
+use waypost_engine::mesh::AreaType;
 use waypost_engine::space::Surface::{self, Door, Ground, Jump, Lava, Other, Road, Slime, Steep, Teleport, Water};
 
 /// The World of Warcraft server whose generator made a set of mmaps.
@@ -136,7 +136,7 @@ impl Scheme {
     }
 
     /// What a polygon is, or `None` if it is switched off.
-    pub(super) fn ground(self, mark: Mark) -> Option<Terrain> {
+    pub(super) fn ground(self, mark: Mark) -> Option<AreaType> {
         let is_off = match self {
             Self::EqEmu => mark.area == EQEMU_DISABLED.area || mark.flags == EQEMU_DISABLED.flags,
             Self::RecastDemo => mark.flags & RECAST_DISABLED != 0,
@@ -145,22 +145,22 @@ impl Scheme {
         // Warcraft servers go by flags. The others price by area.
         let by_area = matches!(self, Self::EqEmu | Self::RecastDemo);
         let row = self.rows().iter().find(|row| if by_area { row.0 == mark.area } else { row.1 == mark.flags });
-        let terrain = row.map_or(Terrain::of(Other), |&(_, _, surface, cost)| Terrain { surface, cost });
-        (mark.flags != 0 && !is_off).then_some(terrain)
+        let area_type = row.map_or(AreaType::of(Other), |&(_, _, surface, cost)| AreaType { surface, cost });
+        (mark.flags != 0 && !is_off).then_some(area_type)
     }
 
     /// What an off-mesh connection is, or `None` if it is switched off.
-    pub(super) fn connection(self, mark: Mark) -> Option<Terrain> {
+    pub(super) fn connection(self, mark: Mark) -> Option<AreaType> {
         let surface = if self == Self::EqEmu && mark.flags & EQEMU_PORTAL != 0 { Teleport } else { Jump };
-        self.ground(mark).map(|terrain| Terrain { surface, ..terrain })
+        self.ground(mark).map(|area_type| AreaType { surface, ..area_type })
     }
 
-    /// How to mark `terrain`: as plain ground, if the scheme has no number for it.
-    pub(super) fn mark(self, terrain: Option<Terrain>) -> Mark {
-        let Some(terrain) = terrain else { return Mark { area: 0, flags: 0 } };
-        let alike = || self.rows().iter().filter(|row| row.2 == terrain.surface);
+    /// How to mark `area_type`: as plain ground, if the scheme has no number for it.
+    pub(super) fn mark(self, area_type: Option<AreaType>) -> Mark {
+        let Some(area_type) = area_type else { return Mark { area: 0, flags: 0 } };
+        let alike = || self.rows().iter().filter(|row| row.2 == area_type.surface);
         let (area, flags, ..) =
-            *alike().find(|row| row.3 == terrain.cost).or(alike().next()).unwrap_or(&self.rows()[0]);
+            *alike().find(|row| row.3 == area_type.cost).or(alike().next()).unwrap_or(&self.rows()[0]);
         Mark { area, flags }
     }
 }

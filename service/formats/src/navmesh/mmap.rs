@@ -72,7 +72,8 @@ fn read_tile(file: &str, bytes: &[u8]) -> Result<(StoredTile, u32), ReadError> {
         return Err(cursor.error("not a .mmtile file: it has no MMAP header"));
     }
     tile::check_version(cursor.u32("the Detour version")?).map_err(|cause| cursor.error(cause))?;
-    let (version, size) = (cursor.u32("the mmap version")?, cursor.u32("the tile's length")? as usize);
+    let version = cursor.u32("the mmap version")?;
+    let size = cursor.u32("the tile's length")? as usize;
     // Servers number their versions privately, so the header's length is taken from the tile's.
     match bytes.len().checked_sub(size) {
         Some(header) if header >= MIN_HEADER_SIZE && bytes[header..].starts_with(tile::MAGIC) => {
@@ -137,7 +138,7 @@ impl MmapReader {
             (_, None, _) => None,
         };
         let warning = doubt.map(|(mark @ Mark { area, flags }, why, advice)| {
-            let surface = scheme.ground(mark).map_or(String::new(), |terrain| format!("{:?}", terrain.surface));
+            let surface = scheme.ground(mark).map_or(String::new(), |area_type| format!("{:?}", area_type.surface));
             let surface = surface.to_uppercase();
             format!(
                 "{file}: polygons have area {area} and flags {flags:#x}, {why}, and are taken as {surface}; \

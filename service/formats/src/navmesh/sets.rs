@@ -36,16 +36,6 @@ pub fn read_mset(file: &str, bytes: &[u8]) -> Result<NavMesh, ReadError> {
     Set::split(mset_body(file, bytes)?)?.assemble(file, Scheme::RecastDemo)
 }
 
-/// The bytes of each tile in a `.nav` or MSET file, for giving to Detour itself.
-pub fn detour_tiles(file: &str, bytes: &[u8]) -> Result<Vec<Vec<u8>>, ReadError> {
-    let copy = |set: Set| set.tiles.into_iter().map(<[u8]>::to_vec).collect();
-    if recognises_nav(bytes) {
-        Set::split(Cursor::new(file, &inflate(file, bytes)?)).map(copy)
-    } else {
-        Set::split(mset_body(file, bytes)?).map(copy)
-    }
-}
-
 fn inflate(file: &str, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
     let mut cursor = Cursor::new(file, bytes);
     if !cursor.eat(NAV_MAGIC) {
@@ -55,7 +45,8 @@ fn inflate(file: &str, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
     if version != NAV_VERSION {
         return Err(cursor.error(format_args!("the version is {version}, and only version {NAV_VERSION} is read")));
     }
-    let (packed, size) = (cursor.u32("the compressed length")?, u64::from(cursor.u32("the inflated length")?));
+    let packed = cursor.u32("the compressed length")?;
+    let size = u64::from(cursor.u32("the inflated length")?);
     if size > MAX_INFLATED {
         return Err(cursor.error(format_args!("it claims to inflate to {size} bytes, over the limit of 512 MiB")));
     }

@@ -2,7 +2,7 @@ use glam::{DVec3, Vec3, dvec3, vec3};
 use rand::RngExt;
 use waypost_engine::budget::Budget;
 use waypost_engine::geometry::Sphere;
-use waypost_engine::mesh::{Agent, Connection, Corner, Neighbour, Polygon, Side, Terrain, Tile};
+use waypost_engine::mesh::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 use waypost_engine::query::{Path, PathOutcome, PathQuery, PathShape, RandomQuery, find_path, random_points};
 use waypost_engine::random::{Rng, seeded};
 use waypost_engine::space::Surface::{Ground, Jump, Lava, Road, Slime, Steep, Teleport, Water};
@@ -10,7 +10,7 @@ use waypost_engine::space::{Avoid, Filter, Ring, Shape, Space, Surface};
 
 use super::write::Width;
 use super::*;
-use crate::folder::MemoryFolder;
+use crate::testing::MemoryFolder;
 
 const AGENT: Agent = Agent { height: 2.0, radius: 0.5, climb: 1.0 };
 const SIZE: f32 = 10.0;
@@ -21,7 +21,7 @@ fn row(surfaces: &[Surface]) -> Vec<Tile> {
         let places = [(0.0, 0.0, 0.0), (0.0, 0.0, SIZE), (SIZE, 0.0, SIZE), (SIZE, 0.0, 0.0), (2.0, 1.5, 7.0)];
         let polygon = |corners: [(u32, Neighbour); 3], detail| Polygon {
             corners: corners.map(|(vertex, neighbour)| Corner { vertex, neighbour }).to_vec(),
-            terrain: Some(Terrain::of(surface)),
+            area_type: Some(AreaType::of(surface)),
             detail,
         };
         let [low, high] = [Side::LowX, Side::HighX].map(Neighbour::Border);
@@ -47,7 +47,7 @@ fn with_gap(link: Surface) -> Vec<Tile> {
     let mut tiles = row(&[Ground, Water, Ground, Ground, Ground]);
     tiles.remove(3);
     let (start, end) = (vec3(29.0, 0.0, 1.0), vec3(42.0, 0.0, 1.0));
-    tiles[2].connections.push(Connection { start, end, radius: 1.0, two_way: false, terrain: Terrain::of(link) });
+    tiles[2].connections.push(Connection { start, end, radius: 1.0, two_way: false, area_type: AreaType::of(link) });
     tiles
 }
 
@@ -80,7 +80,7 @@ fn every_container_gives_the_same_mesh() {
     let wide = write::mset_of_width(&tiles, AGENT, SIZE, Width::Wide);
     let (nav, narrow) = (write::nav(&tiles, AGENT, SIZE), write::mset(&tiles, AGENT, SIZE));
     assert!(recognises_nav(&nav) && recognises_mset(&wide) && !recognises_nav(&wide) && !recognises_mset(&nav));
-    assert_eq!(detour_tiles("a.bin", &narrow).unwrap()[2], write::tile(&tiles[2], AGENT));
+    assert_eq!(waypost_test_support::detour_tiles(&narrow)[2], write::tile(&tiles[2], AGENT));
     let mmap = read_mmap(&mmaps(&tiles, |tile| write::mmtile(tile, AGENT, Family::TrinityCore)), "001.mmap", None);
     for loaded in [read_nav("a.nav", &nav), read_mset("a.bin", &narrow), read_mset("a.bin", &wide), mmap] {
         let loaded = loaded.unwrap();
@@ -96,10 +96,10 @@ fn every_container_gives_the_same_mesh() {
 fn eqemu_has_its_own_costs_teleports_and_disabled_area() {
     let mesh = read_nav("a.nav", &write::nav(&with_gap(Teleport), AGENT, SIZE)).unwrap().mesh;
     assert_eq!(path(&mesh, dvec3(2.0, 0.0, 1.0), dvec3(48.0, 0.0, 1.0)).links[0].surface, Teleport);
-    let terrain = |area: u8| Scheme::EqEmu.ground(areas::Mark { area, flags: 1 << area });
-    let costs: Vec<f32> = (0..=11).filter_map(terrain).map(|terrain| terrain.cost).collect();
+    let area_type = |area: u8| Scheme::EqEmu.ground(areas::Mark { area, flags: 1 << area });
+    let costs: Vec<f32> = (0..=11).filter_map(area_type).map(|area_type| area_type.cost).collect();
     assert_eq!(costs, [1.0, 3.0, 5.0, 1.0, 1.0, 2.0, 2.0, 4.0, 1.0, 0.1, 0.1]);
-    assert_eq!(terrain(10).unwrap().surface, Road);
+    assert_eq!(area_type(10).unwrap().surface, Road);
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn the_newer_mmap_is_read_and_a_stray_file_is_not() {
     let (mut folder, parameters) = (mmaps(&tiles, in_scheme(Scheme::Trinity)), write::mmap(&tiles, SIZE));
     folder.insert("0023200.mmtile", b"another map's".to_vec());
     folder.insert("001.mmap", [b"PAMM\x10\0\0\0", &parameters[..], &[1, 0, 0, 0], &[0; 44]].concat());
-    assert_eq!(read_mmap(&folder, "001.mmap", None).unwrap().mesh.islands().len(), 1);
+    assert_eq!(read_mmap(&folder, "001.mmap", None).unwrap().mesh.components().len(), 1);
     folder.insert("001.mmap", write::mmap(&tiles[..1], 3.0 * SIZE));
     assert!(read_mmap(&folder, "001.mmap", None).unwrap().warnings[0].contains("such as 0013201.mmtile"));
     folder.insert("001.mmap", b"MZ".repeat(500));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use waypost_engine::mesh::{Agent, Connection, Corner, Neighbour, Polygon, Side, Terrain, Tile};
+use waypost_engine::mesh::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 
 use super::areas::{Mark, Scheme};
 use crate::ReadError;
@@ -18,7 +18,7 @@ pub(super) const SIDES: [(u16, Side); 4] = [(0, Side::HighX), (2, Side::HighZ), 
 /// A tile whose marks have not been given a meaning yet.
 #[derive(Debug)]
 pub(super) struct StoredTile {
-    /// Its terrains are placeholders.
+    /// Its area types are placeholders.
     pub(super) tile: Tile,
     pub(super) layer: i32,
     pub(super) agent: Agent,
@@ -113,7 +113,7 @@ impl StoredTile {
             if !used.all(|vertex| is_inside(tile.vertices[vertex as usize])) {
                 return Err("has a vertex outside the tile's box");
             }
-            Ok(Polygon { corners, terrain: None, detail })
+            Ok(Polygon { corners, area_type: None, detail })
         };
         tile.polygons = (0..counts.ground_polygons)
             .map(|index| read_polygon(index).map_err(|fault| cursor.error(format!("damaged: polygon {index} {fault}"))))
@@ -131,15 +131,15 @@ impl StoredTile {
         })
     }
 
-    /// The tile with the terrains that `scheme` gives its marks.
+    /// The tile with the area types that `scheme` gives its marks.
     pub(super) fn interpret(self, scheme: Scheme) -> Tile {
         let mut tile = self.tile;
         for (polygon, mark) in tile.polygons.iter_mut().zip(self.polygon_marks) {
-            polygon.terrain = scheme.ground(mark);
+            polygon.area_type = scheme.ground(mark);
         }
         let marked = tile.connections.into_iter().zip(self.connection_marks);
         let connections =
-            marked.filter_map(|(link, mark)| Some(Connection { terrain: scheme.connection(mark)?, ..link }));
+            marked.filter_map(|(link, mark)| Some(Connection { area_type: scheme.connection(mark)?, ..link }));
         Tile { connections: connections.collect(), ..tile }
     }
 }
@@ -217,6 +217,6 @@ fn connection(record: &[u8; 36]) -> Connection {
         end: vec3_at(record, 12),
         radius: f32::from_bits(u32_at(record, 24)),
         two_way: record[30] & 1 != 0,
-        terrain: Terrain::GROUND,
+        area_type: AreaType::GROUND,
     }
 }

@@ -95,12 +95,12 @@ fn set(tiles: &[Tile], agent: Agent, tile_size: f32, scheme: Scheme, width: Widt
 pub(super) fn tile_bytes(tile: &Tile, agent: Agent, scheme: Scheme, width: Width) -> Vec<u8> {
     let mut sections = Sections { numbers: vec![None; tile.vertices.len()], ..Sections::default() };
     for polygon in &tile.polygons {
-        sections.add_polygon(tile, polygon, scheme.mark(polygon.terrain));
+        sections.add_polygon(tile, polygon, scheme.mark(polygon.area_type));
     }
     let [low, high] = extent(tile);
     for (connection, polygon) in tile.connections.iter().zip(tile.polygons.len()..) {
         let ends = [connection.start, connection.end].map(|end| (sections.add_vertex(end), 0));
-        sections.add_record(&ends, scheme.mark(Some(connection.terrain)), true);
+        sections.add_record(&ends, scheme.mark(Some(connection.area_type)), true);
         let out = &mut sections.connections;
         out.floats([connection.start, connection.end].iter().flat_map(Vec3::to_array).chain([connection.radius]));
         out.shorts([polygon as u16]);

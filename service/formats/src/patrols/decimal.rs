@@ -27,7 +27,8 @@ impl DecimalMark {
 
     /// Reads a cell. A thousands separator is accepted only where a decimal mark follows and shows what it is.
     pub(super) fn read(self, cell: &str, is_whole: bool) -> Result<Value<'_>, String> {
-        let (mark, separator) = (self.letter(), self.other().letter());
+        let mark = self.letter();
+        let separator = self.other().letter();
         if is_ambiguous(cell) && (is_whole || cell.contains(separator)) {
             return Err(format!("{} could hold a decimal mark or a thousands separator: remove it", excerpt(cell)));
         }

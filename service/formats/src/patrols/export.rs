@@ -38,7 +38,8 @@ impl<'a> Records<'a> {
     /// Reads the next row, unless there is none. The text is valid and in memory, so nothing else can fail.
     fn advance(&mut self, record: &mut StringRecord) -> bool {
         loop {
-            let (bytes, end) = (self.text.as_bytes(), self.origin + self.reader.position().byte() as usize);
+            let bytes = self.text.as_bytes();
+            let end = self.origin + self.reader.position().byte() as usize;
             let start = end + bytes[end..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
             self.line += bytes[self.start..start].iter().filter(|&&byte| byte == b'\n').count();
             self.start = start;
@@ -90,7 +91,8 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
 
 /// The mark that most of a file's numbers show. If none does, it is the one that goes with the delimiter.
 fn decimal_mark(mut records: Records, layout: &Layout) -> DecimalMark {
-    let (mut record, mut lead_of_commas) = (StringRecord::new(), 0_i64);
+    let mut record = StringRecord::new();
+    let mut lead_of_commas = 0_i64;
     while records.advance(&mut record) {
         let cells = layout.columns.iter().filter_map(|column| record.get(column.index));
         let marks = cells.filter_map(|cell| DecimalMark::shown_by(bare(cell)));
@@ -129,7 +131,8 @@ fn filled_width(record: &StringRecord) -> usize {
 fn find_header(text: &str, named: Option<Table>) -> Option<(Layout, StringRecord, Records<'_>)> {
     // Making a reader costs more than reading a small file.
     DELIMITERS.into_iter().filter(|delimiter| text.as_bytes().contains(delimiter)).find_map(|delimiter| {
-        let (mut records, mut header) = (Records::new(text, delimiter), StringRecord::new());
+        let mut records = Records::new(text, delimiter);
+        let mut header = StringRecord::new();
         for _ in 0..OPENING_ROWS {
             if !records.advance(&mut header) {
                 break;
@@ -153,7 +156,8 @@ fn find_header(text: &str, named: Option<Table>) -> Option<(Layout, StringRecord
 /// As `SELECT ... INTO OUTFILE` writes it.
 fn without_header(text: &str, table: Table) -> Option<(Layout, StringRecord, Records<'_>)> {
     let candidates = DELIMITERS.into_iter().map(|delimiter| {
-        let (mut records, mut record) = (Records::new(text, delimiter), StringRecord::new());
+        let mut records = Records::new(text, delimiter);
+        let mut record = StringRecord::new();
         let widths = std::iter::from_fn(|| records.advance(&mut record).then(|| record.len()));
         (Layout::by_width(table, usual_width(widths.take(OPENING_ROWS))), delimiter)
     });

@@ -3,61 +3,9 @@
 //! Only the end shows whether a miss did harm, since a later statement may replace the whole route.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use super::row::{RouteKey, Scope};
-use super::schema::Table;
-use super::store::Store;
-
-/// The routes that a condition can match, as far as its keys tell.
-#[derive(Clone, Debug)]
-pub(super) struct Target {
-    pub(super) table: Table,
-    /// The scope that the statement or its file gives, if either does.
-    pub(super) scope: Option<u32>,
-    pub(super) ids: RangeInclusive<i64>,
-    pub(super) path: Option<u32>,
-}
-
-impl Target {
-    /// Spans of keys that hold all of its routes.
-    fn spans(&self, store: &Store) -> impl Iterator<Item = RangeInclusive<RouteKey>> {
-        let scopes = self.scope.map_or(0..store.scopes.len() as u32, |scope| scope..scope + 1);
-        let unscoped = self.scope.and(store.anywhere()).filter(|scope| !scopes.contains(scope));
-        scopes.chain(unscoped).flat_map(move |scope| {
-            self.table.namesakes().map(move |table| match self.path.filter(|_| self.is_one_route()) {
-                Some(path) => {
-                    let route = RouteKey { table, scope, id: *self.ids.start(), path };
-                    route..=route
-                }
-                None => RouteKey::span(table, scope, &self.ids),
-            })
-        })
-    }
-
-    pub(super) fn is_one_route(&self) -> bool {
-        self.ids.start() == self.ids.end()
-    }
-
-    /// Its routes that the files have said anything of so far, each at least once.
-    pub(super) fn held_routes(&self, store: &Store) -> impl Iterator<Item = RouteKey> {
-        self.spans(store).flat_map(|span| {
-            let broken = store.faults.range(span.clone()).map(|(&route, _)| route);
-            store.rows_of(span).map(|(&(route, _), _)| route).chain(broken)
-        })
-    }
-}
-
-/// A `DELETE` of whole routes, or any other edit that may have missed its routes.
-#[derive(Debug)]
-pub(super) struct Patch {
-    pub(super) target: Target,
-    pub(super) deletes_whole: bool,
-    /// Whether any of its routes had been read when it ran.
-    pub(super) was_held: bool,
-    pub(super) source: u32,
-    pub(super) line: usize,
-}
+use super::store::{Patch, Store};
 
 /// Where the rows of a route came from.
 struct Origin {
@@ -83,7 +31,8 @@ pub(super) fn settle(store: &mut Store, hides_database: bool) {
         if patch.deletes_whole || target.is_one_route() {
             let mut routes: Vec<RouteKey> = routes.map(|(&route, _)| route).collect();
             if routes.is_empty() && target.is_one_route() {
-                let (scope, path) = (target.scope.unwrap_or(anywhere), target.path.unwrap_or_default());
+                let scope = target.scope.unwrap_or(anywhere);
+                let path = target.path.unwrap_or_default();
                 routes.push(RouteKey { table: target.table, scope, id: *target.ids.start(), path });
             }
             routes.into_iter().for_each(|route| by_route.entry(route).or_default().push(patch));
@@ -118,7 +67,8 @@ pub(super) fn settle(store: &mut Store, hides_database: bool) {
 fn origins(store: &Store) -> BTreeMap<RouteKey, Origin> {
     let mut origins = BTreeMap::new();
     for (&(route, first_number), row) in &store.rows {
-        let (source, first_line) = (row.source, row.line as usize);
+        let source = row.source;
+        let first_line = row.line as usize;
         let origin = origins.entry(route).or_insert(Origin {
             first_source: source,
             last_source: source,

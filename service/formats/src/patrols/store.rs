@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::{Cells, read_field, read_number, read_zone, spell_key};
 use super::layout::Layout;
-use super::patches::Patch;
 use super::row::{Key, RouteKey, Row, Scope};
 use super::schema::{Field, Table};
 use super::source::Source;
@@ -244,4 +243,54 @@ impl Store {
             self.scopes.len() as u32 - 1
         })
     }
+}
+
+/// The routes that a condition can match, as far as its keys tell.
+#[derive(Clone, Debug)]
+pub(super) struct Target {
+    pub(super) table: Table,
+    /// The scope that the statement or its file gives, if either does.
+    pub(super) scope: Option<u32>,
+    pub(super) ids: RangeInclusive<i64>,
+    pub(super) path: Option<u32>,
+}
+
+impl Target {
+    /// Spans of keys that hold all of its routes.
+    pub(super) fn spans(&self, store: &Store) -> impl Iterator<Item = RangeInclusive<RouteKey>> {
+        let scopes = self.scope.map_or(0..store.scopes.len() as u32, |scope| scope..scope + 1);
+        let unscoped = self.scope.and(store.anywhere()).filter(|scope| !scopes.contains(scope));
+        scopes.chain(unscoped).flat_map(move |scope| {
+            self.table.namesakes().map(move |table| match self.path.filter(|_| self.is_one_route()) {
+                Some(path) => {
+                    let route = RouteKey { table, scope, id: *self.ids.start(), path };
+                    route..=route
+                }
+                None => RouteKey::span(table, scope, &self.ids),
+            })
+        })
+    }
+
+    pub(super) fn is_one_route(&self) -> bool {
+        self.ids.start() == self.ids.end()
+    }
+
+    /// Its routes that the files have said anything of so far, each at least once.
+    pub(super) fn held_routes(&self, store: &Store) -> impl Iterator<Item = RouteKey> {
+        self.spans(store).flat_map(|span| {
+            let broken = store.faults.range(span.clone()).map(|(&route, _)| route);
+            store.rows_of(span).map(|(&(route, _), _)| route).chain(broken)
+        })
+    }
+}
+
+/// A `DELETE` of whole routes, or any other edit that may have missed its routes.
+#[derive(Debug)]
+pub(super) struct Patch {
+    pub(super) target: Target,
+    pub(super) deletes_whole: bool,
+    /// Whether any of its routes had been read when it ran.
+    pub(super) was_held: bool,
+    pub(super) source: u32,
+    pub(super) line: usize,
 }

@@ -50,7 +50,8 @@ const ZONES: &str = "
 
 pub(super) fn short_name(id: i64) -> Option<&'static str> {
     static NAMES: LazyLock<BTreeMap<i64, &str>> = LazyLock::new(|| {
-        let (mut names, mut id) = (BTreeMap::new(), 0);
+        let mut names = BTreeMap::new();
+        let mut id = 0;
         for word in ZONES.split_whitespace() {
             id = word.parse().unwrap_or_else(|_| {
                 names.insert(id, word);

@@ -11,7 +11,8 @@ const MAX_COORDINATE: f64 = 1e6;
 
 /// Reads every row, repeated keys included.
 pub fn read_coord_data(file: &str, bytes: &[u8]) -> Parsed<CoordTable> {
-    let (mut table, mut problems) = (CoordTable::default(), Problems::new(file));
+    let mut table = CoordTable::default();
+    let mut problems = Problems::new(file);
     let mut header = Header::default();
     each_line(bytes, &mut problems, |_, line| match row(line) {
         Ok((key, map, position)) => {

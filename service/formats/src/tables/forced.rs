@@ -9,7 +9,8 @@ use super::{Parsed, Problems};
 
 /// Reads records that are quoted whole, as the game needs, or not at all. The first for a task stays.
 pub fn read_force_navigate(file: &str, bytes: &[u8]) -> Parsed<ForcedTasks> {
-    let (mut table, mut problems) = (ForcedTasks::default(), Problems::new(file));
+    let mut table = ForcedTasks::default();
+    let mut problems = Problems::new(file);
     let mut header = Header::default();
     each_line(bytes, &mut problems, |_, line| {
         let mut outcome = Ok(());
@@ -40,7 +41,8 @@ fn record(text: &str) -> Result<(i64, ForcedTask), String> {
     let mut fields = Fields(text);
     let [Some(task), Some(curve), Some(speed), Some(pitch), Some(facing)] = std::array::from_fn(|_| fields.next())
     else {
-        let (count, text) = (Fields(text).count(), excerpt(text));
+        let count = Fields(text).count();
+        let text = excerpt(text);
         return Err(format!("expected task, curve, speed, pitch, facing and model but found {count} fields in {text}"));
     };
     check_separators(text, 6)?;

@@ -39,7 +39,8 @@ type Fault = (usize, String);
 /// Reads the entries in file order. One that cannot be read is skipped whole.
 pub fn read_instances(file: &str, bytes: &[u8]) -> Parsed<Vec<Instance>> {
     let mut problems = Problems::new(file);
-    let (mut instances, mut faults) = (Vec::new(), Vec::new());
+    let mut instances = Vec::new();
+    let mut faults = Vec::new();
     let mut tokens = Vec::new();
     each_line(bytes, &mut problems, |line, content| {
         tokens.extend(Fields(content).map(|text| Token { line, text: text.to_owned() }));
@@ -71,7 +72,8 @@ pub fn read_instances(file: &str, bytes: &[u8]) -> Parsed<Vec<Instance>> {
 
 /// An entry's own fields, without inner blocks, if it is closed; and what follows it.
 fn split_entry(tokens: &[Token]) -> (Option<Vec<&Token>>, &[Token]) {
-    let (mut fields, mut depth) = (Vec::new(), 0_usize);
+    let mut fields = Vec::new();
+    let mut depth = 0_usize;
     for (index, token) in tokens.iter().enumerate() {
         match token.text.as_str() {
             // Textures are names, so a number after a brace is the id of the next entry.

@@ -42,7 +42,9 @@ fn without_comments<'a>(line: &'a str, in_block: &mut bool) -> Result<Cow<'a, st
     if !*in_block && !line.bytes().any(|byte| matches!(byte, b'/' | b'#' | b'"')) {
         return Ok(Cow::Borrowed(line));
     }
-    let (mut kept, mut rest, mut quoted) = (String::new(), line, false);
+    let mut kept = String::new();
+    let mut rest = line;
+    let mut quoted = false;
     while let Some(next) = rest.chars().next() {
         // Within a word these marks belong to it, as in a model's path.
         let between_fields = !quoted && kept.chars().next_back().is_none_or(|c| is_separator(c) || "\"{})".contains(c));
@@ -88,7 +90,9 @@ pub(super) fn check_separators(line: &str, columns: usize) -> Result<(), String>
         return Ok(());
     }
     let mut fields = Fields(line);
-    let (mut last, mut tight_comma, mut no_comma) = (fields.next().unwrap_or_default(), None, false);
+    let mut last = fields.next().unwrap_or_default();
+    let mut tight_comma = None;
+    let mut no_comma = false;
     for column in 2..=columns {
         let gap = &fields.0[..fields.0.len() - fields.rest().len()];
         let Some(field) = fields.next() else { break };

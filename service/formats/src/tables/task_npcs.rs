@@ -31,7 +31,10 @@ pub fn read_task_npcs(file: &str, bytes: &[u8]) -> Result<TaskNpcs, ReadError> {
         return Err(cursor.error("it ends in records of zeros, as a file does that is half copied"));
     }
     let record = |_| {
-        let (id, x, z, y) = (cursor.u32("an id")?, cursor.i16("x")?, cursor.i16("z")?, cursor.i16("y")?);
+        let id = cursor.u32("an id")?;
+        let x = cursor.i16("x")?;
+        let z = cursor.i16("z")?;
+        let y = cursor.i16("y")?;
         cursor.take(2, "padding")?;
         Ok((id, [x, y, z]))
     };

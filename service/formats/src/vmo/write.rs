@@ -11,7 +11,11 @@ use crate::binary::words;
 pub fn write(model: &Triangles) -> Vec<u8> {
     let points = model.vertices().iter().map(|&vertex| Frame::ZUp.to_game(vertex).0.as_vec3());
     let points: Vec<_> = points.map(|point| point.to_array().map(f32::to_bits)).collect();
-    let (header_size, flags, root_id, groups, liquid_size) = (8, 0, 1, 1, 0);
+    let header_size = 8;
+    let flags = 0;
+    let root_id = 1;
+    let groups = 1;
+    let liquid_size = 0;
     [
         b"VMAP_4.E".to_vec(),
         tagged(b"WMOD", &[header_size, flags, root_id]),

@@ -121,13 +121,13 @@ fn the_ship_is_walked_on_its_main_deck() {
         ship.assert_walk(&ship.path(main_deck + DVec3::Y * 0.7, goal - DVec3::Y * 0.5).unwrap(), main_deck, goal);
     }
     assert!(ship.path(default_stand, main_deck).is_ok());
-    let (island, overboard) = (at(-33.0, 3.0, 12.4), at(12.0, 45.0, 6.1));
-    assert_eq!(ship.path(main_deck, island), Err(PathOutcome::Unreachable));
+    let (component, overboard) = (at(-33.0, 3.0, 12.4), at(12.0, 45.0, 6.1));
+    assert_eq!(ship.path(main_deck, component), Err(PathOutcome::Unreachable));
     assert_eq!(ship.path(main_deck, overboard), Err(PathOutcome::GoalOffMap));
     assert_eq!(ship.path(overboard, main_deck), Err(PathOutcome::StartOffMap));
     assert_eq!(ship.path(main_deck + DVec3::Y * 2.5, amidships), Err(PathOutcome::StartOffMap));
 
-    let leavers = [(cabin, main_deck), (main_deck, main_deck), (main_deck, island), (overboard, main_deck)]
+    let leavers = [(cabin, main_deck), (main_deck, main_deck), (main_deck, component), (overboard, main_deck)]
         .map(|(position, exit_anchor)| Leaver { position, exit_anchor, exit_duration_ms: 3000 });
     let plans = ship.deck.plan_returns(&leavers, PAUSE, &Tuning::default(), &mut Budget::unlimited()).unwrap();
     let ReturnPlan::Walk(course) = &plans[0] else { panic!("{plans:?}") };
@@ -201,8 +201,8 @@ fn the_lift_has_its_floor() {
     for floor in [at(0.0, 0.0, 0.04), at(2.0, 1.0, 0.04), at(-2.0, -1.0, 0.04)] {
         lift.assert_floor(floor);
     }
-    let Inspection { island_count, bounds, .. } = lift.inspect();
-    assert!(island_count == 1 && bounds.min.y > 0.0 && bounds.max.y < 0.15, "{bounds:?}");
+    let Inspection { component_count, bounds, .. } = lift.inspect();
+    assert!(component_count == 1 && bounds.min.y > 0.0 && bounds.max.y < 0.15, "{bounds:?}");
 }
 
 #[test]
@@ -216,7 +216,7 @@ fn baked_obj_maps_lie_on_their_geometry() {
         let model = obj::read(file, &read(file)).unwrap();
         assert_eq!(model.triangles().len(), triangles);
         let mesh = bake(&model, &Settings::default()).unwrap();
-        let found: f64 = mesh.islands().iter().map(|island| island.area).sum();
+        let found: f64 = mesh.components().iter().map(|component| component.area).sum();
         assert!((found / area - 1.0).abs() < 0.01, "{file}: {found}");
 
         let (bounds, mut rng) = (model.bounds(), seeded(1));

@@ -6,8 +6,8 @@ use waypost_engine::geometry::plan_distance;
 use waypost_engine::grid::Grid;
 use waypost_engine::query::{PathOutcome, PathQuery, PathShape, find_path};
 use waypost_engine::space::{Filter, Space};
-use waypost_formats::folder::{DiskFolder, MemoryFolder};
 use waypost_formats::movemap::{ClientSetOptions, MoveMap, ServerSetOptions, read_client_set, read_server_set, write};
+use waypost_test_support::{MemoryFolder, read_folder};
 
 use crate::{data, read};
 
@@ -15,7 +15,7 @@ use crate::{data, read};
 type Case = (DVec3, DVec3, Option<f64>);
 
 fn move_map(name: &str) -> MoveMap {
-    let folder = DiskFolder::open(&data(&format!("perfect-world/{name}"))).unwrap();
+    let folder = read_folder(&data(&format!("perfect-world/{name}")), |_| true);
     read_server_set(&folder, &ServerSetOptions::default()).unwrap()
 }
 
@@ -118,7 +118,7 @@ fn a_sibling_games_client_images_are_read_and_its_odd_files_refused_by_name() {
     let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/r0_0-c0_0-l0.prmap: not a passability image"), "{error}");
 
-    let folder = DiskFolder::open(&data("../samples/angelica-variants/x1")).unwrap();
+    let folder = read_folder(&data("../samples/angelica-variants/x1"), |_| true);
     let error = read_client_set(&folder, &ClientSetOptions::default()).unwrap_err().to_string();
     assert!(error.starts_with("movemap/PfMap.cfg: it describes the server map of another game"), "{error}");
 }

@@ -9,8 +9,8 @@ use waypost_engine::mesh::Mesh;
 use waypost_engine::query::{Path, PathOutcome, PathQuery, find_path};
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Avoid, Filter, Found, Line, Location, Route, Search, Shape, Space, Surface};
-use waypost_formats::folder::DiskFolder;
 use waypost_formats::navmesh::{read_mmap, read_mset, read_nav, read_transport_tile};
+use waypost_test_support::read_folder;
 
 use crate::{data, read};
 
@@ -26,7 +26,7 @@ struct Case {
 
 fn load(name: &str) -> (Mesh, Vec<Case>) {
     let (loaded, frame) = if name.parse::<u32>().is_ok() {
-        let folder = DiskFolder::open(&data("wow/mmaps")).unwrap();
+        let folder = read_folder(&data("wow/mmaps"), |_| true);
         (read_mmap(&folder, &format!("{name:0>3}.mmap"), None), Frame::ZUp)
     } else if name.contains("all_tiles") {
         (read_mset(name, &read(&format!("recast/{name}.bin"))), Frame::YUp)
@@ -167,7 +167,7 @@ fn paths_keep_out_of_obstacles_dropped_on_them() {
 fn every_polygon_of_a_tile_with_a_faulty_tree_is_found() {
     let mesh = read_transport_tile("0004832.mmtile", &read("wow/mmaps/0004832.mmtile"), None).unwrap().mesh;
     assert_eq!(mesh.polygon_count(), 4825);
-    assert!((mesh.islands().iter().map(|island| island.area).sum::<f64>() - 239_922.0).abs() < 2.0);
+    assert!((mesh.components().iter().map(|component| component.area).sum::<f64>() - 239_922.0).abs() < 2.0);
     assert_eq!(mesh.outlines().filter(|outline| outline.surface == Surface::Water).count(), 16);
     for corner in mesh.outlines().flat_map(|outline| outline.corners) {
         let found = locate(&mesh, corner, &Filter::default()).unwrap().point;
@@ -182,7 +182,7 @@ fn both_widths_of_one_set_give_one_mesh() {
         .map(|suffix| read_mset("set", &read(&format!("recast/dungeon_all_tiles_navmesh{suffix}.bin"))).unwrap().mesh);
     assert_eq!(wide.polygon_count(), 143);
     assert!(wide.outlines().eq(narrow.outlines()));
-    assert_eq!(wide.islands(), narrow.islands());
+    assert_eq!(wide.components(), narrow.components());
 }
 
 #[test]

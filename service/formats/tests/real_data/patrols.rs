@@ -11,9 +11,9 @@ use waypost_engine::patrol::{
     Course, Order, Pace, Patrol, PauseMode, PointStatus, Report, Route, Site, Speed, Waypoint, check,
 };
 use waypost_engine::space::{Filter, Snap, Space};
-use waypost_formats::folder::DiskFolder;
 use waypost_formats::navmesh::{read_mmap, read_nav};
 use waypost_formats::patrols::{Collector, Patrols, Settings};
+use waypost_test_support::read_folder;
 
 use crate::{data, read};
 
@@ -132,7 +132,7 @@ fn the_grids_of_runnyeye_keep_to_their_floors() {
 #[test]
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn azerothcore_routes_keep_to_the_ground() {
-    let mesh = read_mmap(&DiskFolder::open(&data("wow/mmaps")).unwrap(), "000.mmap", None).unwrap().mesh;
+    let mesh = read_mmap(&read_folder(&data("wow/mmaps"), |_| true), "000.mmap", None).unwrap().mesh;
     let map = Map { mesh, frame: Frame::ZUp, filter: Filter::default() };
     let walked = ["waypoint_data", "waypoints"]
         .map(|table| map.assert_walked_on_the_ground(&sample_file(&format!("azerothcore_{table}.sql")), 1.0));

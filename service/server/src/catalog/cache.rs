@@ -108,7 +108,8 @@ impl Cache {
 
     /// Starts the slot's load, or joins the one that is running.
     pub(super) fn obtain(&self, slot: &Arc<Slot>, placing: Placing) -> BoxFuture<'static, Outcome> {
-        let (cache, own) = (self.clone(), slot.clone());
+        let cache = self.clone();
+        let own = slot.clone();
         let mut state = slot.state.lock();
         match &*state {
             State::Loading(loading) => return loading.clone().boxed(),
@@ -144,7 +145,8 @@ impl Cache {
         }
         let permit = self.loads.acquire().await;
         self.wait_for_room().await;
-        let (began, reader) = (Instant::now(), slot.clone());
+        let began = Instant::now();
+        let reader = slot.clone();
         let read = tokio::task::spawn_blocking(move || match reader.inputs.snapshot() {
             Ok(snapshot) => (Arc::downgrade(&snapshot), reader.read(&snapshot, needs)),
             Err(problem) => (Weak::new(), Err(problem)),
@@ -157,7 +159,8 @@ impl Cache {
         let bytes = loaded.part().memory_bytes();
         // It is refused for good, since it would otherwise be loaded on every call.
         if bytes as u64 > self.capacity {
-            let (needed, capacity) = (bytes.div_ceil(1 << 20), self.capacity >> 20);
+            let needed = bytes.div_ceil(1 << 20);
+            let capacity = self.capacity >> 20;
             let message = format!("it needs {needed} MiB and the whole cache is {capacity} MiB; raise cache_mib");
             return Err(fail(&slot, Problem::new(slot.inputs.path(), message), None, Weak::new()));
         }

@@ -46,7 +46,8 @@ type Held = (Arc<Slot>, Arc<dyn AnyLoaded>);
 impl Catalog {
     /// Scans again. It finishes even if the caller gives up.
     pub(crate) async fn reload(self: &Arc<Self>) -> Result<Arc<Changes>> {
-        let (catalog, started_before) = (self.clone(), self.scans_started.load(Ordering::Acquire));
+        let catalog = self.clone();
+        let started_before = self.scans_started.load(Ordering::Acquire);
         let task = tokio::spawn(async move {
             let mut last = catalog.last_scan.lock().await;
             // A scan that was already running may have missed the caller's new files; any later one has not.
@@ -60,7 +61,8 @@ impl Catalog {
     }
 
     async fn replace_generation(&self) -> Result<Changes> {
-        let (old, locations) = (self.current(), self.locations.clone());
+        let old = self.current();
+        let locations = self.locations.clone();
         let old_content = old.scan.content.clone();
         let mut new = tokio::task::spawn_blocking(move || scan_again(&locations, old_content))
             .await

@@ -176,7 +176,9 @@ impl Naming<'_> {
             return self.name_taken(&name, &offer, first.map.clone().parts.inputs.path());
         }
 
-        let (found_name, folder, game) = (offer.name.clone(), offer.folder, offer.game);
+        let found_name = offer.name.clone();
+        let folder = offer.folder;
+        let game = offer.game;
         let (parts, unused_keys) = offer.build(&settings);
         for key in unused_keys {
             self.settings_problem(format_args!("maps.{name}.{key} does not apply to a {} map", parts.format));

@@ -59,7 +59,9 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let client = options.credentials.client_for(&options.server)?.attempts(1).build()?;
     let client = source::greet(client, &options.server).await?;
     let info = source::get_map(&client, &options.map).await?;
-    let (map, center, radius) = (info.name, info.example_start, options.radius);
+    let map = info.name;
+    let center = info.example_start;
+    let radius = options.radius;
     let places = api::FindRandomPointsRequest {
         map: map.clone(),
         center,
@@ -73,10 +75,13 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     ensure!(!places.is_empty(), "no points were found on {map}");
 
     let results = Results::new((Histogram::new(3)?, Tally::default()).into());
-    let (began, mut callers) = (Instant::now(), JoinSet::new());
+    let began = Instant::now();
+    let mut callers = JoinSet::new();
     let until = began + Duration::from_secs(options.seconds.into());
     for number in 0..options.callers {
-        let (map, places, batch) = (map.clone(), places.clone(), options.batch);
+        let map = map.clone();
+        let places = places.clone();
+        let batch = options.batch;
         let mut rng = fastrand::Rng::with_seed(number.into());
         let mut place = move || rng.choice(places.iter().copied());
         let queries = move || {
@@ -90,7 +95,8 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
 
     let seconds = began.elapsed().as_secs_f64();
     let (micros, Tally { outcomes, errors }) = &*results.lock();
-    let (calls, answered) = (micros.len(), outcomes.values().sum::<u64>());
+    let calls = micros.len();
+    let answered = outcomes.values().sum::<u64>();
     let latency = [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)]
         .map(|(name, share)| (name, micros.value_at_quantile(share) as f64 / 1e3));
     let mut text = format!("{calls} calls in {seconds:.1} s: {:.0} paths a second\n", answered as f64 / seconds);
@@ -115,7 +121,8 @@ async fn call_until(
     results: Results,
 ) {
     while Instant::now() < until {
-        let (queries, sent) = (queries(), Instant::now());
+        let queries = queries();
+        let sent = Instant::now();
         let paths: Vec<Result<Path, Error>> = match <[_; 1]>::try_from(queries) {
             Ok([only]) => vec![client.find_path(only).await],
             Err(batch) => client.find_paths(batch).await.unwrap_or_else(|error| vec![Err(error)]),

@@ -25,12 +25,14 @@ pub(super) struct Options {
 }
 
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
-    let (client, transport) = (options.source.open(None).await?.1, options.transport.clone());
+    let client = options.source.open(None).await?.1;
+    let transport = options.transport.clone();
     let deck = client
         .call(api::InspectDeckRequest { transport: transport.clone(), stand: options.from, ..Default::default() })
         .await?;
     if let Some(goal) = options.to {
-        let (start, goal) = (options.from.or(deck.default_stand), Some(goal));
+        let start = options.from.or(deck.default_stand);
+        let goal = Some(goal);
         let path = client.call(api::FindDeckPathRequest { transport, start, goal, ..Default::default() }).await?;
         let corners: String = path.points.iter().map(|&corner| format!("\n  {}", point(corner))).collect();
         let text = summary(path.outcome(), path.length, &path.points) + &corners;

@@ -124,7 +124,8 @@ async fn nearest(client: &Client, path: &api::FindPathRequest, point: Option<Vec
 fn offset(from: Vec3, to: Vec3, up_axis: api::UpAxis) -> String {
     let up = if up_axis == api::UpAxis::Z { glam::Vec3::Z } else { glam::Vec3::Y };
     let step = glam::Vec3::from(to) - glam::Vec3::from(from);
-    let (sideways, rise) = (step.reject_from(up).length(), step.dot(up));
+    let sideways = step.reject_from(up).length();
+    let rise = step.dot(up);
     format!("{sideways:.2} sideways and {:.2} {}", rise.abs(), if rise < 0.0 { "down" } else { "up" })
 }
 

@@ -57,7 +57,8 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         Call::new(&app, CallInfo::default()).space(map, options.query.fly.then_some(TravelMode::Flight)).await?;
     let space = &*loaded.space;
 
-    let (page, bounds) = (map.game.page, space.bounds());
+    let page = map.game.page;
+    let bounds = space.bounds();
     let (top_left, bottom_right) = page.extent(bounds);
     let margin = (bottom_right - top_left).max_element() * MARGIN;
     ensure!(margin.is_finite() && margin > 0.0, "{} has nothing to draw", map.name);

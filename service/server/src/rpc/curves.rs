@@ -30,7 +30,8 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SampleCurveRequest) -> 
         level: request.level,
         pacing: input::choice("pacing", request.pacing, PACINGS)?,
     };
-    let (times, limit) = (input.times(request.times)?, call.limits().samples.into());
+    let times = input.times(request.times)?;
+    let limit = call.limits().samples.into();
     let bank = Curves::load(call, &entry.map).await?;
     call.run(move |budget| {
         let ride = Ride::new(bank.bank(), id, options, budget)?;

@@ -31,7 +31,7 @@ pub(super) async fn inspect(call: &Call<'_>, request: v1::InspectDeckRequest) ->
         };
         Ok(v1::InspectDeckResponse {
             polygon_count: found.polygon_count as u32,
-            island_count: found.island_count as u32,
+            island_count: found.component_count as u32,
             area: found.area as f32,
             bounds: Some(output::bounds(placement.frame, found.bounds)),
             build_ms: mesh.build_ms,
@@ -63,7 +63,8 @@ pub(super) async fn find_path(call: &Call<'_>, request: v1::FindDeckPathRequest)
         Ok(match mesh.deck.find_path(start, goal, &tuning, budget)? {
             Ok(course) => {
                 let (points, world_points) = placement.both(&course.points);
-                let (length, duration_ms) = (course.length as f32, course.duration_ms);
+                let length = course.length as f32;
+                let duration_ms = course.duration_ms;
                 v1::FindDeckPathResponse { points, world_points, length, duration_ms, ..reply(PathOutcome::Complete) }
             }
             Err(outcome) => reply(outcome),
@@ -73,7 +74,8 @@ pub(super) async fn find_path(call: &Call<'_>, request: v1::FindDeckPathRequest)
 }
 
 fn read_tuning(input: Input<'_>, tuning: Option<v1::DeckTuning>) -> Result<Tuning> {
-    let (given, default) = (tuning.unwrap_or_default(), Tuning::default());
+    let given = tuning.unwrap_or_default();
+    let default = Tuning::default();
     let reach = |field, value: Option<f32>, default| value.map_or(Ok(default), |value| input.reach(field, value));
     Ok(Tuning {
         speed: given.speed.map_or(Ok(default.speed), |speed| input::positive("tuning.speed", speed))?,

@@ -22,7 +22,8 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
     let (entry, input) = call.find_map(&request.map)?;
     let step_ms = input::span("step_ms", request.step_ms.unwrap_or(DEFAULT_STEP_MS))?;
     input::at_most("step_ms", step_ms.get() as usize, MAX_STEP_MS)?;
-    let (steps, count) = (Steps { step_ms, count: request.steps.unwrap_or(1) }, request.agents.len());
+    let steps = Steps { step_ms, count: request.steps.unwrap_or(1) };
+    let count = request.agents.len();
     input::at_most("agents", count, call.limits().batch_queries)?;
     input::at_most("agents times steps", count.saturating_mul(steps.count as usize), call.limits().samples)?;
     let options = TravelOptions::read(input, v1::TravelMode::Flight.into(), None, request.filter)?;
@@ -63,7 +64,8 @@ fn fly(travel: &Travel, agent: &Agent, steps: Steps, budget: &mut Budget) -> Res
 
 fn read_agent(input: Input<'_>, agent: v1::FlightAgent, version: &str) -> Result<Agent> {
     let state = input::required("state", agent.state)?;
-    let (given, default) = (agent.tuning.unwrap_or_default(), Tuning::default());
+    let given = agent.tuning.unwrap_or_default();
+    let default = Tuning::default();
     macro_rules! tuning {
         ($($field:ident)*) => { Tuning { $($field: given.$field.map_or(default.$field, f64::from)),* } };
     }
@@ -105,7 +107,8 @@ fn read_state(input: Input<'_>, state: v1::FlightState) -> Result<FlightState> {
 }
 
 fn write_agent(travel: &Travel, flown: Flown) -> v1::FlownAgent {
-    let (point, state) = (|vector| output::point(travel.frame(), vector), &flown.state);
+    let point = |vector| output::point(travel.frame(), vector);
+    let state = &flown.state;
     let [x, y, z, w] = state.orientation.as_quat().to_array();
     let failure = state.failure.map_or(0, output::path_outcome);
     let sample = |sample: &Sample| v1::FlightSample {

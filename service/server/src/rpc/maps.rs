@@ -86,7 +86,8 @@ fn describe_model(model: &Model) -> v1::TransportInfo {
 }
 
 fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) -> v1::MapInfo {
-    let (map, frame) = (&entry.map, entry.map.frame());
+    let map = &entry.map;
+    let frame = entry.map.frame();
     let slots = map.slots();
     let in_memory: Vec<_> = slots.iter().filter_map(|slot| slot.peek()).collect();
     let spaces = map.parts.spaces.iter().filter(|(_, space)| open.is_none() || space.slot.failure().is_none());

@@ -31,7 +31,8 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
 
     let options = TravelOptions::read(input, mode, snap, legs.filter)?;
     let speed = request.speed.map(|speed| input::positive("speed", speed)).transpose()?;
-    let (times, limit) = (input.times(request.times)?, call.limits().samples.into());
+    let times = input.times(request.times)?;
+    let limit = call.limits().samples.into();
     let highest = call.limits().coordinate as f32;
     let lift = request.height_offset.map(|lift| input::within("height_offset", lift, -highest, highest)).transpose()?;
     let (route, speed, book_version) = match legs.source {
@@ -49,7 +50,8 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
     };
     course_key.update(map_version.as_bytes());
 
-    let (course_key, plans) = (course_key.digest128(), call.app.plans.clone());
+    let course_key = course_key.digest128();
+    let plans = call.app.plans.clone();
     let pace = Pace { speed: speed.unwrap_or_default(), seed: input::seed(request.seed) };
     let lift = lift.unwrap_or(travel.map.game.creature_height_offset);
     call.run(move |budget| {

@@ -56,7 +56,8 @@ async fn ride(
     times: Times,
 ) -> Result<v1::PlanNavigationResponse> {
     let curves = curves::Curves::load(call, &entry.map).await?;
-    let (version, limit) = (in_use.version([curves.version()]), call.limits().samples.into());
+    let version = in_use.version([curves.version()]);
+    let limit = call.limits().samples.into();
     call.run(move |budget| {
         let (verdict, ride) = forced.begin(curves.bank(), budget)?;
         let mut reply = reply(verdict, version.clone());
@@ -85,8 +86,10 @@ async fn walk_to(
 ) -> Result<v1::PlanNavigationResponse> {
     let frame = entry.map.frame();
     let start = frame.to_game(walk.query.start);
-    let (question, tables, map, limits) =
-        (target.clone(), in_use.loaded.clone(), entry.found_name.clone(), *call.limits());
+    let question = target.clone();
+    let tables = in_use.loaded.clone();
+    let map = entry.found_name.clone();
+    let limits = *call.limits();
     let find = move |budget: &mut Budget| {
         question.ask(&tables, |tables, lookup| {
             let trip = Trip::plan(tables, &map, start, lookup, budget)?;

@@ -63,7 +63,8 @@ pub(super) async fn random(
     let count = request.count.max(1) as usize;
     input::at_most("count", count, call.limits().random_points)?;
     let ring = read_ring(input, &request)?;
-    let (spacing, seed) = (input.reach("spacing", request.spacing)?, input::seed(request.seed));
+    let spacing = input.reach("spacing", request.spacing)?;
+    let seed = input::seed(request.seed);
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
     let travel = options.on(call, &entry.map).await?;
     let attempts = call.limits().random_attempts as usize;
@@ -108,7 +109,8 @@ pub(super) async fn raycast(call: &Call<'_>, request: v1::RaycastRequest) -> Res
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
     let travel = options.on(call, &entry.map).await?;
     call.run(move |budget| {
-        let (space, start) = (travel.space(), snap(&travel, start, None, budget)?);
+        let space = travel.space();
+        let start = snap(&travel, start, None, budget)?;
         let ray = start.ok().map(|start| space.raycast(start, goal, &travel.filter, budget)).transpose()?;
         let normal = ray.and_then(|ray| ray.normal);
         Ok(v1::RaycastResponse {
@@ -133,7 +135,8 @@ pub(super) async fn slide(
     let options = TravelOptions::read(input, v1::TravelMode::Ground.into(), request.snap, request.filter)?;
     let travel = options.on(call, &entry.map).await?;
     call.run(move |budget| {
-        let (space, start) = (travel.space(), snap(&travel, start, None, budget)?);
+        let space = travel.space();
+        let start = snap(&travel, start, None, budget)?;
         let end = start.ok().map(|start| space.slide(start, goal, &travel.filter, budget)).transpose()?;
         Ok(v1::MoveAlongSurfaceResponse {
             outcome: outcome(start),

@@ -31,7 +31,8 @@ pub(super) async fn simulate(
     call: &Call<'_>,
     request: v1::SimulateProjectileRequest,
 ) -> Result<v1::SimulateProjectileResponse> {
-    let (seed, volley) = (input::seed(request.seed), read_volley(call.input(Frame::YUp), request)?);
+    let seed = input::seed(request.seed);
+    let volley = read_volley(call.input(Frame::YUp), request)?;
     let limits =
         projectile::Limits { projectiles: call.limits().projectiles.into(), ticks: call.limits().samples.into() };
     call.run(move |budget| match projectile::simulate(&volley, seed, limits, budget) {

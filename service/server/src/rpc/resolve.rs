@@ -43,7 +43,8 @@ pub(super) async fn resolve(
     let home = call.generation.get(&request.map);
     let question = Question::read(call, "", request)?;
     let in_use = TablesInUse::open(call, home).await?;
-    let (tables, limits) = (in_use.loaded.clone(), *call.limits());
+    let tables = in_use.loaded.clone();
+    let limits = *call.limits();
     let find = move |budget: &mut Budget| {
         question.ask(&tables, |tables, lookup| Places::of(&resolve::resolve(tables, lookup, budget)?, &limits))
     };

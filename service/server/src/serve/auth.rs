@@ -45,7 +45,8 @@ impl Guard {
     }
 
     pub(super) fn warn_if_open(&self, settings: &Settings) {
-        let (address, admin) = (&settings.listen, settings.admin_listen);
+        let address = &settings.listen;
+        let admin = settings.admin_listen;
         if !address.is_local() && !self.authenticates() {
             tracing::warn!(%address, "anyone who can reach this address can call it; set auth.tokens or tls.client_ca");
         } else if !address.is_local() && settings.tls.is_none() {

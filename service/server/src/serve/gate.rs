@@ -91,7 +91,8 @@ impl Service<Request<Body>> for Gate {
         }
         let limits = &self.shared.app.limits;
         let info = CallInfo { id: record.id.clone(), deadline: record.deadline };
-        let (deadline, message_bytes) = (info.work_deadline(limits), limits.message_bytes);
+        let deadline = info.work_deadline(limits);
+        let message_bytes = limits.message_bytes;
         request.extensions_mut().insert(info);
         let handled = match rpc::handler(request.uri().path()) {
             Some(handler) => handler(self.shared.app.clone(), request),

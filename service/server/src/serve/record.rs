@@ -75,7 +75,9 @@ impl Drop for Record {
         let took = now - self.began;
         self.method.finish(code, took);
 
-        let (request_id, method, seconds) = (&self.id, &self.method.name, took.as_secs_f64());
+        let request_id = &self.id;
+        let method = &self.method.name;
+        let seconds = took.as_secs_f64();
         // Callers' mistakes and overload are counted and not logged by default, since there can be millions.
         if code == Code::Internal {
             tracing::error!(%request_id, method, ?code, seconds, error, "call");

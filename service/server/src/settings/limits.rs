@@ -22,7 +22,8 @@ macro_rules! limits {
         impl Limits {
             pub(super) fn check(&self) -> anyhow::Result<()> {
                 $(
-                    let (name, range) = (stringify!($name), $range);
+                    let name = stringify!($name);
+                    let range = $range;
                     ensure!(range.contains(&self.$name), "limits.{name} must be from {} to {}", range.start(), range.end());
                 )*
                 Ok(())

@@ -20,7 +20,8 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> anyhow::Result<T> {
         anyhow!("line {}: {}{advice}", line(&error), error.message())
     })?;
     serde_path_to_error::deserialize(document).map_err(|error| {
-        let (key, error) = (error.path().to_string(), error.into_inner());
+        let key = error.path().to_string();
+        let error = error.into_inner();
         anyhow!("line {}: {}", line(&error), without_value(&key, error.message()))
     })
 }

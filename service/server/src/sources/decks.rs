@@ -72,7 +72,8 @@ impl DeckFile {
     }
 
     fn build(&self, load: &mut Load, agent: &bake::Settings, family: Option<Family>) -> Result<DeckMesh, Problem> {
-        let (began, file) = (Instant::now(), &self.file);
+        let began = Instant::now();
+        let file = &self.file;
         let bake = |triangles| bake::bake(&triangles, agent).map_err(|error| Problem::new(file.path(), error));
         let mesh = match self.format {
             DeckFormat::Obj => bake(load.text(file, obj::read)?)?,
@@ -86,7 +87,8 @@ impl DeckFile {
         };
         let deck = Deck::new(mesh).map_err(|error| Problem::new(file.path(), error))?;
         let build_ms = began.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
-        let (polygons, islands) = (deck.mesh().polygon_count(), deck.mesh().islands().len());
+        let polygons = deck.mesh().polygon_count();
+        let islands = deck.mesh().components().len();
         tracing::info!(model = file.name(), polygons, islands, build_ms, "DECK_MESH");
         Ok(DeckMesh { deck, build_ms })
     }

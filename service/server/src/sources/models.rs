@@ -100,7 +100,8 @@ fn build_model(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let inputs = Arc::new(setup.inputs(OBJ_KEYS).files([&file]).files(air.files()));
     let triangles = Lazy::new("triangles", &inputs, &[], move |load| Ok(load.text(&file, obj::read)?));
 
-    let (model, own_air) = (triangles.clone(), air.clone());
+    let model = triangles.clone();
+    let own_air = air.clone();
     let ground = Lazy::new("ground", &inputs, &[&triangles.slot], move |load| {
         let triangles = load.need(&model)?;
         let Air { settings, path, .. } = &*own_air;

@@ -25,14 +25,17 @@ impl Pool {
         let job_nanos = Arc::<AtomicU64>::default();
         let queued = Arc::<AtomicUsize>::default();
         for number in 0..threads.get() {
-            let (jobs, job_nanos, queued) = (jobs.clone(), job_nanos.clone(), queued.clone());
+            let jobs = jobs.clone();
+            let job_nanos = job_nanos.clone();
+            let queued = queued.clone();
             std::thread::Builder::new().name(format!("{name}-{number}")).spawn(move || {
                 prepare();
                 for job in jobs {
                     queued.fetch_sub(1, Ordering::Relaxed);
                     let began = Instant::now();
                     if job() {
-                        let (mean, took) = (job_nanos.load(Ordering::Relaxed), began.elapsed().as_nanos() as u64);
+                        let mean = job_nanos.load(Ordering::Relaxed);
+                        let took = began.elapsed().as_nanos() as u64;
                         job_nanos.store(next_mean(mean, took), Ordering::Relaxed);
                     }
                 }

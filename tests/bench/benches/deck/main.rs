@@ -17,7 +17,7 @@ use waypost_formats::vmo;
 const SHIP: &str = "wow/vmaps/Transportship.wmo.vmo";
 const PASSES: usize = 7;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     let ship = vmo::read(SHIP, &read(SHIP)).expect("the ship is undamaged");
     if wanted("build") {
         compare_builds(&ship);
@@ -27,6 +27,7 @@ fn main() {
         let path_micros = compare_paths(&ship, &deck);
         at_most("planning ten walkers, in paths", planning_micros(&deck) / path_micros, 100.0);
     }
+    waypost_bench::exit_code()
 }
 
 fn build(model: &Triangles) -> Deck {
@@ -40,7 +41,7 @@ fn on_main_deck(x: f64, y: f64) -> DVec3 {
 /// Ours includes linking and indexing the mesh; Recast stops at the detail mesh.
 fn compare_builds(ship: &Triangles) {
     let peer = recast::Model::new(ship);
-    let area: f64 = build(ship).mesh().islands().iter().map(|island| island.area).sum();
+    let area: f64 = build(ship).mesh().components().iter().map(|component| component.area).sum();
     let peer_area = peer.bake(&Settings::DECK);
     assert!((area / peer_area - 1.0).abs() < 0.02, "the areas differ: {area} and {peer_area}");
 

@@ -24,7 +24,7 @@ struct Case {
     optimum: Option<f64>,
 }
 
-fn main() {
+fn main() -> std::process::ExitCode {
     let samples = std::env::var("FLIGHT_SAMPLES").map_or(DEFAULT_SAMPLES, |text| text.parse().expect("a count"));
     let mut speedups = Vec::new();
     // The largest comes first, while the peak memory of the process is still its own.
@@ -45,7 +45,9 @@ fn main() {
     }
     if !speedups.is_empty() {
         println!();
-        at_least("times faster than A*, geometric mean of the maps", geometric_mean(&speedups), 100.0);
+        let (in_total, typical): (Vec<_>, Vec<_>) = speedups.into_iter().unzip();
+        at_least("times faster than A* in total, geometric mean of the maps", geometric_mean(&in_total), 100.0);
+        at_least("times faster than A* for a typical query", geometric_mean(&typical), 25.0);
     }
     if wanted("caves") {
         let (grid, cases) = caves::generate();
@@ -54,6 +56,7 @@ fn main() {
         check_all("caves", &space, &cases);
         race(&space, &grid, &cases, samples);
     }
+    waypost_bench::exit_code()
 }
 
 fn build(grid: VoxelGrid) -> Voxels {
@@ -95,8 +98,8 @@ fn check_all(name: &str, space: &Voxels, cases: &[Case]) -> Vec<f64> {
     paths.iter().zip(cases).filter_map(|(path, case)| Some(path.length / case.optimum?)).collect()
 }
 
-/// Times both sides on evenly spaced cases. Returns the peer's mean time over ours.
-fn race(space: &Voxels, grid: &VoxelGrid, cases: &[Case], samples: usize) -> f64 {
+/// Times both sides on evenly spaced cases. Returns the peer's time over ours: in total, and for a typical query.
+fn race(space: &Voxels, grid: &VoxelGrid, cases: &[Case], samples: usize) -> (f64, f64) {
     let sampled: Vec<&Case> = cases.iter().step_by(cases.len().div_ceil(samples.max(1))).collect();
     let mut budget = Budget::new(EXPANSIONS, u64::MAX);
     let (mut ours, mut theirs, mut ratios) = (Vec::new(), Vec::new(), Vec::new());
@@ -120,12 +123,10 @@ fn race(space: &Voxels, grid: &VoxelGrid, cases: &[Case], samples: usize) -> f64
         mean(&theirs)
     );
     // A few hard queries take most of the peer's time, so the typical one gains less.
-    println!(
-        "  geometric mean over single queries: {:.0} times faster",
-        geometric_mean(&theirs) / geometric_mean(&ours)
-    );
+    let typical = geometric_mean(&theirs) / geometric_mean(&ours);
+    println!("  geometric mean over single queries: {typical:.0} times faster");
     println!("  their length over the optimum: mean {:.3}, worst {:.3}", mean(&ratios), worst(&ratios));
-    speedup
+    (speedup, typical)
 }
 
 fn mean(values: &[f64]) -> f64 {

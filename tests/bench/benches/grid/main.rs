@@ -12,8 +12,8 @@ use waypost_engine::geometry::{Sphere, plan_distance};
 use waypost_engine::grid::Grid;
 use waypost_engine::query::{Path, PathOutcome, PathQuery, PathShape, find_path};
 use waypost_engine::space::{Avoid, Filter, Shape, Space};
-use waypost_formats::folder::DiskFolder;
 use waypost_formats::movemap::{ServerSetOptions, read_server_set};
+use waypost_test_support::read_folder;
 
 use crate::baseline::Baseline;
 use crate::cases::Case;
@@ -26,7 +26,7 @@ const PASSES: usize = 5;
 /// The server's default for one query.
 const EXPANSIONS: u64 = 1_000_000;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     // First, while the process's memory is this map's alone.
     if wanted("world") {
         world();
@@ -35,6 +35,7 @@ fn main() {
     if ratios.len() == MAPS.len() {
         at_least("GRID, times the baseline, geometric mean of the four maps", geometric_mean(&ratios), 1000.0);
     }
+    waypost_bench::exit_code()
 }
 
 fn benchmark_map(name: &str) -> Option<f64> {
@@ -50,7 +51,7 @@ fn benchmark_map(name: &str) -> Option<f64> {
 fn world() {
     let (unreachable, cases): (Vec<_>, Vec<_>) =
         cases::table("../cases/grid/world.tsv").into_iter().partition(|case| case.length.is_none());
-    let mut folder = DiskFolder::open(&data("perfect-world/world")).expect("the folder is readable");
+    let folder = read_folder(&data("perfect-world/world"), |_| true);
     let (map, load) = timed(|| read_server_set(&folder, &ServerSetOptions::default()).expect("the map is sound"));
     let grid = &map.grid;
     let sample = cases::sample(&cases, WORLD_SAMPLE);

@@ -8,7 +8,7 @@ use waypost_bench::{grpc, wanted};
 
 const MAP: &str = "TheFrozenSea";
 
-fn main() {
+fn main() -> std::process::ExitCode {
     macro_rules! parts {
         ($($module:ident::$part:ident),*) => {$(
             if wanted(stringify!($part)) {
@@ -27,4 +27,5 @@ fn main() {
         memory::connections,
         memory::unread
     );
+    waypost_bench::exit_code()
 }

@@ -5,12 +5,12 @@ use glam::{DVec3, IVec2, Vec3, ivec2};
 use rand::RngExt;
 use waypost_bench::{Memory, at_least, at_most, timed};
 use waypost_engine::budget::Budget;
-use waypost_engine::mesh::{Agent, Corner, Mesh, Neighbour, Polygon, Side, Terrain, Tile};
+use waypost_engine::mesh::{Agent, AreaType, Corner, Mesh, Neighbour, Polygon, Side, Tile};
 use waypost_engine::query::PathOutcome;
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Filter, Snap, Space, Surface};
-use waypost_formats::folder::MemoryFolder;
 use waypost_formats::navmesh::{self, Family, write};
+use waypost_test_support::MemoryFolder;
 
 use crate::{EXPANSIONS, path};
 
@@ -40,10 +40,10 @@ fn is_mountain(square: IVec2) -> bool {
     (zone.x > 0 && blocks(within.x, within.y, 10)) || (zone.y > 0 && blocks(within.y, within.x, 20))
 }
 
-fn terrain(square: IVec2) -> Option<Terrain> {
+fn area_type(square: IVec2) -> Option<AreaType> {
     let is_lake = noise(square / 16, 1) < 0.05;
     let is_open = !is_mountain(square) && noise(square, 2) > 0.15;
-    is_open.then_some(Terrain::of(if is_lake { Surface::Water } else { Surface::Ground }))
+    is_open.then_some(AreaType::of(if is_lake { Surface::Water } else { Surface::Ground }))
 }
 
 fn vertex(place: IVec2) -> Vec3 {
@@ -55,14 +55,14 @@ fn vertex(place: IVec2) -> Vec3 {
 
 fn tile(place: IVec2) -> Tile {
     let grid = |size: i32| (0..size * size).map(move |index| ivec2(index % size, index / size));
-    let open: Vec<_> = grid(SQUARES).filter_map(|at| Some((at, terrain(place * SQUARES + at)?))).collect();
+    let open: Vec<_> = grid(SQUARES).filter_map(|at| Some((at, area_type(place * SQUARES + at)?))).collect();
     let edges = [
         (ivec2(0, 0), IVec2::NEG_X, Side::LowX),
         (ivec2(0, 1), IVec2::Y, Side::HighZ),
         (ivec2(1, 1), IVec2::X, Side::HighX),
         (ivec2(1, 0), IVec2::NEG_Y, Side::LowZ),
     ];
-    let polygon = |&(square, terrain): &(IVec2, Terrain)| {
+    let polygon = |&(square, area_type): &(IVec2, AreaType)| {
         let corners = edges.map(|(offset, outward, side)| {
             let (corner, next) = (square + offset, square + outward);
             let neighbour = match open.binary_search_by_key(&(next.y, next.x), |(at, _)| (at.y, at.x)) {
@@ -72,7 +72,7 @@ fn tile(place: IVec2) -> Tile {
             };
             Corner { vertex: (corner.y * (SQUARES + 1) + corner.x) as u32, neighbour }
         });
-        Polygon { corners: corners.to_vec(), terrain: Some(terrain), detail: Vec::new() }
+        Polygon { corners: corners.to_vec(), area_type: Some(area_type), detail: Vec::new() }
     };
     Tile {
         column: place.x,
@@ -98,7 +98,7 @@ fn end_to_end(mesh: &Mesh) -> Vec<[DVec3; 2]> {
     let (filter, mut rng, bounds) = (Filter::default(), seeded(1), mesh.bounds());
     let snap = Snap { radius: 1e5, height: 0.0, ignore_height: true };
     let locate = |point, from| mesh.snap(point, &snap, &filter, from, &mut Budget::unlimited()).unwrap();
-    let mainland = locate(mesh.islands()[0].inside, None);
+    let mainland = locate(mesh.components()[0].inside, None);
     let pair = |index: usize| {
         [0.01, 0.99].map(|coast| {
             let along = rng.random_range(0.01..0.99);
@@ -121,7 +121,7 @@ fn cross(mesh: &Mesh, pairs: &[[DVec3; 2]], when: &str, filter: &Filter) {
 }
 
 pub fn run() {
-    let mut folder = files();
+    let folder = files();
     let before = Memory::of(std::process::id()).resident;
     let (loaded, time) = timed(|| navmesh::read_mmap(&folder, "001.mmap", None));
     let mesh = loaded.unwrap().mesh;

@@ -18,7 +18,7 @@ use waypost_engine::space::{Filter, Space};
 /// The server's default limit for one query.
 const EXPANSIONS: u64 = 1_000_000;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     maps::run();
     if wanted("continent") {
         continent::run();
@@ -27,6 +27,7 @@ fn main() {
     if wanted("shortest") {
         shortest::run();
     }
+    waypost_bench::exit_code()
 }
 
 /// Two snaps, the search and the straight path, with the expansions that they took.

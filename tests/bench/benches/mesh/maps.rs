@@ -8,8 +8,9 @@ use waypost_engine::mesh::Mesh;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Filter, Region, Space, Surface};
-use waypost_formats::folder::{DiskFolder, Folder};
+use waypost_formats::folder::Folder;
 use waypost_formats::navmesh;
+use waypost_test_support::read_folder;
 
 use crate::{path, plan_length};
 
@@ -19,6 +20,8 @@ pub const SMALL: &str = "all_tiles_navmesh";
 const OTHERS: [&str; 5] = [SMALL, "misty", "najena", "000", "389"];
 /// EQEmu's default cost for each area.
 const EQEMU_COSTS: [f32; 11] = [1.0, 3.0, 5.0, 1.0, 1.0, 2.0, 2.0, 4.0, 1.0, 0.1, 0.1];
+/// Each side keeps its best.
+const PASSES: usize = 3;
 const PAIRS: usize = 400;
 const UNREACHABLE_PAIRS: usize = 40;
 
@@ -33,14 +36,14 @@ impl Map {
     pub fn load(name: &str) -> Self {
         let is_eqemu = data(&format!("eqemu/nav/{name}.nav")).exists();
         let ((loaded, time), tiles) = if name.parse::<u32>().is_ok() {
-            let (mut folder, mmap) = (DiskFolder::open(&data("wow/mmaps")).unwrap(), format!("{name}.mmap"));
+            let (folder, mmap) = (read_folder(&data("wow/mmaps"), |_| true), format!("{name}.mmap"));
             let names = folder.names().into_iter().filter(|tile| navmesh::is_tile_of(&mmap, tile));
             let tiles = names.map(|tile| folder.require(&tile).unwrap().split_off(20)).collect();
             (timed(|| navmesh::read_mmap(&folder, &mmap, None)), tiles)
         } else {
             let bytes = read(&if is_eqemu { format!("eqemu/nav/{name}.nav") } else { format!("recast/{name}.bin") });
             let reader = if is_eqemu { navmesh::read_nav } else { navmesh::read_mset };
-            (timed(|| reader(name, &bytes)), navmesh::detour_tiles(name, &bytes).unwrap())
+            (timed(|| reader(name, &bytes)), waypost_test_support::detour_tiles(&bytes))
         };
         let (mesh, detour) = (loaded.unwrap().mesh, Detour::from_tiles(&tiles));
         Self { mesh, detour, is_eqemu, load_seconds: time.as_secs_f64() }
@@ -69,14 +72,16 @@ impl Map {
         let mut pairs: Vec<_> =
             drawn.filter(|&pair| path(&self.mesh, pair, &filter).0.outcome == wanted).take(count).collect();
         drop(sampler);
+        let drawn = pairs.len();
         pairs.retain(|&pair| self.detour_path(pair).is_some() == reachable);
+        println!("  {} of {drawn} {wanted:?} pairs are left out, since Detour disagrees", drawn - pairs.len());
         pairs
     }
 
     /// How many times faster than Detour the pairs are answered.
     fn race(&mut self, what: &str, pairs: &[[DVec3; 2]], filter: &Filter) -> f64 {
-        let ours = mean_micros(pairs, 5, |&pair| path(&self.mesh, pair, filter));
-        let theirs = mean_micros(pairs, 2, |&pair| self.detour_path(pair).map(<[Vec3]>::len));
+        let ours = mean_micros(pairs, PASSES, |&pair| path(&self.mesh, pair, filter));
+        let theirs = mean_micros(pairs, PASSES, |&pair| self.detour_path(pair).map(<[Vec3]>::len));
         let expansions = pairs.iter().map(|&pair| path(&self.mesh, pair, filter).1).sum::<u64>() / pairs.len() as u64;
         let speed = theirs / ours;
         println!("  {what:<22} {ours:>8.2} us, Detour {theirs:>8.2} us, {speed:>7.1} times; {expansions} expansions");

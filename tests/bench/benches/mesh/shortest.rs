@@ -1,6 +1,6 @@
 //! How much longer than the true shortest path ours and Detour's are, on the mesh built from nav_test.
 //!
-//! `polyanya` is exact in plan view. It is given the largest island, and pairs whose ends have only one floor.
+//! `polyanya` is exact in plan view. It is given the largest component, and pairs whose ends have only one floor.
 
 use glam::{DVec3, Vec3Swizzles};
 use polyanya::{Coords, Polygon, Vertex};
@@ -21,9 +21,9 @@ fn is_same(a: DVec3, b: DVec3) -> bool {
     plan_distance(a, b) < SAME_PLACE && (a.y - b.y).abs() < SAME_FLOOR
 }
 
-/// The largest island with shared vertices, and with each edge split where another polygon has a corner on it.
+/// The largest component with shared vertices, and with each edge split where another polygon has a corner on it.
 fn conforming(mesh: &Mesh) -> (Vec<DVec3>, Vec<Vec<u32>>) {
-    let outlines: Vec<_> = mesh.outlines().filter(|outline| outline.island == 0).collect();
+    let outlines: Vec<_> = mesh.outlines().filter(|outline| outline.component == 0).collect();
     let mut vertices: Vec<DVec3> = Vec::new();
     for &corner in outlines.iter().flat_map(|outline| &outline.corners) {
         if !vertices.iter().any(|&known| is_same(known, corner)) {
@@ -83,7 +83,7 @@ pub fn run() {
         let mesh = &map.mesh;
         let is_plain = |end: DVec3| {
             let location = mesh.snap(end, &mesh.default_snap(), &filter, None, &mut Budget::unlimited()).unwrap();
-            mesh.heights(end).len() == 1 && mesh.island_of(location.unwrap()) == 0
+            mesh.heights(end).len() == 1 && mesh.component_of(location.unwrap()) == 0
         };
         if pair.into_iter().all(is_plain) {
             let [start, goal] = pair.map(|end| Coords::on_mesh(end.xz().as_vec2().to_array().into()));

@@ -7,7 +7,7 @@ mod sample;
 
 use waypost_bench::{grpc, wanted};
 
-fn main() {
+fn main() -> std::process::ExitCode {
     grpc::serve_echo_if_asked();
     if dump::run_as_child() {
         return;
@@ -18,4 +18,5 @@ fn main() {
     if wanted("dump") {
         dump::run();
     }
+    waypost_bench::exit_code()
 }

@@ -12,12 +12,13 @@ use waypost_formats::tables::{read_coord_data, read_task_npcs};
 
 const PASSES: usize = 20;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     grpc::serve_echo_if_asked();
     let (bare_call, tables) = (grpc::bare_call_micros(), load());
     for (what, micros) in lookups(&tables).into_iter().chain(samples()) {
         at_most(&format!("{what} ({micros:.2} us), over a bare call"), micros / bare_call, 0.1);
     }
+    waypost_bench::exit_code()
 }
 
 fn load() -> Tables {

@@ -20,7 +20,7 @@ const ROUND: Duration = Duration::from_secs(2);
 /// The longest path that counts as short, in cells.
 const SHORT: f32 = 64.0;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     grpc::serve_echo_if_asked();
     grpc::as_caller(async {
         if wanted("unary") {
@@ -33,6 +33,7 @@ fn main() {
             world().await;
         }
     });
+    waypost_bench::exit_code()
 }
 
 async fn indexed_server() -> Server {

@@ -119,7 +119,8 @@ fn center(cell: IVec2) -> DVec2 {
 /// The ends of the straight and diagonal runs that join `cells`. Each hop first keeps its heading, if it can.
 fn turning_points(cells: &[IVec2]) -> Vec<IVec2> {
     let mut points = Vec::with_capacity(2 * cells.len());
-    let (mut here, mut heading) = (cells[0], IVec2::ZERO);
+    let mut here = cells[0];
+    let mut heading = IVec2::ZERO;
     for &next in cells {
         let (diagonal, straight) = split(next - here);
         for run in if straight.signum() == heading { [straight, diagonal] } else { [diagonal, straight] } {
@@ -147,7 +148,8 @@ fn ground_samples(
     let mut entered = 0.0;
     for left in Crossings::new(start, end).map(|crossing| crossing.fraction * length).chain([length]) {
         budget.tick(2)?;
-        let (first, stretch) = (entered + EDGE_GAP, left - entered - 2.0 * EDGE_GAP);
+        let first = entered + EDGE_GAP;
+        let stretch = left - entered - 2.0 * EDGE_GAP;
         entered = left;
         if stretch <= 0.0 {
             continue;

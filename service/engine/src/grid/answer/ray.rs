@@ -27,7 +27,8 @@ impl<'a> Caster<'a> {
         filter: &Filter,
         budget: &mut Budget,
     ) -> Result<Self, Interrupted> {
-        let (from, goal) = (start.point.xz(), rounded(goal.xz()));
+        let from = start.point.xz();
+        let goal = rounded(goal.xz());
         let overlay = Overlay::obstacles(grid, filter, (from.min(goal), from.max(goal)), budget)?;
         Ok(Self { grid, sheet: grid.atlas.sheet_at(cell_of(start)), overlay, goal })
     }
@@ -37,7 +38,8 @@ impl<'a> Caster<'a> {
     }
 
     pub(crate) fn cast(&self, start: Location, budget: &mut Budget) -> Result<Ray, Interrupted> {
-        let (from, to) = (self.sheet.position(start.point.xz()), self.sheet.position(self.goal));
+        let from = self.sheet.position(start.point.xz());
+        let to = self.sheet.position(self.goal);
         for (count, crossing) in Crossings::new(from, to).enumerate() {
             if count % 16 == 0 {
                 budget.tick(1)?;
@@ -57,7 +59,8 @@ impl<'a> Caster<'a> {
         loop {
             let ray = self.cast(here, budget)?;
             let Some(normal) = ray.normal else { return Ok(ray.end) };
-            let (cell, along) = (cell_of(ray.end), usize::from(normal.x != 0.0));
+            let cell = cell_of(ray.end);
+            let along = usize::from(normal.x != 0.0);
             let next = cell + (cell_at(goal) - cell).signum() * IVec2::AXES[along];
             if next == cell || !self.is_free(next) {
                 return Ok(self.sheet.nearest_in(cell, goal));

@@ -92,7 +92,8 @@ impl<'a> CellSampler<'a> {
     fn propose_in_cell(&self, rng: &mut Rng, budget: &mut Budget) -> Result<(&'a Sheet, DVec2), Interrupted> {
         let chosen = rng.random_range(0..self.cells);
         let row = &self.rows[self.rows.partition_point(|row| row.cells_before <= chosen) - 1];
-        let (mut passed, mut column) = (row.cells_before, 0);
+        let mut passed = row.cells_before;
+        let mut column = 0;
         self.candidates(row.sheet, row.number, budget, |span| {
             if passed <= chosen {
                 column = span.first + (chosen - passed) as i32;

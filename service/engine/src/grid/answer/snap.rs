@@ -63,7 +63,8 @@ impl<'a> Usable<'a> {
         budget: &mut Budget,
         mut visit: impl FnMut(Span),
     ) -> Result<(), Interrupted> {
-        let (runs, cuts) = (self.components.runs(row, within), self.overlay.cuts(row));
+        let runs = self.components.runs(row, within);
+        let cuts = self.overlay.cuts(row);
         for run in runs.iter().filter(|run| self.component.is_none_or(|component| component == run.component)) {
             cuts.remains(run.span().overlap(within), &mut visit);
         }
@@ -82,7 +83,8 @@ impl<'a> Usable<'a> {
             return Ok(Some(location));
         }
         let target = sheet.position(point);
-        let (mut best, mut best_squared) = (None, (radius / sheet.cell_size).powi(2));
+        let mut best = None;
+        let mut best_squared = (radius / sheet.cell_size).powi(2);
         let middle = floor(target.y).clamp(sheet.min.y, sheet.max.y);
         // Rows are taken outwards, and each only as far to the sides as could still beat the best.
         for distance in 0.. {

@@ -25,7 +25,8 @@ impl Straightener<'_> {
     /// Tries the longest cuts first, and splits a blocked one at the corner furthest from it. A blocked test ends
     /// early, and the clear ones add up to the line's length, so this costs far less than looking ahead from each end.
     fn cut_stretches(&self, line: &mut Vec<DVec2>, budget: &mut Budget) -> Result<(), Interrupted> {
-        let (mut first, mut kept) = (0, 1);
+        let mut first = 0;
+        let mut kept = 1;
         let mut lasts = Vec::with_capacity(16);
         lasts.push(line.len() - 1);
         while let Some(&last) = lasts.last().filter(|&&last| last > first) {
@@ -58,7 +59,8 @@ impl Straightener<'_> {
 
     /// Whether one segment can replace `stretch`.
     fn can_cut(&self, stretch: &[DVec2], budget: &mut Budget) -> Result<bool, Interrupted> {
-        let (from, to) = (stretch[0], stretch[stretch.len() - 1]);
+        let from = stretch[0];
+        let to = stretch[stretch.len() - 1];
         let trace = Trace::new(from, to, self.sheet.margin);
         budget.tick(trace.ticks() + (stretch.len() * (1 + self.overlay.footprints.len()) / 32) as u32)?;
         let cost = |from, to| self.overlay.cost_along(self.sheet, from, to);
@@ -72,7 +74,8 @@ impl Straightener<'_> {
 
 /// The index of the inner point that is furthest from the line through the ends.
 fn furthest_corner(stretch: &[DVec2]) -> usize {
-    let (from, chord) = (stretch[0], stretch[stretch.len() - 1] - stretch[0]);
+    let from = stretch[0];
+    let chord = stretch[stretch.len() - 1] - stretch[0];
     let distances = (1..stretch.len() - 1).map(|index| (chord.perp_dot(stretch[index] - from).abs(), index));
     distances.fold((0.0, stretch.len() / 2), |best, next| if next.0 > best.0 { next } else { best }).1
 }

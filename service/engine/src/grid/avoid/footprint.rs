@@ -36,7 +36,8 @@ impl Footprint {
             }),
             Shape::Bounds(_) => Shape::Bounds(Bounds { min: lift(low, -1.0), max: lift(high, 1.0) }),
         };
-        let (min, max) = (cell_at(low).max(sheet.min), (-cell_at(-high) - 1).min(sheet.max));
+        let min = cell_at(low).max(sheet.min);
+        let max = (-cell_at(-high) - 1).min(sheet.max);
         let cost = avoid.cost.map(|cost| cost.clamp(1.0, MAX_COST));
         (low.cmplt(high).all() && min.cmple(max).all()).then_some(Self { outline, min, max, cost })
     }
@@ -56,7 +57,8 @@ impl Footprint {
         let mut span = Span::new(self.min[axis], self.max[axis]);
         if let Shape::Sphere(Sphere { center, radius }) = self.outline {
             let gap = ((f64::from(line) + 0.5 - center.xz()[1 - axis]).abs() - 0.5).max(0.0);
-            let (middle, half) = (center.xz()[axis], (radius * radius - gap * gap).max(0.0).sqrt());
+            let middle = center.xz()[axis];
+            let half = (radius * radius - gap * gap).max(0.0).sqrt();
             span = span.overlap(Span::new(floor(middle - half) - 1, floor(middle + half) + 1));
             // Trimmed by `covers`, so that rows and columns agree whatever the rounding.
             let covers = |along| self.covers(if axis == 0 { ivec2(along, line) } else { ivec2(line, along) });

@@ -140,7 +140,8 @@ impl Bitmap {
     /// it, and none is in the last row.
     #[inline(always)]
     pub(crate) fn clear_windows(&self, mut first: isize, length: usize, step: isize, count: i32) -> i32 {
-        let (whole, last_mask) = ((length - 1) / 64, u64::MAX >> (63 - (length - 1) % 64));
+        let whole = (length - 1) / 64;
+        let last_mask = u64::MAX >> (63 - (length - 1) % 64);
         let window =
             |words: &[u64], first: isize| ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first & 63)) as u64;
         for done in 0..count {
@@ -164,7 +165,8 @@ impl Bitmap {
 
     /// The 64 bits of a row that begin at `cell`.
     fn word_from(&self, cell: IVec2) -> u64 {
-        let (words, index) = (self.line(cell.y), cell.x as usize / 64);
+        let words = self.line(cell.y);
+        let index = cell.x as usize / 64;
         let pair = u128::from(words[index]) | u128::from(words.get(index + 1).copied().unwrap_or(0)) << 64;
         (pair >> (cell.x % 64)) as u64
     }
@@ -173,7 +175,8 @@ impl Bitmap {
     #[inline(always)]
     pub(crate) fn all_set(&self, line: i32, span: Span) -> bool {
         let (first, last) = (self.word_index(line, span.first), self.word_index(line, span.last));
-        let (head, tail) = (u64::MAX << (span.first & 63), u64::MAX >> (63 - (span.last & 63)));
+        let head = u64::MAX << (span.first & 63);
+        let tail = u64::MAX >> (63 - (span.last & 63));
         if first == last {
             return !self.words[first] & head & tail == 0;
         }
@@ -185,16 +188,20 @@ impl Bitmap {
     #[inline(always)]
     pub(crate) fn steps_to_set(&self, line: i32, position: i32, forward: bool, limit: i32) -> i32 {
         if forward {
-            let (mut index, offset) = (self.word_index(line, position + 1), (position + 1) & 63);
-            let (mut word, mut steps) = (self.words[index] >> offset << offset, 1 - offset);
+            let mut index = self.word_index(line, position + 1);
+            let offset = (position + 1) & 63;
+            let mut word = self.words[index] >> offset << offset;
+            let mut steps = 1 - offset;
             while word == 0 && steps + 64 <= limit {
                 (index, steps) = (index + 1, steps + 64);
                 word = self.words[index];
             }
             steps + word.trailing_zeros() as i32
         } else {
-            let (mut index, offset) = (self.word_index(line, position - 1), 63 - ((position - 1) & 63));
-            let (mut word, mut steps) = (self.words[index] << offset >> offset, 1 - offset);
+            let mut index = self.word_index(line, position - 1);
+            let offset = 63 - ((position - 1) & 63);
+            let mut word = self.words[index] << offset >> offset;
+            let mut steps = 1 - offset;
             while word == 0 && steps + 64 <= limit {
                 (index, steps) = (index - 1, steps + 64);
                 word = self.words[index];

@@ -80,7 +80,8 @@ impl Components {
     fn end_row(&mut self) {
         self.rows.push(self.runs.len() as u32);
         let &[.., before, start, end] = self.rows.as_slice() else { return };
-        let (mut old, mut new) = (before, start);
+        let mut old = before;
+        let mut new = start;
         while old < start && new < end {
             let (old_span, new_span) = (self.runs[old as usize].span(), self.runs[new as usize].span());
             if !old_span.overlap(new_span).is_empty() {

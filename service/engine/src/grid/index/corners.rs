@@ -27,7 +27,8 @@ impl Corners {
     /// `None` if there are too many.
     pub(crate) fn list(lattice: &Lattice, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let buckets_across = (lattice.size().x / BUCKET + 1) as usize;
-        let (mut keys, mut buckets) = (Vec::new(), Vec::with_capacity(buckets_across * lattice.size().y as usize));
+        let mut keys = Vec::new();
+        let mut buckets = Vec::with_capacity(buckets_across * lattice.size().y as usize);
         for row in 0..lattice.size().y {
             budget.tick(8)?;
             for cell in lattice.corners(row) {

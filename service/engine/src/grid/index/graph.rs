@@ -33,7 +33,9 @@ impl<'a> Graph<'a> {
         corners: &'a Corners,
         budget: &mut Budget,
     ) -> Result<Option<Self>, Interrupted> {
-        let (mut firsts, mut edges, mut neighbours) = (vec![0], Vec::new(), Vec::new());
+        let mut firsts = vec![0];
+        let mut edges = Vec::new();
+        let mut neighbours = Vec::new();
         for corner in 0..corners.len() {
             let cell = corners.cell(corner);
             sweep(lattice, cell, Headings::ALL, &mut neighbours, budget)?;

@@ -24,7 +24,8 @@ pub(crate) struct LandmarkDistances([i32; LANES]);
 impl LandmarkDistances {
     /// For a cell at `in_plan` on the map, with no way to a landmark known yet.
     fn unknown(in_plan: IVec2) -> Self {
-        let (long, short) = (in_plan * STRAIGHT as i32, in_plan * (DIAGONAL - STRAIGHT) as i32);
+        let long = in_plan * STRAIGHT as i32;
+        let short = in_plan * (DIAGONAL - STRAIGHT) as i32;
         let mut lanes = [i32::MAX; LANES];
         lanes[..HORIZON].copy_from_slice(&[long.x + short.y, long.x - short.y, long.y + short.x, long.y - short.x]);
         Self(lanes)
@@ -136,7 +137,8 @@ impl<'a> Flood<'a> {
             budget.tick(1)?;
             self.component.push(corner);
             for edge in self.graph.edges(corner).iter().filter(|edge| edge.joins.meets(onward)) {
-                let (known, distance) = (&mut self.arrivals[edge.target as usize], distance + edge.cost);
+                let known = &mut self.arrivals[edge.target as usize];
+                let distance = distance + edge.cost;
                 if distance < known.distance {
                     *known = Arrival { distance, onward: edge.onward };
                     self.queue.push(Reverse(u64::from(distance) << 32 | u64::from(edge.target)));

@@ -79,7 +79,9 @@ impl Network {
     pub(crate) fn sort(lattice: &Lattice, graph: &Graph, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let exits = exits(graph, budget)?;
         let corners = 0..graph.corners.len();
-        let (mut junctions, mut hops, mut edges) = (Vec::with_capacity(exits.len()), 0, Vec::new());
+        let mut junctions = Vec::with_capacity(exits.len());
+        let mut hops = 0;
+        let mut edges = Vec::new();
         for corner in corners.clone() {
             let obstacles = lattice.obstacles(graph.corners.cell(corner));
             Junction::sort(graph, &exits, corner, obstacles, &mut edges);
@@ -94,7 +96,8 @@ impl Network {
         }
 
         let mut ahead = Vec::with_capacity(hops as usize);
-        let (mut behind, mut dead_ends) = (Vec::new(), Vec::with_capacity(exits.len() + 1));
+        let mut behind = Vec::new();
+        let mut dead_ends = Vec::with_capacity(exits.len() + 1);
         for (corner, &Junction { obstacles, .. }) in corners.zip(&junctions) {
             budget.tick(2 + graph.edges(corner).len() as u32 / 4)?;
             Junction::sort(graph, &exits, corner, obstacles, &mut edges);

@@ -73,7 +73,8 @@ impl Trace {
 pub(crate) fn is_open(lattice: &Lattice, from: IVec2, to: IVec2) -> bool {
     let (size, sign) = ((to - from).abs(), (to - from).signum());
     let axis = usize::from(size.y > size.x);
-    let (length, diagonals) = (size[axis], size[1 - axis]);
+    let length = size[axis];
+    let diagonals = size[1 - axis];
     (0..=diagonals).all(|line| {
         // One cell more at each end, for the corners that the diagonal steps pass.
         let [near, far] =

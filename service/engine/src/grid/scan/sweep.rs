@@ -49,9 +49,11 @@ impl Field for Lattice {
 
     #[inline]
     fn plain_diagonals(&self, from: IVec2, step: IVec2) -> i32 {
-        let (free, stops) = (&self.free[0], &self.stops[0]);
+        let free = &self.free[0];
+        let stops = &self.stops[0];
         let (along_x, along_z) = (free.bit(step * IVec2::X), free.bit(step * IVec2::Y));
-        let (mut bit, mut steps) = (free.bit(from), 0);
+        let mut bit = free.bit(from);
+        let mut steps = 0;
         while free.test(bit + along_x) && free.test(bit + along_z) && !stops.test(bit + along_x + along_z) {
             (bit, steps) = (bit + along_x + along_z, steps + 1);
         }
@@ -60,7 +62,8 @@ impl Field for Lattice {
 
     #[inline]
     fn plain_lines<const AXIS: usize>(&self, from: IVec2, step: IVec2, count: i32, limit: i32) -> i32 {
-        let (stops, turned) = (&self.stops[AXIS], |cell: IVec2| ivec2(cell[AXIS], cell[1 - AXIS]));
+        let stops = &self.stops[AXIS];
+        let turned = |cell: IVec2| ivec2(cell[AXIS], cell[1 - AXIS]);
         let first = stops.bit(turned(from + step)) + if step[AXIS] > 0 { 1 } else { -limit as isize };
         stops.clear_windows(first, limit as usize, stops.bit(turned(step)), count)
     }
@@ -81,7 +84,8 @@ pub(crate) fn sweep(
     let south = if headings.has(6) { sweep.straight::<1>(-1) } else { 0 };
     for (direction, along_x, along_z) in [(1, east, north), (3, west, north), (5, west, south), (7, east, south)] {
         if headings.has(direction) {
-            let (step, lines) = (STEPS[direction], sweep.diagonal(STEPS[direction]));
+            let step = STEPS[direction];
+            let lines = sweep.diagonal(STEPS[direction]);
             sweep.octant::<0>(step, lines, along_x);
             sweep.octant::<1>(step, lines, along_z);
             budget.tick(1 + (lines * (1 + (along_x + along_z) / 512) / 16) as u32)?;

@@ -102,7 +102,8 @@ impl Scratch {
     ) -> Result<LandmarkDistances, Interrupted> {
         self.find_neighbours(grid, goal, budget)?;
         for &cell in &self.neighbours {
-            let (corner, cost) = (index.corners.at(cell), octile(goal - cell));
+            let corner = index.corners.at(cell);
+            let cost = octile(goal - cell);
             self.costs[corner as usize].to_goal = cost;
             self.to_goal.push(Visit { corner, cost, previous: NONE, onward: Headings::of(goal - cell) });
         }
@@ -116,7 +117,8 @@ impl Scratch {
         while let Some(&visit) = self.to_goal.get(next as usize) {
             budget.tick(1)?;
             for edge in index.network.behind(visit.corner, visit.onward) {
-                let (known, cost) = (&mut self.costs[edge.target as usize], visit.cost + edge.cost);
+                let known = &mut self.costs[edge.target as usize];
+                let cost = visit.cost + edge.cost;
                 if cost < known.to_goal {
                     known.to_goal = cost;
                     self.to_goal.push(Visit { corner: edge.target, cost, previous: next, onward: edge.onward });
@@ -177,7 +179,8 @@ impl Search<'_> {
     fn follow(&mut self, hops: &[Hop], so_far: u32, previous: u32) {
         let Scratch { costs, from_start, queue, .. } = &mut *self.scratch;
         for hop in hops {
-            let (known, cost) = (&mut costs[hop.target as usize], so_far + hop.cost);
+            let known = &mut costs[hop.target as usize];
+            let cost = so_far + hop.cost;
             if cost >= known.from_start {
                 continue;
             }

@@ -86,7 +86,8 @@ impl Scratch {
         let has_costs = field.overlay.has_costs();
         self.reach(ends.start, Node { cost: 0, parent: key(ends.start) }, 0);
         while let Some(Reverse((total, rest, here))) = self.queue.pop() {
-            let (cell, node) = (cell_of_key(here), self.nodes[&here]);
+            let cell = cell_of_key(here);
+            let node = self.nodes[&here];
             if total != node.cost + u64::from(rest) {
                 continue;
             }
@@ -98,7 +99,8 @@ impl Scratch {
             }
             budget.expand()?;
 
-            let (sheet, parent) = (grid.atlas.sheet_at(cell), cell_of_key(node.parent));
+            let sheet = grid.atlas.sheet_at(cell);
+            let parent = cell_of_key(node.parent);
             let headings = if sheet.holds(parent) && !field.rims.contains(cell) {
                 Headings::of(cell - parent).onward(grid.lattice.obstacles(cell))
             } else {

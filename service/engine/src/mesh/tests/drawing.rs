@@ -4,7 +4,7 @@
 
 use glam::{DVec3, IVec2, Vec2, Vec3, ivec2};
 
-use crate::mesh::{Agent, Connection, Corner, Mesh, Neighbour, Polygon, Side, Terrain, Tile};
+use crate::mesh::{Agent, AreaType, Connection, Corner, Mesh, Neighbour, Polygon, Side, Tile};
 use crate::space::Surface;
 
 pub(super) const AGENT: Agent = Agent { height: 0.5, radius: 0.1, climb: 0.2 };
@@ -40,8 +40,14 @@ impl Drawing {
         Self { tile_size, ..self }
     }
 
-    pub(super) fn linked(mut self, [start, end]: [DVec3; 2], two_way: bool, terrain: Terrain) -> Self {
-        self.connections.push(Connection { start: start.as_vec3(), end: end.as_vec3(), radius: 0.3, two_way, terrain });
+    pub(super) fn linked(mut self, [start, end]: [DVec3; 2], two_way: bool, area_type: AreaType) -> Self {
+        self.connections.push(Connection {
+            start: start.as_vec3(),
+            end: end.as_vec3(),
+            radius: 0.3,
+            two_way,
+            area_type,
+        });
         self
     }
 
@@ -85,8 +91,8 @@ impl Drawing {
                 };
                 Corner { vertex: (corner.y * (size.x + 1) + corner.x) as u32, neighbour }
             });
-            let terrain = self.surface(origin + square).map(Terrain::of);
-            Polygon { corners: corners.to_vec(), terrain, detail: Vec::new() }
+            let area_type = self.surface(origin + square).map(AreaType::of);
+            Polygon { corners: corners.to_vec(), area_type, detail: Vec::new() }
         };
         Tile {
             column: place.x,

@@ -119,7 +119,7 @@ fn a_segment_over_a_dip_goes_under_a_shape_that_hangs_there() {
 
 #[test]
 fn an_obstacle_closes_a_connection_that_passes_through_it() {
-    let mesh = Drawing::new("..###..").linked([square(1, 0), square(5, 0)], true, Terrain::of(Surface::Jump)).mesh();
+    let mesh = Drawing::new("..###..").linked([square(1, 0), square(5, 0)], true, AreaType::of(Surface::Jump)).mesh();
     let outcome = |shape| answer(&mesh, query(&mesh, square(0, 0), square(6, 0)), &avoiding(shape, None)).outcome;
     assert_eq!(outcome(ball(square(3, 0), 0.5)), PathOutcome::Unreachable);
     assert_eq!(outcome(ball(dvec3(1.1, 0.0, 0.2), 0.35)), PathOutcome::Complete);

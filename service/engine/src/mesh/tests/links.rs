@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::*;
 use crate::space::Link;
 
-const JUMP: Terrain = Terrain::of(Surface::Jump);
+const JUMP: AreaType = AreaType::of(Surface::Jump);
 
 /// One polygon 4 wide, and beyond its high X side a tile with a polygon from Z 1 to 2 at each of `heights`.
 fn wide_meets_narrow(heights: &[f32]) -> Vec<Tile> {
@@ -80,7 +80,7 @@ fn a_connection_is_marked_and_a_one_way_one_is_not_taken_backwards() {
 }
 
 #[test]
-fn a_drop_within_one_island_is_a_short_cut_down_only() {
+fn a_drop_within_one_component_is_a_short_cut_down_only() {
     let mesh =
         indexed(Drawing::new("........ #######. ........").linked([square(0, 0), square(0, 2)], false, JUMP).mesh());
     assert_eq!(path(&mesh, square(0, 0), square(1, 2)).points, [square(0, 0), square(0, 2), square(1, 2)]);
@@ -89,7 +89,7 @@ fn a_drop_within_one_island_is_a_short_cut_down_only() {
 
 #[test]
 fn a_cheap_teleport_is_found_even_behind_the_start() {
-    let teleport = Terrain { surface: Surface::Teleport, cost: 0.1 };
+    let teleport = AreaType { surface: Surface::Teleport, cost: 0.1 };
     let drawing = Drawing::field(60, 1).linked([square(0, 0), square(59, 0)], false, teleport);
     for mesh in [drawing.mesh(), indexed(drawing.mesh())] {
         let ask = query(&mesh, square(10, 0), square(50, 0));

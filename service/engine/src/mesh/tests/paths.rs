@@ -52,7 +52,7 @@ fn running_out_of_budget_is_not_being_unreachable() {
 }
 
 #[test]
-fn a_goal_on_another_island_is_unreachable_at_no_cost_or_partial_if_asked() {
+fn a_goal_on_another_component_is_unreachable_at_no_cost_or_partial_if_asked() {
     let mesh = Drawing::new("....#.. .##.#.. ....#..").mesh();
     let (ask, mut budget) = (query(&mesh, square(0, 1), square(6, 1)), Budget::unlimited());
     assert_eq!(find_path(&mesh, &ask, &Filter::default(), &mut budget).unwrap().outcome, PathOutcome::Unreachable);
@@ -145,12 +145,12 @@ fn building_the_index_can_be_interrupted_and_done_again() {
 }
 
 #[test]
-fn islands_are_measured_and_the_example_crosses_the_largest() {
+fn components_are_measured_and_the_example_crosses_the_largest() {
     let mesh = Drawing::new("..#..... ..#.###. ###.....").mesh();
-    assert_eq!(mesh.islands().iter().map(|island| island.area).collect::<Vec<_>>(), [12.0, 4.0]);
-    assert_eq!(mesh.islands()[1].bounds, Bounds { min: DVec3::ZERO, max: dvec3(2.0, 0.0, 2.0) });
-    assert_eq!(mesh.island_of(locate(&mesh, mesh.islands()[1].inside, &Filter::default()).unwrap()), 1);
-    assert_eq!(mesh.outlines().filter(|outline| outline.island == 0).count(), 12);
+    assert_eq!(mesh.components().iter().map(|component| component.area).collect::<Vec<_>>(), [12.0, 4.0]);
+    assert_eq!(mesh.components()[1].bounds, Bounds { min: DVec3::ZERO, max: dvec3(2.0, 0.0, 2.0) });
+    assert_eq!(mesh.component_of(locate(&mesh, mesh.components()[1].inside, &Filter::default()).unwrap()), 1);
+    assert_eq!(mesh.outlines().filter(|outline| outline.component == 0).count(), 12);
     let (start, goal) = mesh.example().unwrap();
     assert!(path(&mesh, start, goal).length > 4.0);
 }

@@ -72,7 +72,7 @@ fn a_point_on_a_tile_border_has_its_height_with_or_without_the_next_tile() {
     for tiles in [&tiles[..], &tiles[..1], &tiles[1..]] {
         let (mesh, border) = (Mesh::new(AGENT, tiles).unwrap(), dvec3(4.0, 7.75, 1.5));
         assert_eq!(mesh.heights(border), [7.75]);
-        assert_eq!(path(&mesh, mesh.islands()[0].inside, border.with_y(8.0)).points.last(), Some(&border));
+        assert_eq!(path(&mesh, mesh.components()[0].inside, border.with_y(8.0)).points.last(), Some(&border));
     }
 }
 

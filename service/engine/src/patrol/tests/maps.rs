@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3, vec3};
 
 use crate::grid::{Bitmap, Grid};
-use crate::mesh::{Agent, Connection, Corner, Mesh, Neighbour, Polygon, Terrain, Tile};
+use crate::mesh::{Agent, AreaType, Connection, Corner, Mesh, Neighbour, Polygon, Tile};
 use crate::space::Surface;
 use crate::voxel::{Settings, VoxelGrid, Voxels};
 
@@ -43,8 +43,8 @@ impl Bridge {
         }
         let mut tile = tile_of(&squares);
         if self == Self::WithTeleport {
-            let (start, end, terrain) = (vec3(0.5, 0.0, 1.5), vec3(11.5, 4.0, 1.5), Terrain::of(Surface::Teleport));
-            tile.connections.push(Connection { start, end, radius: 0.2, two_way: false, terrain });
+            let (start, end, area_type) = (vec3(0.5, 0.0, 1.5), vec3(11.5, 4.0, 1.5), AreaType::of(Surface::Teleport));
+            tile.connections.push(Connection { start, end, radius: 0.2, two_way: false, area_type });
         }
         Mesh::new(Agent { height: 2.0, radius: 0.1, climb: 0.5 }, &[tile]).unwrap()
     }
@@ -71,7 +71,7 @@ fn tile_of(squares: &[(u8, u8, f32, f32)]) -> Tile {
     };
     let polygon = |outline| Polygon {
         corners: (0..4).map(|index| corner(outline, index)).collect(),
-        terrain: Some(Terrain::GROUND),
+        area_type: Some(AreaType::GROUND),
         detail: Vec::new(),
     };
     let polygons = outlines.iter().map(polygon).collect();

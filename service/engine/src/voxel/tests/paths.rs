@@ -182,7 +182,7 @@ fn landmarks_shorten_the_search_in_a_maze_and_keep_its_answer() {
     };
     let world = World::new(vec![grid(uvec3(60, 4, 63), is_solid).place(DVec3::ZERO, 1.0).unwrap()], CLOSED);
     let (start, goal) = (dvec3(30.5, 2.0, 32.5), dvec3(30.5, 2.0, 62.5));
-    assert!(world.space.guide(world.space.location(start), world.space.location(goal)).is_some());
+    assert!(world.space.landmark_distances(world.space.location(start), world.space.location(goal)).is_some());
     let mut budget = Budget::unlimited();
     let path = find_path(&world.space, &world.query(start, goal), &Filter::default(), &mut budget).unwrap();
     world.assert_clear(&path.points, &Filter::default());

@@ -19,7 +19,9 @@ pub(super) fn assemble(
     landscape: Option<Landscape>,
     warnings: &mut Vec<String>,
 ) -> Result<Grid, GridError> {
-    let (mut patches, mut set_joints, mut extent) = (Vec::new(), Vec::new(), UVec2::ZERO);
+    let mut patches = Vec::new();
+    let mut set_joints = Vec::new();
+    let mut extent = UVec2::ZERO;
     for (number, (corner, set)) in sets.into_iter().enumerate() {
         extent = extent.max(corner + set.extent.size);
         set_joints.extend(set.joints.iter().map(|joint| (number, Joint { cell: joint.cell + corner, ..*joint })));

@@ -27,7 +27,7 @@ pub(super) struct Patch {
 pub(super) struct Meeting {
     /// A cell of each, side by side across the border of a set, where they are at one height.
     pub(super) level: Vec<[IVec2; 2]>,
-    /// Likewise where they are not.
+    /// Such pairs of cells that are at different heights.
     pub(super) cliffs: Vec<[IVec2; 2]>,
     /// Whether the sets overlap, and one patch mostly runs over the other there.
     pub(super) is_stacked: bool,
@@ -58,8 +58,10 @@ impl Patch {
     }
 
     pub(super) fn meet(&self, other: &Self) -> Meeting {
-        let (min, end) = (self.min.max(other.min - 1), self.end().min(other.end() + 1));
-        let (mut meeting, mut votes_for_stacked) = (Meeting::default(), 0_i64);
+        let min = self.min.max(other.min - 1);
+        let end = self.end().min(other.end() + 1);
+        let mut meeting = Meeting::default();
+        let mut votes_for_stacked = 0_i64;
         for cell in (min.y..end.y).flat_map(|row| (min.x..end.x).map(move |column| ivec2(column, row))) {
             let Some(own) = self.height(cell) else { continue };
             let is_level = |cell| other.height(cell).map(|height| (height - own).abs() < SAME_FLOOR);

@@ -174,7 +174,8 @@ fn read_joints(file: &str, bytes: &[u8], warnings: &mut Vec<String>) -> Result<V
         let cell = uvec2(u16::from_le_bytes([u_low, u_high]).into(), u16::from_le_bytes([v_low, v_high]).into());
         Some(Node { layer: u32::from_le_bytes(layer) as usize, cell })
     };
-    let (mut joints, mut loose_edges) = (Vec::new(), 0);
+    let mut joints = Vec::new();
+    let mut loose_edges = 0;
     for edge in list::<12>(&mut cursor, "the edges")? {
         let ids = edge.as_chunks().0;
         match (node(ids[0]), node(ids[1])) {

@@ -51,7 +51,9 @@ pub(super) fn stitch(patches: &[Patch], files: &[&str], warnings: &mut Vec<Strin
     let floor_of =
         share_floors(patches, level.chain(grounds.iter().map(|&patch| [grounds[0], patch])), &must_stay_apart);
 
-    let (mut cliff_edges, mut seams, mut mismatches) = (Vec::new(), Vec::new(), Vec::new());
+    let mut cliff_edges = Vec::new();
+    let mut seams = Vec::new();
+    let mut mismatches = Vec::new();
     for &(pair, ref meeting) in &meetings {
         let floors = pair.map(|patch| floor_of[patch]);
         if floors[0] == floors[1] {

@@ -6,8 +6,9 @@ use waypost_engine::space::Space;
 
 use super::{check_damage, edit, heights, path};
 use crate::ReadError;
-use crate::folder::{Folder, MemoryFolder};
+use crate::folder::Folder;
 use crate::movemap::{ClientSetOptions, MoveMap, read_client_set, write};
+use crate::testing::MemoryFolder;
 use crate::testing::words;
 
 const FOOT: Joint = Joint { cell: uvec2(2, 10), layers: [0, 1] };

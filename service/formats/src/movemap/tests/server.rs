@@ -3,8 +3,9 @@ use waypost_engine::space::Space;
 
 use super::{check_damage, edit, heights, path};
 use crate::ReadError;
-use crate::folder::{Folder, MemoryFolder};
+use crate::folder::Folder;
 use crate::movemap::{MoveMap, ServerSetOptions, Terrain, read_gs_conf, read_server_set, write};
+use crate::testing::MemoryFolder;
 use crate::testing::words;
 
 const SIDE: u32 = 10;

@@ -20,7 +20,10 @@ impl<'a> Group<'a> {
 /// Cuts `text` at the commas outside brackets and quotes. There is always at least one piece.
 pub(super) fn cells(text: &str) -> Vec<&str> {
     let bytes = text.as_bytes();
-    let (mut cells, mut start, mut at, mut depth) = (Vec::with_capacity(16), 0, 0, 0_usize);
+    let mut cells = Vec::with_capacity(16);
+    let mut start = 0;
+    let mut at = 0;
+    let mut depth = 0_usize;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\'' | b'"' | b'`' => at = quote_end(bytes, at).unwrap_or(bytes.len()) - 1,
@@ -57,7 +60,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn take(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = (&self.rest[..length], self.rest[length..].trim_start());
+        let taken = &self.rest[..length];
+        let rest = self.rest[length..].trim_start();
         self.line += count_lines(&self.rest.as_bytes()[..self.rest.len() - rest.len()]);
         self.rest = rest;
         taken
@@ -121,7 +125,9 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn group(&mut self) -> Option<Group<'a>> {
         let (bytes, line) = (self.rest.strip_prefix('(')?.as_bytes(), self.line);
-        let (mut at, mut depth, mut width) = (0, 0_usize, 1);
+        let mut at = 0;
+        let mut depth = 0_usize;
+        let mut width = 1;
         let fault = loop {
             match bytes.get(at) {
                 None => break Some("the row is not closed"),

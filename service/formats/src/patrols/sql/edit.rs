@@ -10,10 +10,9 @@ use super::expression::{self, Assignments, Variables};
 use super::head::{self, Changed};
 use crate::patrols::cells::{read_number, read_zone};
 use crate::patrols::layout::Column;
-use crate::patrols::patches::Patch;
 use crate::patrols::row::{Key, RouteKey, Row, Scope};
 use crate::patrols::schema::{Field, Table};
-use crate::patrols::store::{Conflict, Store};
+use crate::patrols::store::{Conflict, Patch, Store};
 use crate::patrols::value::excerpt;
 
 const JOINED: &str = "a statement on several tables needs a database";
@@ -120,7 +119,8 @@ impl<'a> Edit<'a> {
     /// Takes all the rows out before it puts any back, so that renumbering cannot clash with itself.
     fn change(&self, keys: &[Key], changes: &Assignments, store: &mut Store) {
         let taken: Vec<_> = keys.iter().filter_map(|key| store.rows.remove_entry(key)).collect();
-        let (mut failed, mut failure) = (Vec::new(), None);
+        let mut failed = Vec::new();
+        let mut failure = None;
         for (key, row) in taken {
             let (changed_key, changed) = self.changed(key, row, changes, store).unwrap_or_else(|cause| {
                 failed.push(key.0);

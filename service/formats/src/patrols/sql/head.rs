@@ -72,7 +72,9 @@ pub(super) fn of_update(mut cursor: Cursor<'_>) -> (Vec<Changed<'_>>, Cursor<'_>
 
 /// The patrol tables in a list of tables and joins.
 fn listed(mut cursor: Cursor<'_>) -> Vec<Changed<'_>> {
-    let (mut tables, mut is_first, mut expects_table) = (Vec::new(), true, true);
+    let mut tables = Vec::new();
+    let mut is_first = true;
+    let mut expects_table = true;
     while !cursor.rest().is_empty() {
         if cursor.eat(',') || cursor.eat('(') || cursor.keyword("join") || cursor.keyword("straight_join") {
             expects_table = true;

@@ -91,8 +91,11 @@ impl<'a> Iterator for Statements<'a> {
     fn next(&mut self) -> Option<Statement<'a>> {
         self.skip_filler();
         let (bytes, delimiter) = (self.text.as_bytes(), self.delimiter.as_bytes());
-        let (start, line) = (self.at, self.line);
-        let (mut at, mut copied, mut cleaned) = (start, start, String::new());
+        let start = self.at;
+        let line = self.line;
+        let mut at = start;
+        let mut copied = start;
+        let mut cleaned = String::new();
         let mut open_quote = None;
         while let Some(&byte) = bytes.get(at) {
             at = match byte {

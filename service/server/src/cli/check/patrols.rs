@@ -36,7 +36,8 @@ impl Patrols {
         radius: Option<f32>,
     ) -> Result<(), Error> {
         let lift = map.creature_height_offset;
-        let (map, snap) = (&map.name, Some(api::Snap { radius, ..Default::default() }));
+        let map = &map.name;
+        let snap = Some(api::Snap { radius, ..Default::default() });
         let mut request = api::CheckPatrolsRequest { map: map.clone(), snap, ..Default::default() };
         loop {
             let page = client.call(request.clone()).await?;
@@ -60,7 +61,8 @@ impl Patrols {
     /// Warnings about the patrols that no map took for its own.
     pub(super) fn unchecked(&self, generation: &Generation) -> Vec<String> {
         let books: Vec<_> = generation.patrols.iter().filter_map(|source| source.peek()).collect();
-        let (mut of_absent_maps, mut strays) = (Vec::new(), Vec::new());
+        let mut of_absent_maps = Vec::new();
+        let mut strays = Vec::new();
         for stored in books.iter().flat_map(|book| book.patrols.all()) {
             match (stored.map.as_deref(), self.checked.get(&stored.name)) {
                 (Some(map), maps) if maps.is_none_or(|maps| !maps.contains(map)) => of_absent_maps.push(map),

@@ -38,10 +38,12 @@ pub(in crate::rpc) async fn plan_walks(
     input::at_most("occupied", request.occupied.len(), call.limits().route_points)?;
     let occupied: Vec<_> =
         input.points("occupied", &request.occupied)?.into_iter().map(|point| placement.to_model(point)).collect();
-    let (tuning, seed) = (read_tuning(input, request.tuning)?, input::seed(request.seed));
+    let tuning = read_tuning(input, request.tuning)?;
+    let seed = input::seed(request.seed);
     let pause = Pause { remaining_ms: request.pause_remaining_ms, lag_ms: request.lag_ms };
 
-    let (mut plans, mut map_version) = (Vec::new(), String::new());
+    let mut plans = Vec::new();
+    let mut map_version = String::new();
     if let Some(mesh) = mesh_of(call, model).await? {
         map_version = mesh.version().to_owned();
         let plan = move |budget: &mut _| {
@@ -58,7 +60,8 @@ pub(in crate::rpc) async fn plan_walks(
                 reply.target = Some(placement.local(*target));
                 (reply.points, reply.world_points) = placement.both(&course.points);
                 (reply.duration_ms, reply.return_duration_ms) = (course.duration_ms, *return_duration_ms);
-                let (request_id, duration_ms) = (&call.info.id, course.duration_ms);
+                let request_id = &call.info.id;
+                let duration_ms = course.duration_ms;
                 tracing::info!(%request_id, model = label(model), walker = reply.id, duration_ms, seed, "DECK_WALK");
                 WalkDecision::Walk
             }
@@ -98,7 +101,8 @@ pub(in crate::rpc) async fn plan_returns(
     let tuning = read_tuning(input, request.tuning)?;
     let pause = Pause { remaining_ms: request.pause_remaining_ms, lag_ms: request.lag_ms };
 
-    let (mut plans, mut map_version) = (Vec::new(), String::new());
+    let mut plans = Vec::new();
+    let mut map_version = String::new();
     if let Some(mesh) = mesh_of(call, model).await? {
         map_version = mesh.version().to_owned();
         plans =

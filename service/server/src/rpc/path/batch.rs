@@ -30,7 +30,8 @@ pub(in crate::rpc) async fn find_batch(
     let count = request.queries.len();
     input::at_most("queries", count, call.limits().batch_queries)?;
     let mut answers = Answers::new(count, *call.limits());
-    let (mut rounds, mut round_of_map) = (Vec::<(&Arc<Map>, Round<CheckedPath>)>::new(), HashMap::new());
+    let mut rounds = Vec::<(&Arc<Map>, Round<CheckedPath>)>::new();
+    let mut round_of_map = HashMap::new();
     for (index, query) in request.queries.into_iter().enumerate() {
         match call.find_map(&query.map).and_then(|(entry, input)| Ok((&entry.map, CheckedPath::read(input, query)?))) {
             Ok((map, checked)) => {

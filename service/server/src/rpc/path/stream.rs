@@ -37,7 +37,9 @@ pub(in crate::rpc) fn find_streamed(
     let received = counter!("grpc_server_msg_received_total", &labels);
     let sent = counter!("grpc_server_msg_sent_total", &labels);
 
-    let (in_flight, draining, deadline) = (app.limits.stream_items as usize, app.draining.clone(), info.deadline);
+    let in_flight = app.limits.stream_items as usize;
+    let draining = app.draining.clone();
+    let deadline = info.deadline;
     let message_bytes = app.limits.message_bytes;
     let ending = Box::pin(async move {
         let deadline = async {

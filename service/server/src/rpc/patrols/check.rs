@@ -29,7 +29,9 @@ pub(in crate::rpc) async fn check(
     let accepts_beside = request.snap.is_some_and(|snap| snap.radius.is_some());
     let options = TravelOptions::read(input, request.mode, request.snap, request.filter)?;
 
-    let (mut chosen, mut books, mut warnings) = (Vec::new(), Vec::<Arc<Loaded<PatrolBook>>>::new(), Vec::new());
+    let mut chosen = Vec::new();
+    let mut books = Vec::<Arc<Loaded<PatrolBook>>>::new();
+    let mut warnings = Vec::new();
     for name in &request.patrols {
         let (stored, book) = routes::find(call, &entry.map, name).await?;
         chosen.push(stored);
@@ -54,7 +56,8 @@ pub(in crate::rpc) async fn check(
     let page_size = PageSize::new(call.limits());
     let mut size = output::ReplySize::new(call.limits());
     call.run_bulk(move |budget| {
-        let (site, map) = (site(&travel), &travel.map);
+        let site = site(&travel);
+        let map = &travel.map;
         let map_version = match books.as_slice() {
             [] => travel.version().to_owned(),
             books => combined_version([travel.version()].into_iter().chain(books.iter().map(|book| book.version()))),
@@ -86,7 +89,8 @@ fn candidates<'a>(
     books: &'a [Arc<Loaded<PatrolBook>>],
     budget: &mut Budget,
 ) -> Result<Vec<&'a StoredPatrol>> {
-    let (mut all, mut names) = (Vec::new(), HashSet::new());
+    let mut all = Vec::new();
+    let mut names = HashSet::new();
     for stored in books.iter().flat_map(|book| [Some(map), None].map(|map| book.patrols.of_map(map))).flatten() {
         budget.tick(1)?;
         if names.insert(&stored.name) {

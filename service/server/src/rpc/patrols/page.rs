@@ -37,7 +37,8 @@ impl PageSize {
     ) -> Result<()> {
         let start = read_token(token, &reply.map_version)?;
         // The token holds the version again, and a number.
-        let (mut bytes, mut points) = (reply.encoded_len() + reply.map_version.len() + 24, 0);
+        let mut bytes = reply.encoded_len() + reply.map_version.len() + 24;
+        let mut points = 0;
         for (index, stored) in patrols.iter().enumerate().skip(start) {
             let found = report(stored, budget)?;
             bytes += found.as_ref().map_or(0, |found| found.encoded_len() + FRAMING_BYTES);

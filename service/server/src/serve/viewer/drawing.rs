@@ -168,7 +168,8 @@ pub(super) async fn places(
 ) -> impl IntoResponse {
     let list = async |call: &Call<'_>| {
         let entry = call.generation.map(&asked.map)?;
-        let (tables, map) = (call.load(&call.generation.tables[entry.folder]).await?, entry.found_name.clone());
+        let tables = call.load(&call.generation.tables[entry.folder]).await?;
+        let map = entry.found_name.clone();
         call.run_bulk(move |_| {
             let rows = tables.content.coordinates.on_map(&map);
             Ok(Json(rows.map(|(key, at)| json!([key, at.0.x, at.0.y, at.0.z])).collect::<Value>()))

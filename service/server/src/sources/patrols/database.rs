@@ -88,7 +88,8 @@ async fn read_snapshot(connection: &mut Conn, collector: &mut Collector) -> anyh
     tables.sort();
     ensure!(!tables.is_empty(), "this user can see none of {}", patrols::table_names().collect::<Vec<_>>().join(", "));
 
-    let (mut content, mut count) = (0_u64, 0);
+    let mut content = 0_u64;
+    let mut count = 0;
     for table in tables {
         // A prepared statement, because the text protocol rounds floats to six digits.
         let mut result = within(REPLY_TIMEOUT, connection.exec_iter(format!("SELECT * FROM `{table}`"), ())).await?;

@@ -29,7 +29,8 @@ impl Shared {
         let bytes = |file: &DataFile| file.bytes().map_err(|error| ReadError::new(&file.label(), error));
         let mut gs_conf_zeros = None;
         let gs_conf = gs_conf.map(|file| {
-            let (label, bytes) = (file.label(), bytes(file)?);
+            let label = file.label();
+            let bytes = bytes(file)?;
             gs_conf_zeros = text::zero_fill(&label, &bytes);
             text::refuse_unmarked_utf16(&label, &bytes).map(|()| movemap::read_gs_conf(&label, &bytes))
         });

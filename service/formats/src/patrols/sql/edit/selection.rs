@@ -8,11 +8,10 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 use super::Edit;
 use crate::patrols::cells::read_zone;
 use crate::patrols::layout::Column;
-use crate::patrols::patches::Target;
 use crate::patrols::row::{Key, RouteKey, Row, Scope};
 use crate::patrols::schema::Field;
 use crate::patrols::sql::expression::column;
-use crate::patrols::store::Store;
+use crate::patrols::store::{Store, Target};
 use crate::patrols::value::{Value, excerpt};
 
 pub(super) const EVERY_ID: RangeInclusive<i64> = i64::MIN..=i64::MAX;
@@ -125,7 +124,9 @@ impl Edit<'_> {
             None => Ok::<_, String>(true),
         };
         let named_ids = condition.and_then(|condition| self.ids(condition));
-        let (mut selection, mut doubtful, mut doubt) = (Selection::default(), Vec::new(), None);
+        let mut selection = Selection::default();
+        let mut doubtful = Vec::new();
+        let mut doubt = None;
         for (index, scope) in (0..).zip(&store.scopes) {
             let in_scope = Known { scope, route: None, row: None };
             let is_foreign = matches!((scope, &store.source.map), (Scope::Map(map), Some(own)) if map != own);

@@ -4,8 +4,8 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use super::Mesh;
 use crate::geometry::{Bounds, Sphere, clip_polygon};
+use crate::mesh::Mesh;
 use crate::space::Shape;
 
 /// How far the outline drawn round a sphere may stand off it, if that takes no more than [`MAX_SIDES`].
@@ -14,19 +14,19 @@ const MAX_SIDES: u32 = 64;
 
 /// The points that are no further than `limit` along `normal`, in plan view.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct HalfPlane {
-    pub(super) normal: DVec2,
+pub(crate) struct HalfPlane {
+    pub(crate) normal: DVec2,
     limit: f64,
 }
 
 impl HalfPlane {
     /// How far outside `point` is; negative inside.
-    pub(super) fn excess(&self, point: DVec3) -> f64 {
+    pub(crate) fn excess(&self, point: DVec3) -> f64 {
         self.normal.dot(point.xz()) - self.limit
     }
 
     /// Where the segment from `a` to `b` crosses the boundary, which it must do.
-    pub(super) fn crossing(&self, a: DVec3, b: DVec3) -> DVec3 {
+    pub(crate) fn crossing(&self, a: DVec3, b: DVec3) -> DVec3 {
         a.lerp(b, self.excess(a) / (self.excess(a) - self.excess(b)))
     }
 
@@ -38,12 +38,12 @@ impl HalfPlane {
 }
 
 /// The room left round a shape, so that a path stays outside it in spite of tolerances and rounding.
-pub(super) fn margin(mesh: &Mesh) -> f64 {
+pub(crate) fn margin(mesh: &Mesh) -> f64 {
     3.0 * mesh.tolerance
 }
 
 /// A convex outline round all the ground of `polygon` that is inside `shape`, or `None` if none is.
-pub(super) fn footprint(mesh: &Mesh, polygon: u32, shape: &Shape) -> Option<Vec<HalfPlane>> {
+pub(crate) fn footprint(mesh: &Mesh, polygon: u32, shape: &Shape) -> Option<Vec<HalfPlane>> {
     let margin = margin(mesh);
     let sides = rectangle(shape.bounds().grown(margin));
     let (lowest, highest) = heights_within(mesh, polygon, &sides)?;

@@ -6,12 +6,11 @@
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
-use super::cells::{self, Cells, Portal, Way};
-use super::footprint::{self, HalfPlane};
-use super::ground::{CLOSED, bounded_cost};
-use super::{Mesh, plane};
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
+use crate::mesh::cells::{self, CLOSED, Cells, Portal, Way, bounded_cost};
+use crate::mesh::view::footprint::{self, HalfPlane};
+use crate::mesh::{Mesh, plane};
 use crate::space::Avoid;
 
 /// A vertex this near a cut lies on it.
@@ -24,7 +23,7 @@ struct Piece {
     portals: Vec<Portal>,
 }
 
-pub(super) struct Carving<'a> {
+pub(crate) struct Carving<'a> {
     cells: &'a Cells,
     pieces: FxHashMap<u32, Piece>,
     /// The polygon that each new cell was cut from.
@@ -35,12 +34,12 @@ pub(super) struct Carving<'a> {
     factors: FxHashMap<u32, f32>,
     vertices: Vec<DVec3>,
     gates: Vec<Vec3>,
-    pub(super) closes_cells: bool,
+    pub(crate) closes_cells: bool,
 }
 
 impl<'a> Carving<'a> {
     /// `None` if no shape covers any ground in `window`.
-    pub(super) fn new(
+    pub(crate) fn new(
         mesh: &'a Mesh,
         shapes: &[Avoid],
         window: Bounds,
@@ -58,11 +57,12 @@ impl<'a> Carving<'a> {
         };
         let window = window.grown(footprint::margin(mesh));
         for Avoid { shape, cost } in shapes {
-            let (bounds, factor) = (shape.bounds().grown(footprint::margin(mesh)), cost.map_or(CLOSED, bounded_cost));
+            let bounds = shape.bounds().grown(footprint::margin(mesh));
+            let factor = cost.map_or(CLOSED, bounded_cost);
             if !bounds.touches(&window) {
                 continue;
             }
-            mesh.tree.overlapping(bounds.overlap(window), |polygon| {
+            mesh.bvh.overlapping(bounds.overlap(window), |polygon| {
                 budget.tick(10)?;
                 let Some(sides) = footprint::footprint(mesh, polygon, shape) else { return Ok(()) };
                 let cells: Vec<u32> = carving.offcuts(polygon).iter().copied().chain([polygon]).collect();
@@ -79,37 +79,37 @@ impl<'a> Carving<'a> {
         Ok((!carving.factors.is_empty()).then_some(carving))
     }
 
-    pub(super) fn source(&self, cell: u32) -> u32 {
+    pub(crate) fn source(&self, cell: u32) -> u32 {
         cell.checked_sub(self.cells.count()).map_or(cell, |new| self.sources[new as usize])
     }
 
-    pub(super) fn offcuts(&self, polygon: u32) -> &[u32] {
+    pub(crate) fn offcuts(&self, polygon: u32) -> &[u32] {
         self.offcuts.get(&polygon).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn factor(&self, cell: u32) -> f32 {
+    pub(crate) fn factor(&self, cell: u32) -> f32 {
         self.factors.get(&cell).copied().unwrap_or(1.0)
     }
 
-    pub(super) fn corners(&self, cell: u32) -> &[u32] {
+    pub(crate) fn corners(&self, cell: u32) -> &[u32] {
         self.pieces.get(&cell).map_or_else(|| self.cells.corners(cell), |piece| &piece.corners)
     }
 
-    pub(super) fn portals(&self, cell: u32) -> &[Portal] {
+    pub(crate) fn portals(&self, cell: u32) -> &[Portal] {
         self.pieces.get(&cell).map_or_else(|| self.cells.portals(cell), |piece| &piece.portals)
     }
 
-    pub(super) fn vertex(&self, vertex: u32) -> DVec3 {
+    pub(crate) fn vertex(&self, vertex: u32) -> DVec3 {
         let new = (vertex as usize).checked_sub(self.cells.vertices.len());
         new.map_or_else(|| self.cells.vertex(vertex), |new| self.vertices[new])
     }
 
-    pub(super) fn gate(&self, gate: u32) -> Vec3 {
+    pub(crate) fn gate(&self, gate: u32) -> Vec3 {
         let new = (gate as usize).checked_sub(self.cells.gates.len());
         new.map_or_else(|| self.cells.gates[gate as usize], |new| self.gates[new])
     }
 
-    pub(super) fn gate_count(&self) -> usize {
+    pub(crate) fn gate_count(&self) -> usize {
         self.cells.gates.len() + self.gates.len()
     }
 
@@ -149,7 +149,8 @@ impl<'a> Carving<'a> {
 
     /// Moves the part of `cell` that is outside `side` to a new cell.
     fn cut(&mut self, cell: u32, side: &HalfPlane) {
-        let (source, offcut) = (self.source(cell), self.cells.count() + self.sources.len() as u32);
+        let source = self.source(cell);
+        let offcut = self.cells.count() + self.sources.len() as u32;
         self.sources.push(source);
         self.offcuts.entry(source).or_default().push(offcut);
         if let Some(&factor) = self.factors.get(&cell) {

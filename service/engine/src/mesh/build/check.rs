@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::{Agent, Connection, Neighbour, Polygon, Tile};
 use crate::geometry::is_within;
+use crate::mesh::{Agent, Connection, Neighbour, Polygon, Tile};
 
 const MAX_COORDINATE: f32 = 1_000_000.0;
 
@@ -22,7 +22,7 @@ pub enum MeshError {
     /// A connection is malformed.
     #[error("off-mesh connection {0} has an end or a radius that is out of range")]
     Connection(usize),
-    /// A terrain's cost is unusable.
+    /// An area type's cost is unusable.
     #[error("a cost of {0} is not a finite number above 0")]
     Cost(f32),
     /// There is more of something than a mesh can hold.
@@ -30,13 +30,13 @@ pub enum MeshError {
     TooMany(&'static str),
 }
 
-pub(super) fn agent(agent: Agent) -> Result<(), MeshError> {
+pub(crate) fn agent(agent: Agent) -> Result<(), MeshError> {
     let is_sound = agent.height != 0.0 && [agent.height, agent.radius, agent.climb].into_iter().all(is_size);
     is_sound.then_some(()).ok_or(MeshError::Agent(agent))
 }
 
 /// Afterwards every index in `tile` can be followed.
-pub(super) fn tile(tile: &Tile) -> Result<(), MeshError> {
+pub(crate) fn tile(tile: &Tile) -> Result<(), MeshError> {
     if let Some(vertex) = tile.vertices.iter().position(|&vertex| !is_place(vertex)) {
         return Err(MeshError::Vertex(vertex));
     }

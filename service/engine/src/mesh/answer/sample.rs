@@ -5,11 +5,12 @@ use std::f64::consts::{PI, TAU};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use rand::RngExt;
 
-use super::ground::Ground;
-use super::reach::Reach;
-use super::{Mesh, plane, snap};
 use crate::budget::{Budget, Stop};
 use crate::geometry::Bounds;
+use crate::mesh::answer::snap;
+use crate::mesh::search::reach::Reach;
+use crate::mesh::view::View;
+use crate::mesh::{Mesh, plane};
 use crate::random::Rng;
 use crate::space::{Filter, Region, Ring, Sampler};
 
@@ -28,8 +29,8 @@ enum Patch {
     },
 }
 
-pub(super) struct MeshSampler<'a> {
-    ground: Ground<'a>,
+pub(crate) struct MeshSampler<'a> {
+    view: View<'a>,
     ring: Option<Ring>,
     reach: Option<Reach>,
     /// Each cell in the region, with its patch and the area of all patches so far. A region that is much of the mesh
@@ -38,12 +39,12 @@ pub(super) struct MeshSampler<'a> {
 }
 
 impl<'a> MeshSampler<'a> {
-    pub(super) fn new(mesh: &'a Mesh, region: &Region, filter: &Filter, budget: &mut Budget) -> Result<Self, Stop> {
+    pub(crate) fn new(mesh: &'a Mesh, region: &Region, filter: &Filter, budget: &mut Budget) -> Result<Self, Stop> {
         let ring = region.ring;
         let carved = if region.reachable_from.is_some() { mesh.bounds } else { window(mesh, ring) };
-        let ground = Ground::carved(mesh, filter, carved, budget)?;
-        let reach = region.reachable_from.map(|from| Reach::new(&ground, from));
-        let mut sampler = Self { ground, ring, reach, patches: None };
+        let view = View::carved(mesh, filter, carved, budget)?;
+        let reach = region.reachable_from.map(|from| Reach::new(&view, from));
+        let mut sampler = Self { view, ring, reach, patches: None };
         let total = mesh.running_area.last().copied().unwrap_or(0.0);
         if total == 0.0 || ring.is_some_and(|ring| PI * (ring.radius.powi(2) - ring.min_radius.powi(2)) < total / 8.0) {
             sampler.list_patches(budget)?;
@@ -52,13 +53,14 @@ impl<'a> MeshSampler<'a> {
     }
 
     fn list_patches(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        let Self { ground, ring, reach, .. } = self;
-        let (mut patches, mut total) = (Vec::new(), 0.0);
-        ground.mesh.tree.overlapping::<Stop>(window(ground.mesh, *ring), |polygon| {
-            for cell in ground.open_cells(polygon) {
+        let Self { view, ring, reach, .. } = self;
+        let mut patches = Vec::new();
+        let mut total = 0.0;
+        view.mesh.bvh.overlapping::<Stop>(window(view.mesh, *ring), |polygon| {
+            for cell in view.open_cells(polygon) {
                 budget.tick(2)?;
-                let (patch, area) = patch(ground, cell, *ring);
-                if area > 0.0 && reach.as_mut().map_or(Ok(true), |reach| reach.includes(ground, cell, budget))? {
+                let (patch, area) = patch(view, cell, *ring);
+                if area > 0.0 && reach.as_mut().map_or(Ok(true), |reach| reach.includes(view, cell, budget))? {
                     total += area;
                     patches.push((cell, patch, total));
                 }
@@ -71,26 +73,26 @@ impl<'a> MeshSampler<'a> {
 
     /// A point from the whole mesh, with its cell unless that is closed or out of reach.
     fn try_anywhere(&mut self, rng: &mut Rng, budget: &mut Budget) -> Result<Option<(u32, DVec2)>, Stop> {
-        let ground = &self.ground;
-        let Some(polygon) = pick(&ground.mesh.running_area, |&area| area, rng) else { return Ok(None) };
-        let point = point_in(ground.mesh.cells.plan_outline(polygon as u32), rng);
-        let cell = ground.open_cells(polygon as u32).find(|&cell| holds(ground, cell, point));
+        let view = &self.view;
+        let Some(polygon) = pick(&view.mesh.running_area, |&area| area, rng) else { return Ok(None) };
+        let point = point_in(view.mesh.cells.plan_outline(polygon as u32), rng);
+        let cell = view.open_cells(polygon as u32).find(|&cell| holds(view, cell, point));
         let Some(cell) = cell.filter(|_| is_in(self.ring, point)) else { return Ok(None) };
-        let is_reached = self.reach.as_mut().map_or(Ok(true), |reach| reach.includes(ground, cell, budget))?;
+        let is_reached = self.reach.as_mut().map_or(Ok(true), |reach| reach.includes(view, cell, budget))?;
         Ok(is_reached.then_some((cell, point)))
     }
 
     fn try_patch(&self, patches: &[(u32, Patch, f64)], rng: &mut Rng) -> Option<(u32, DVec2)> {
         let (cell, patch, _) = patches[pick(patches, |&(.., area)| area, rng)?];
         let point = match patch {
-            Patch::Cell => point_in(self.ground.outline(cell), rng),
+            Patch::Cell => point_in(self.view.outline(cell), rng),
             Patch::Sector { center, angles, squared_radii } => {
                 let [angle, squared] =
                     [angles, squared_radii].map(|[low, high]| low + (high - low) * rng.random::<f64>());
                 center + DVec2::from_angle(angle) * squared.sqrt()
             }
         };
-        (is_in(self.ring, point) && holds(&self.ground, cell, point)).then_some((cell, point))
+        (is_in(self.ring, point) && holds(&self.view, cell, point)).then_some((cell, point))
     }
 }
 
@@ -103,7 +105,7 @@ impl Sampler for MeshSampler<'_> {
                 None => self.try_anywhere(rng, budget)?,
             };
             if let Some((cell, point)) = drawn {
-                return Ok(Some(self.ground.spot(cell, point).point));
+                return Ok(Some(self.view.spot(cell, point).point));
             }
         }
         if self.patches.is_some() {
@@ -122,20 +124,20 @@ fn is_in(ring: Option<Ring>, point: DVec2) -> bool {
     ring.is_none_or(|ring| ring.spans(ring.center.xz().distance(point)))
 }
 
-fn holds(ground: &Ground, cell: u32, point: DVec2) -> bool {
-    plane::nearest_in(ground.outline(cell), point) == point
+fn holds(view: &View, cell: u32, point: DVec2) -> bool {
+    plane::nearest_in(view.outline(cell), point) == point
 }
 
 /// The cell itself or the sector of the ring that covers it, whichever is smaller, with its area.
-fn patch(ground: &Ground, cell: u32, ring: Option<Ring>) -> (Patch, f64) {
-    let whole = (Patch::Cell, plane::area(ground.outline(cell)));
+fn patch(view: &View, cell: u32, ring: Option<Ring>) -> (Patch, f64) {
+    let whole = (Patch::Cell, plane::area(view.outline(cell)));
     let Some(ring) = ring else { return whole };
     let center = ring.center.xz();
-    let offsets = ground.outline(cell).map(|corner| corner - center);
+    let offsets = view.outline(cell).map(|corner| corner - center);
     let nearest = plane::nearest_in(offsets.clone(), DVec2::ZERO);
     let furthest = offsets.clone().map(DVec2::length).fold(0.0, f64::max);
     let squared_radii = [nearest.length().max(ring.min_radius).powi(2), furthest.min(ring.radius).powi(2)];
-    let angles = if nearest.length() <= ground.mesh.tolerance {
+    let angles = if nearest.length() <= view.mesh.tolerance {
         [0.0, TAU]
     } else {
         let turns = offsets.map(|offset| nearest.perp_dot(offset).atan2(nearest.dot(offset)));

@@ -2,15 +2,15 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::Mesh;
-use super::plane::Course;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::{lift, simplify_profile};
+use crate::mesh::Mesh;
+use crate::mesh::plane::Course;
 use crate::space::Location;
 
 /// A point on every detail edge that a segment crosses.
 #[derive(Debug, Default)]
-pub(super) struct Profile {
+pub(crate) struct Profile {
     points: Vec<DVec3>,
     polygons: Vec<u32>,
     /// Distance along the segment and height, within one polygon.
@@ -19,18 +19,20 @@ pub(super) struct Profile {
 
 impl Profile {
     /// Surveys the ground from `from` to `to`, which passes through `polygons` in order.
-    pub(super) fn survey(
+    pub(crate) fn survey(
         &mut self,
         mesh: &Mesh,
         [from, to]: [Location; 2],
         polygons: impl Iterator<Item = u32>,
         budget: &mut Budget,
     ) -> Result<(), Interrupted> {
-        let (course, tolerance) = (Course::new(from.point.xz(), to.point.xz()), mesh.tolerance);
+        let course = Course::new(from.point.xz(), to.point.xz());
+        let tolerance = mesh.tolerance;
         self.points.clear();
         self.polygons.clear();
         self.push(from.point, from.node as u32);
-        let (mut last, mut last_polygon) = ((0.0, from.point.y), None);
+        let mut last = (0.0, from.point.y);
+        let mut last_polygon = None;
         let mut level = None;
         for polygon in polygons.filter(|&polygon| last_polygon.replace(polygon) != Some(polygon)) {
             budget.tick(2)?;
@@ -75,7 +77,7 @@ impl Profile {
     }
 
     /// The points after the first that keep a line within `tolerance` of the ground.
-    pub(super) fn simplified(&self, tolerance: f64) -> impl Iterator<Item = Location> {
+    pub(crate) fn simplified(&self, tolerance: f64) -> impl Iterator<Item = Location> {
         let kept = simplify_profile(&self.points, tolerance).into_iter().skip(1);
         kept.map(|index| Location { point: self.points[index], node: self.polygons[index].into() })
     }
@@ -101,7 +103,8 @@ fn span(course: &Course, triangle: [DVec3; 3], tolerance: f64) -> Option<[(f64, 
         enter = if crossing.0 < enter.0 { crossing } else { enter };
         leave = if crossing.0 > leave.0 { crossing } else { leave };
     }
-    let (from, to) = (enter.0.max(0.0), leave.0.min(course.length));
+    let from = enter.0.max(0.0);
+    let to = leave.0.min(course.length);
     let slope = (leave.1 - enter.1) / (leave.0 - enter.0);
     (to - from > tolerance).then(|| [from, to].map(|distance| (distance, enter.1 + slope * (distance - enter.0))))
 }

@@ -1,4 +1,7 @@
-//! Weighted A* over cells, one step at a time.
+//! Weighted A* over free boxes, with landmarks in caves.
+//!
+//! A box is entered at the point of its face that suits the way so far, rather than at its middle. The search runs a
+//! step at a time, so that its caller can run one from each end.
 
 use std::cell::RefCell;
 use std::collections::BinaryHeap;
@@ -7,10 +10,10 @@ use std::mem::{replace, take};
 use glam::{DVec3, Vec3A};
 
 use super::boxes::Corners;
-use super::cells::Cells;
-use super::cost::Toll;
-use super::landmarks::Guide;
+use super::cost::Surcharge;
+use super::landmarks::LandmarkDistances;
 use super::margin::Margin;
+use super::view::View;
 use crate::budget::{Budget, Stop};
 use crate::queued::Queued;
 
@@ -18,12 +21,12 @@ use crate::queued::Queued;
 const WEIGHT: f32 = 1.2;
 
 thread_local! {
-    static FRONT: RefCell<Front> = RefCell::default();
+    static SEARCHER: RefCell<Searcher> = RefCell::default();
 }
 
 /// Lends this thread's search memory.
-pub(super) fn with_front<T>(work: impl FnOnce(&mut Front) -> T) -> T {
-    FRONT.with_borrow_mut(work)
+pub(super) fn with_searcher<T>(work: impl FnOnce(&mut Searcher) -> T) -> T {
+    SEARCHER.with_borrow_mut(work)
 }
 
 /// The cheapest way found into one cell.
@@ -42,12 +45,12 @@ struct Visit {
 
 /// A search that spreads from an origin towards a target. Its memory is reused from one search to the next.
 #[derive(Debug, Default)]
-pub(super) struct Front {
+pub(super) struct Searcher {
     origin: DVec3,
     target: Vec3A,
     leash: Option<f32>,
-    guide: Option<Guide>,
-    toll: Toll,
+    landmark_distances: Option<LandmarkDistances>,
+    surcharge: Surcharge,
     /// Whether the leash kept it out of any cell.
     pub(super) held_back: bool,
     visits: Vec<Visit>,
@@ -59,11 +62,12 @@ pub(super) struct Front {
     steps: Vec<Visit>,
 }
 
-impl Front {
+impl Searcher {
     /// Forgets the last search, and starts another at `origin`, which is in `cell`.
     pub(super) fn begin(&mut self, cell: u32, origin: DVec3, target: DVec3) {
         (self.origin, self.target) = (origin, target.as_vec3a());
-        (self.leash, self.guide, self.toll, self.held_back) = (None, None, Toll::default(), false);
+        (self.leash, self.landmark_distances, self.surcharge, self.held_back) =
+            (None, None, Surcharge::default(), false);
         self.visits.clear();
         self.open.clear();
         let first = Visit { cell, parent: 0, entry: origin.as_vec3a(), cost: 0.0, estimate: 0.0, closed: false };
@@ -77,8 +81,8 @@ impl Front {
     }
 
     /// Improves on the straight line as an estimate of the way left.
-    pub(super) fn inform(&mut self, guide: Option<Guide>, toll: Toll) {
-        (self.guide, self.toll) = (guide, toll);
+    pub(super) fn inform(&mut self, landmark_distances: Option<LandmarkDistances>, surcharge: Surcharge) {
+        (self.landmark_distances, self.surcharge) = (landmark_distances, surcharge);
     }
 
     /// Whether `goal` can be reached, or `None` if `limit` expansions do not tell.
@@ -86,7 +90,7 @@ impl Front {
         &mut self,
         goal: u32,
         limit: usize,
-        cells: &mut Cells,
+        cells: &mut View,
         budget: &mut Budget,
     ) -> Result<Option<bool>, Stop> {
         for _ in 0..limit {
@@ -99,7 +103,7 @@ impl Front {
     }
 
     /// Closes the most promising cell and returns it, or `None` if every cell in reach is closed.
-    pub(super) fn advance(&mut self, cells: &mut Cells, budget: &mut Budget) -> Result<Option<u32>, Stop> {
+    pub(super) fn advance(&mut self, cells: &mut View, budget: &mut Budget) -> Result<Option<u32>, Stop> {
         let Some(place) = self.pop() else { return Ok(None) };
         budget.expand()?;
         let here = self.visits[place as usize];
@@ -123,8 +127,11 @@ impl Front {
                 continue;
             }
             let straight = step.entry.distance(self.target);
-            let rest = self.guide.as_ref().map_or(straight, |guide| straight.max(cells.estimate(guide, step.cell)));
-            self.record(known, *step, step.cost + (rest + self.toll.over(straight)) * WEIGHT);
+            let rest = self
+                .landmark_distances
+                .as_ref()
+                .map_or(straight, |landmark_distances| straight.max(cells.estimate(landmark_distances, step.cell)));
+            self.record(known, *step, step.cost + (rest + self.surcharge.over(straight)) * WEIGHT);
         }
         (self.buffer, self.steps) = (buffer, steps);
         Ok(Some(here.cell))
@@ -141,8 +148,9 @@ impl Front {
     /// A clear line from the origin to `end`, which is in a cell that was reached.
     ///
     /// Each face is crossed squarely between two points, so that every other segment stays inside one cell's margins.
-    pub(super) fn trace(&self, cell: u32, end: DVec3, cells: &Cells, margin: Margin) -> Vec<DVec3> {
-        let (mut place, mut bounds) = (self.places[cell as usize], cells.bounds(cell));
+    pub(super) fn trace(&self, cell: u32, end: DVec3, cells: &View, margin: Margin) -> Vec<DVec3> {
+        let mut place = self.places[cell as usize];
+        let mut bounds = cells.bounds(cell);
         let mut points = vec![end, margin.inside(&bounds, end)];
         while place != 0 {
             let visit = self.visits[place as usize];

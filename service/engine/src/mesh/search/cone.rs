@@ -7,21 +7,21 @@
 use glam::{Vec3, Vec3A, Vec3Swizzles};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cone {
+pub(crate) struct Cone {
     corner: Vec3A,
     /// From the corner to the vertices that bound the view. Zero where nothing does.
     left: Vec3A,
     right: Vec3A,
-    /// Of the way as far as the corner.
+    /// The cost of the way as far as the corner.
     cost: f32,
-    /// Of the ground since the corner.
+    /// The cost of a unit of length on the ground after the corner.
     rate: f32,
 }
 
 impl Cone {
     /// The view all round from a point that costs `cost` to reach.
     #[inline]
-    pub(super) fn open(corner: Vec3, cost: f32, rate: f32) -> Self {
+    pub(crate) fn open(corner: Vec3, cost: f32, rate: f32) -> Self {
         Self { corner: corner.into(), cost, rate, left: Vec3A::ZERO, right: Vec3A::ZERO }
     }
 
@@ -34,7 +34,7 @@ impl Cone {
 
     /// The cost of the way to a point in its last cell.
     #[inline]
-    pub(super) fn cost_to(&self, point: Vec3) -> f32 {
+    pub(crate) fn cost_to(&self, point: Vec3) -> f32 {
         let offset = Vec3A::from(point) - self.corner;
         let via = self.hider(offset);
         self.cost + self.rate * (via.length() + via.distance(offset))
@@ -42,13 +42,14 @@ impl Cone {
 
     /// The way on through `gate`, on the portal with these left and right ends, into a cell that costs `rate`.
     #[inline]
-    pub(super) fn through(&self, gate: Vec3, ends: [Vec3; 2], rate: f32) -> Self {
+    pub(crate) fn through(&self, gate: Vec3, ends: [Vec3; 2], rate: f32) -> Self {
         // Where the cost changes, so that the best line bends, the gate is the corner.
         if rate != self.rate || ends[0] == ends[1] {
             return Self::open(gate, self.cost_to(gate), rate);
         }
         let via = self.hider(Vec3A::from(gate) - self.corner);
-        let (corner, length) = (self.corner + via, via.length());
+        let corner = self.corner + via;
+        let length = via.length();
         let [left, right] = ends.map(|end| Vec3A::from(end) - corner);
         let is_same_corner = Vec3A::splat(length).cmpeq(Vec3A::ZERO);
         Self {

@@ -6,22 +6,22 @@
 use glam::{DVec2, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
-use super::cells::Portal;
-use super::funnel::{self, Bend, Step};
-use super::ground::{Ground, Spot};
-use super::plane::Course;
-use super::walker::Walker;
 use crate::budget::{Budget, Interrupted};
+use crate::mesh::answer::funnel::{self, Bend, Step};
+use crate::mesh::answer::walker::Walker;
+use crate::mesh::cells::Portal;
+use crate::mesh::plane::Course;
+use crate::mesh::view::{Spot, View};
 
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
 
 /// The cells of one walked stretch of a route, and the line through them.
 #[derive(Debug, Default)]
-pub(super) struct Corridor {
+pub(crate) struct Corridor {
     first_cell: u32,
     steps: Vec<Step>,
-    pub(super) bends: Vec<Bend>,
+    pub(crate) bends: Vec<Bend>,
     /// The steps of the next pass.
     revised: Vec<Step>,
     /// Bends that have been looked at, each with its neighbours, by vertex.
@@ -32,36 +32,34 @@ pub(super) struct Corridor {
 
 impl Corridor {
     /// The cell that comes before step `step`.
-    pub(super) fn cell(&self, step: usize) -> u32 {
+    pub(crate) fn cell(&self, step: usize) -> u32 {
         step.checked_sub(1).map_or(self.first_cell, |before| self.steps[before].portal.to)
     }
 
     /// Whether `goal` is in sight of `start`, over cells that cost up to `ceiling`. If so, that is the corridor.
-    pub(super) fn lay_straight(
+    pub(crate) fn lay_straight(
         &mut self,
-        ground: &Ground,
+        view: &View,
         [start, goal]: [Spot; 2],
         ceiling: f32,
         budget: &mut Budget,
     ) -> Result<bool, Interrupted> {
         let (from, to) = (start.point.xz(), goal.point.xz());
-        if ground.cost(start.cell) > ceiling
-            || !self.sight(ground, (start.cell, from), (goal.cell, to), ceiling, budget)?
-        {
+        if view.cost(start.cell) > ceiling || !self.sight(view, (start.cell, from), (goal.cell, to), ceiling, budget)? {
             return Ok(false);
         }
         self.first_cell = start.cell;
         self.steps.clear();
-        extend(&mut self.steps, self.detour.iter().map(|portal| step(ground, portal)));
+        extend(&mut self.steps, self.detour.iter().map(|portal| step(view, portal)));
         self.bends.clear();
         self.bends.extend([Bend::end(from, 0), Bend::end(to, self.steps.len())]);
         Ok(true)
     }
 
     /// Lays the corridor from `start` through `portals` to `goal`, and tightens it.
-    pub(super) fn lay(
+    pub(crate) fn lay(
         &mut self,
-        ground: &Ground,
+        view: &View,
         [start, goal]: [Spot; 2],
         portals: &[Portal],
         budget: &mut Budget,
@@ -69,13 +67,15 @@ impl Corridor {
         self.first_cell = start.cell;
         self.steps.clear();
         self.tried.clear();
-        extend(&mut self.steps, portals.iter().map(|portal| step(ground, portal)));
-        let (from, to, tolerance) = (start.point.xz(), goal.point.xz(), ground.mesh.tolerance);
+        extend(&mut self.steps, portals.iter().map(|portal| step(view, portal)));
+        let from = start.point.xz();
+        let to = goal.point.xz();
+        let tolerance = view.mesh.tolerance;
         for pass in 1.. {
             budget.tick(self.steps.len() as u32 / 8)?;
             funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
             funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
-            if pass == MAX_PASSES || !self.revise(ground, budget)? {
+            if pass == MAX_PASSES || !self.revise(view, budget)? {
                 break;
             }
         }
@@ -83,7 +83,7 @@ impl Corridor {
     }
 
     /// Moves the corridor to the inside of each bend that allows it, and says whether any did.
-    fn revise(&mut self, ground: &Ground, budget: &mut Budget) -> Result<bool, Interrupted> {
+    fn revise(&mut self, view: &View, budget: &mut Budget) -> Result<bool, Interrupted> {
         self.revised.clear();
         // The steps before this one are accounted for in the revised corridor.
         let mut done = 0;
@@ -92,20 +92,20 @@ impl Corridor {
             let key = [before.vertex, bend.vertex, after.vertex];
             // Far from the ends of a line, the search's choice of a side for an obstacle is nearly always the best.
             let is_near_end = index == 1 || index + 2 == self.bends.len();
-            let is_worth_trying = is_near_end || !ground.mesh.cells.is_on_wall(bend.vertex);
+            let is_worth_trying = is_near_end || !view.mesh.cells.is_on_wall(bend.vertex);
             if !is_worth_trying || before.after < done || !self.tried.insert(key) {
                 continue;
             }
             budget.tick(2)?;
-            let replaced = if self.cut_across(ground, before, after, budget)? {
+            let replaced = if self.cut_across(view, before, after, budget)? {
                 before.after..after.first
-            } else if self.pass_inside(ground, bend) {
+            } else if self.pass_inside(view, bend) {
                 bend.first..bend.after
             } else {
                 continue;
             };
             extend(&mut self.revised, self.steps[done..replaced.start].iter().copied());
-            extend(&mut self.revised, self.detour.iter().map(|portal| step(ground, portal)));
+            extend(&mut self.revised, self.detour.iter().map(|portal| step(view, portal)));
             done = replaced.end;
         }
         if done > 0 {
@@ -116,42 +116,43 @@ impl Corridor {
     }
 
     /// Looks for a straight way between the bends on either side of one, and makes it the detour.
-    fn cut_across(&mut self, ground: &Ground, from: Bend, to: Bend, budget: &mut Budget) -> Result<bool, Interrupted> {
-        let ceiling = (from.after..=to.first).map(|step| ground.cost(self.cell(step))).fold(f32::MAX, f32::min);
-        self.sight(ground, (self.cell(from.after), from.point), (self.cell(to.first), to.point), ceiling, budget)
+    fn cut_across(&mut self, view: &View, from: Bend, to: Bend, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let ceiling = (from.after..=to.first).map(|step| view.cost(self.cell(step))).fold(f32::MAX, f32::min);
+        self.sight(view, (self.cell(from.after), from.point), (self.cell(to.first), to.point), ceiling, budget)
     }
 
     /// Looks for a way round the other side of a bend's vertex, and makes it the detour.
-    fn pass_inside(&mut self, ground: &Ground, bend: Bend) -> bool {
+    fn pass_inside(&mut self, view: &View, bend: Bend) -> bool {
         let (from, to) = (self.cell(bend.first), self.cell(bend.after));
-        let (ceiling, outside) = (ground.cost(from).min(ground.cost(to)), self.steps[bend.first].portal.first_gate);
-        let allows = |portal: &Portal| portal.first_gate != outside && ground.walks(portal, ceiling);
+        let ceiling = view.cost(from).min(view.cost(to));
+        let outside = self.steps[bend.first].portal.first_gate;
+        let allows = |portal: &Portal| portal.first_gate != outside && view.walks(portal, ceiling);
         self.walker.start(from);
-        let found = self.walker.go_round(ground, 0, bend.point, allows, |cell| cell == to);
+        let found = self.walker.go_round(view, 0, bend.point, allows, |cell| cell == to);
         found.map(|visit| self.walker.write_way(visit, &mut self.detour)).is_some()
     }
 
     /// Looks for a straight way from one cell and point to another, and makes it the detour.
     fn sight(
         &mut self,
-        ground: &Ground,
+        view: &View,
         (from_cell, from): (u32, DVec2),
         (to_cell, to): (u32, DVec2),
         ceiling: f32,
         budget: &mut Budget,
     ) -> Result<bool, Interrupted> {
         self.walker.start(from_cell);
-        let arrival = self.walker.follow(ground, &Course::new(from, to), ceiling, budget)?;
+        let arrival = self.walker.follow(view, &Course::new(from, to), ceiling, budget)?;
         // The ray may have ended next to the cell, or on another floor.
         let found = arrival.and_then(|visit| {
-            self.walker.go_round(ground, visit, to, |portal| ground.walks(portal, ceiling), |cell| cell == to_cell)
+            self.walker.go_round(view, visit, to, |portal| view.walks(portal, ceiling), |cell| cell == to_cell)
         });
         Ok(found.map(|visit| self.walker.write_way(visit, &mut self.detour)).is_some())
     }
 }
 
-fn step(ground: &Ground, portal: &Portal) -> Step {
-    let (left, right) = ground.ends(portal);
+fn step(view: &View, portal: &Portal) -> Step {
+    let (left, right) = view.ends(portal);
     Step { portal: *portal, left, right }
 }
 

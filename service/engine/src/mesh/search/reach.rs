@@ -1,4 +1,4 @@
-//! What can be reached from one place, worked out only as far as it is asked.
+//! Bidirectional flood fill: what can be reached from one place, worked out only as far as it is asked.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -6,15 +6,15 @@ use std::collections::{BinaryHeap, VecDeque};
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cells::Way;
-use super::ground::Ground;
 use crate::budget::{Budget, Stop};
+use crate::mesh::cells::Way;
+use crate::mesh::view::View;
 use crate::space::Location;
 
-pub(super) struct Reach {
+pub(crate) struct Reach {
     start: Vec3,
-    islands: FxHashSet<u32>,
-    /// Whether closed cells make the islands too hopeful. Only then are the sets below used.
+    components: FxHashSet<u32>,
+    /// Whether closed cells make the components too hopeful. Only then are the sets below used.
     is_restricted: bool,
     reached: FxHashSet<u32>,
     /// Reached cells whose neighbours have not been looked at.
@@ -23,12 +23,12 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    pub(super) fn new(ground: &Ground, start: Location) -> Self {
-        let cell = ground.spot_of(start).map(|spot| spot.cell);
+    pub(crate) fn new(view: &View, start: Location) -> Self {
+        let cell = view.spot_of(start).map(|spot| spot.cell);
         Self {
             start: start.point.as_vec3(),
-            islands: ground.mesh.islands.reached_from(ground.mesh.cells.island(start.node as u32)),
-            is_restricted: ground.is_restricted(),
+            components: view.mesh.components.reached_from(view.mesh.cells.component(start.node as u32)),
+            is_restricted: view.is_restricted(),
             reached: cell.into_iter().collect(),
             frontier: cell.into_iter().collect(),
             cut_off: FxHashSet::default(),
@@ -36,16 +36,16 @@ impl Reach {
     }
 
     /// A quick test, which is never wrong when it says no.
-    pub(super) fn may_include(&self, ground: &Ground, cell: u32) -> bool {
-        self.islands.contains(&ground.mesh.cells.island(ground.source(cell)))
+    pub(crate) fn may_include(&self, view: &View, cell: u32) -> bool {
+        self.components.contains(&view.mesh.cells.component(view.source(cell)))
     }
 
     /// Whether there is a way to `target`, which is open.
     ///
     /// One flood spreads from the start while another heads back to it from the target, so the work is bounded by
     /// the smaller side when either is shut in.
-    pub(super) fn includes(&mut self, ground: &Ground, target: u32, budget: &mut Budget) -> Result<bool, Stop> {
-        if !self.may_include(ground, target) || self.cut_off.contains(&target) {
+    pub(crate) fn includes(&mut self, view: &View, target: u32, budget: &mut Budget) -> Result<bool, Stop> {
+        if !self.may_include(view, target) || self.cut_off.contains(&target) {
             return Ok(false);
         }
         if !self.is_restricted || self.reached.contains(&target) {
@@ -64,14 +64,14 @@ impl Reach {
                 return Ok(true);
             }
             budget.expand()?;
-            for portal in ground.portals(cell) {
-                if portal.way != Way::With && ground.is_open(portal.to) && !onward.contains_key(&portal.to) {
+            for portal in view.portals(cell) {
+                if portal.way != Way::With && view.is_open(portal.to) && !onward.contains_key(&portal.to) {
                     onward.insert(portal.to, cell);
-                    let distance = ground.gate(portal.first_gate).distance_squared(self.start);
+                    let distance = view.gate(portal.first_gate).distance_squared(self.start);
                     waiting.push(Reverse((distance.to_bits(), portal.to)));
                 }
             }
-            self.spread(ground, budget)?;
+            self.spread(view, budget)?;
             if self.frontier.is_empty() {
                 return Ok(self.reached.contains(&target));
             }
@@ -81,10 +81,10 @@ impl Reach {
     }
 
     /// Takes one step of the flood from the start, unless it has ended.
-    fn spread(&mut self, ground: &Ground, budget: &mut Budget) -> Result<(), Stop> {
+    fn spread(&mut self, view: &View, budget: &mut Budget) -> Result<(), Stop> {
         budget.expand()?;
         let Some(cell) = self.frontier.pop_front() else { return Ok(()) };
-        let open = ground.portals(cell).iter().filter(|portal| portal.way != Way::Against && ground.is_open(portal.to));
+        let open = view.portals(cell).iter().filter(|portal| portal.way != Way::Against && view.is_open(portal.to));
         self.frontier.extend(open.map(|portal| portal.to).filter(|&cell| self.reached.insert(cell)));
         Ok(())
     }

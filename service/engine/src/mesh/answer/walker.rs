@@ -5,13 +5,13 @@
 
 use glam::DVec2;
 
-use super::cells::Portal;
-use super::ground::Ground;
-use super::plane::{self, Course};
 use crate::budget::{Budget, Interrupted};
+use crate::mesh::cells::Portal;
+use crate::mesh::plane::{self, Course};
+use crate::mesh::view::View;
 
 /// A ceiling that lets every open cell through.
-pub(super) const ANY_COST: f32 = f32::MAX;
+pub(crate) const ANY_COST: f32 = f32::MAX;
 /// The most cells that are tried round one point.
 const MAX_AROUND: usize = 256;
 /// The most floors that one ray tries.
@@ -27,7 +27,7 @@ struct Visit {
 
 /// Moves from cell to cell on foot, and remembers the way.
 #[derive(Debug, Default)]
-pub(super) struct Walker {
+pub(crate) struct Walker {
     visits: Vec<Visit>,
     /// The visits from this one on are to cells that touch the point which the walk has got to.
     here: usize,
@@ -38,13 +38,13 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    pub(super) fn start(&mut self, cell: u32) {
+    pub(crate) fn start(&mut self, cell: u32) {
         self.visits.clear();
         self.visits.push(Visit { portal: Portal { to: cell, ..Portal::default() }, parent: None });
         self.here = 0;
     }
 
-    pub(super) fn cell(&self, visit: usize) -> u32 {
+    pub(crate) fn cell(&self, visit: usize) -> u32 {
         self.visits[visit].portal.to
     }
 
@@ -57,9 +57,9 @@ impl Walker {
     }
 
     /// Follows `course` through cells that cost up to `ceiling`, and returns the visit in which it ends if it does.
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
-        ground: &Ground,
+        view: &View,
         course: &Course,
         ceiling: f32,
         budget: &mut Budget,
@@ -68,7 +68,7 @@ impl Walker {
         self.dead_ends.clear();
         let mut covered = 0.0;
         for _ in 0..MAX_FORKS {
-            if let Some(visit) = self.follow_floor(ground, course, covered, ceiling, budget)? {
+            if let Some(visit) = self.follow_floor(view, course, covered, ceiling, budget)? {
                 return Ok(Some(visit));
             }
             self.dead_ends.extend(self.visits[self.here..].iter().map(|visit| visit.portal.to));
@@ -82,23 +82,23 @@ impl Walker {
     /// Follows `course` on from `covered`, taking the first way at each fork.
     fn follow_floor(
         &mut self,
-        ground: &Ground,
+        view: &View,
         course: &Course,
         mut covered: f64,
         ceiling: f32,
         budget: &mut Budget,
     ) -> Result<Option<usize>, Interrupted> {
-        let tolerance = ground.mesh.tolerance;
+        let tolerance = view.mesh.tolerance;
         let mut visit = self.here;
         while visit < self.visits.len() {
             budget.tick(1)?;
             let mut onward = None;
-            for portal in ground.portals(self.cell(visit)) {
-                let Some(distance) = meeting(course, ground.ends(portal), covered, tolerance) else { continue };
+            for portal in view.portals(self.cell(visit)) {
+                let Some(distance) = meeting(course, view.ends(portal), covered, tolerance) else { continue };
                 let next = Visit { portal: *portal, parent: Some(visit as u32) };
                 match onward {
                     _ if distance >= course.length - tolerance => return Ok(Some(visit)),
-                    _ if !ground.walks(portal, ceiling) => {}
+                    _ if !view.walks(portal, ceiling) => {}
                     _ if distance <= covered + tolerance => self.widen(visit, *portal),
                     None => onward = Some((next, distance)),
                     Some((Visit { portal: first, .. }, _)) => {
@@ -117,16 +117,16 @@ impl Walker {
         }
         let end = course.at(course.length);
         let holds_end = |cell| {
-            !plane::is_far(ground.outline(cell), end, tolerance)
-                && plane::nearest_in(ground.outline(cell), end).distance(end) <= tolerance
+            !plane::is_far(view.outline(cell), end, tolerance)
+                && plane::nearest_in(view.outline(cell), end).distance(end) <= tolerance
         };
         Ok((self.here..self.visits.len()).find(|&visit| holds_end(self.cell(visit))))
     }
 
     /// Goes round `point` from the cell of visit `from`, by portals that `allows`, to a cell that `is_wanted`.
-    pub(super) fn go_round(
+    pub(crate) fn go_round(
         &mut self,
-        ground: &Ground,
+        view: &View,
         from: usize,
         point: DVec2,
         allows: impl Fn(&Portal) -> bool,
@@ -139,9 +139,9 @@ impl Walker {
             if is_wanted(self.cell(visit)) {
                 return Some(visit);
             }
-            for portal in ground.portals(self.cell(visit)) {
-                let (left, right) = ground.ends(portal);
-                if plane::touches(point, left, right, ground.mesh.tolerance) && allows(portal) {
+            for portal in view.portals(self.cell(visit)) {
+                let (left, right) = view.ends(portal);
+                if plane::touches(point, left, right, view.mesh.tolerance) && allows(portal) {
                     self.widen(visit, *portal);
                 }
             }
@@ -151,7 +151,7 @@ impl Walker {
     }
 
     /// Replaces `portals` by those crossed on the way to `visit`.
-    pub(super) fn write_way(&self, mut visit: usize, portals: &mut Vec<Portal>) {
+    pub(crate) fn write_way(&self, mut visit: usize, portals: &mut Vec<Portal>) {
         portals.clear();
         while let Visit { portal, parent: Some(parent) } = self.visits[visit] {
             portals.push(portal);
@@ -161,20 +161,20 @@ impl Walker {
     }
 
     /// Where a course that [`Walker::follow`] could not finish stops: the cell, the distance and the wall's normal.
-    pub(super) fn wall(&self, ground: &Ground, course: &Course) -> (u32, f64, DVec2) {
-        let tolerance = ground.mesh.tolerance;
+    pub(crate) fn wall(&self, view: &View, course: &Course) -> (u32, f64, DVec2) {
+        let tolerance = view.mesh.tolerance;
         let mut best = (f64::NEG_INFINITY, (self.cell(self.here), 0.0, -course.direction));
         for &cell in &self.dead_ends {
-            for (a, b) in plane::edges(ground.outline(cell)) {
+            for (a, b) in plane::edges(view.outline(cell)) {
                 let (left, right) = (course.left_of(a), course.left_of(b));
                 if left < -tolerance || right > tolerance || left <= right {
                     continue;
                 }
                 let distance = course.along(a.lerp(b, (left / (left - right)).clamp(0.0, 1.0)));
                 // At a vertex, open edges are as far along as the wall is.
-                let is_open = ground.portals(cell).iter().any(|portal| {
-                    let (left, right) = ground.ends(portal);
-                    ground.walks(portal, ANY_COST) && plane::touches(a.midpoint(b), left, right, tolerance)
+                let is_open = view.portals(cell).iter().any(|portal| {
+                    let (left, right) = view.ends(portal);
+                    view.walks(portal, ANY_COST) && plane::touches(a.midpoint(b), left, right, tolerance)
                 });
                 let rank = distance - if is_open { 4.0 * tolerance } else { 0.0 };
                 if rank > best.0 {

@@ -1,22 +1,22 @@
 //! The openings between cells while a mesh is built, and the portals that they become.
 
-use super::cells::{self, Cells, Portal, Way};
+use crate::mesh::cells::{self, Cells, Portal, Way};
 
 /// The distance between gates, in median widths of a portal.
 const GATE_SPACING: f64 = 3.0;
 
 /// An opening between two cells, as seen on the way from the first to the second.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Join {
-    pub(super) from: u32,
-    pub(super) to: u32,
-    pub(super) left: u32,
-    pub(super) right: u32,
-    pub(super) way: Way,
+pub(crate) struct Join {
+    pub(crate) from: u32,
+    pub(crate) to: u32,
+    pub(crate) left: u32,
+    pub(crate) right: u32,
+    pub(crate) way: Way,
 }
 
 /// Gives each join its gates, and a portal in each of its cells.
-pub(super) fn add_portals(cells: &mut Cells, joins: &[Join]) {
+pub(crate) fn add_portals(cells: &mut Cells, joins: &[Join]) {
     let width = |join: &Join| cells.vertices[join.left as usize].distance(cells.vertices[join.right as usize]);
     let mut widths: Vec<f32> = joins.iter().map(width).filter(|&width| width > 0.0).collect();
     let middle = widths.len() / 2;

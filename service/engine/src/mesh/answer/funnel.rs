@@ -1,34 +1,35 @@
-//! The shortest line through a row of portals, in plan view.
+//! The funnel algorithm (Lee and Preparata): the shortest line through a row of portals, in plan view.
+//!
+//! Here it works within a tolerance, and says at which steps each bend lies, so that the corridor can be revised.
 
 use glam::DVec2;
 
-use super::borders::BORDER_SLACK;
-use super::cells::Portal;
-use super::plane::{self, Course};
+use crate::mesh::cells::{BORDER_SLACK, Portal};
+use crate::mesh::plane::{self, Course};
 
 /// A portal with the positions of its ends.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
-    pub(super) portal: Portal,
-    pub(super) left: DVec2,
-    pub(super) right: DVec2,
+pub(crate) struct Step {
+    pub(crate) portal: Portal,
+    pub(crate) left: DVec2,
+    pub(crate) right: DVec2,
 }
 
 /// A point of the line. The line crosses the steps from `first` up to `after` at this very point.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bend {
-    pub(super) point: DVec2,
+pub(crate) struct Bend {
+    pub(crate) point: DVec2,
     /// The vertex that it is, or [`Bend::FREE`] at the ends of the line.
-    pub(super) vertex: u32,
-    pub(super) first: usize,
-    pub(super) after: usize,
+    pub(crate) vertex: u32,
+    pub(crate) first: usize,
+    pub(crate) after: usize,
 }
 
 impl Bend {
     const FREE: u32 = u32::MAX;
 
     /// An end of the line, in the cell before `step`.
-    pub(super) fn end(point: DVec2, step: usize) -> Self {
+    pub(crate) fn end(point: DVec2, step: usize) -> Self {
         Self { point, vertex: Self::FREE, first: step, after: step }
     }
 }
@@ -44,9 +45,10 @@ struct Side {
 ///
 /// An edge on a tile border can lead to two floors, so a corridor can enter a cell and leave it by the same stretch of
 /// the same edge. The line must still go to that edge.
-pub(super) fn pin_hairpins(start: DVec2, steps: &mut [Step], goal: DVec2, tolerance: f64) {
+pub(crate) fn pin_hairpins(start: DVec2, steps: &mut [Step], goal: DVec2, tolerance: f64) {
     for index in 1..steps.len() {
-        let (entry, exit) = (steps[index - 1], steps[index]);
+        let entry = steps[index - 1];
+        let exit = steps[index];
         if (entry.right - entry.left).dot(exit.right - exit.left) >= 0.0 {
             continue;
         }
@@ -70,7 +72,7 @@ pub(super) fn pin_hairpins(start: DVec2, steps: &mut [Step], goal: DVec2, tolera
 }
 
 /// Replaces `bends` by the line from `start` through `steps` to `goal`, ends included.
-pub(super) fn pull(start: DVec2, steps: &[Step], goal: DVec2, tolerance: f64, bends: &mut Vec<Bend>) {
+pub(crate) fn pull(start: DVec2, steps: &[Step], goal: DVec2, tolerance: f64, bends: &mut Vec<Bend>) {
     let touches = |point: DVec2, step: &Step| {
         step.left == point || step.right == point || plane::touches(point, step.left, step.right, tolerance)
     };
@@ -111,8 +113,8 @@ fn next_corner(apex: Bend, steps: &[Step], goal: DVec2, slack: f64) -> Option<(D
     for step in apex.after + 1..=steps.len() {
         let (new_left, new_right) = steps.get(step).map_or((goal, goal), |step| (step.left, step.right));
         let (new_left, new_right) = (new_left - apex.point, new_right - apex.point);
-        let (left_closes, right_closes) =
-            (left.offset.perp_dot(new_left) <= 0.0, right.offset.perp_dot(new_right) >= 0.0);
+        let left_closes = left.offset.perp_dot(new_left) <= 0.0;
+        let right_closes = right.offset.perp_dot(new_right) >= 0.0;
         if right_closes && is_clearly_left(left.offset, new_right) {
             return Some((steps[left.step].left, steps[left.step].portal.left, left.step));
         }

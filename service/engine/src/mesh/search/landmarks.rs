@@ -1,4 +1,4 @@
-//! The index: the cost from every gate to a few far-flung ones. By the triangle inequality, two gates are at least as
+//! The landmarks of ALT (Goldberg and Harrelson): the cost from every gate to a few far-flung ones. By the triangle inequality, two gates are at least as
 //! far apart as their costs to any landmark differ.
 //!
 //! Connections count as two-way here and nothing is closed, so the bound holds under every filter, once it is scaled
@@ -8,12 +8,12 @@ use std::collections::BinaryHeap;
 
 use glam::Vec3;
 
-use super::Mesh;
-use super::cells::{Cells, MAX_TERRAINS};
-use super::cone::Cone;
-use super::ground::{CLOSED, Costs, Ground, Spot};
-use super::islands::Islands;
 use crate::budget::{Budget, Interrupted};
+use crate::mesh::Mesh;
+use crate::mesh::cells::{CLOSED, Cells, Costs, MAX_AREA_TYPES};
+use crate::mesh::components::Components;
+use crate::mesh::search::cone::Cone;
+use crate::mesh::view::{Spot, View};
 use crate::queued::Queued;
 
 const LANES: usize = 8;
@@ -27,8 +27,8 @@ const FIRST_LANDMARKS: usize = 4;
 type Block = [i16; LANES];
 
 #[derive(Debug)]
-pub(super) struct Landmarks {
-    /// The terrain costs that it was measured with.
+pub(crate) struct Landmarks {
+    /// The area type costs that it was measured with.
     costs: Costs,
     /// The cost that one step of a table entry stands for.
     unit: f32,
@@ -37,8 +37,8 @@ pub(super) struct Landmarks {
     table: Vec<Block>,
 }
 
-/// Landmarks made ready for one goal.
-pub(super) struct Bearings<'a> {
+/// A goal's distances from the landmarks.
+pub(crate) struct LandmarkDistances<'a> {
     landmarks: &'a Landmarks,
     goal: [Block; LANDMARKS / LANES],
     unit: f32,
@@ -46,22 +46,25 @@ pub(super) struct Bearings<'a> {
 
 impl Landmarks {
     /// A table for the mesh's own costs and, if those differ, one for costs of 1.
-    pub(super) fn index(mesh: &Mesh, budget: &mut Budget) -> Result<Vec<Self>, Interrupted> {
-        let mut choices = vec![own_costs(&mesh.cells), [1.0; MAX_TERRAINS]];
+    pub(crate) fn index(mesh: &Mesh, budget: &mut Budget) -> Result<Vec<Self>, Interrupted> {
+        let mut choices = vec![own_costs(&mesh.cells), [1.0; MAX_AREA_TYPES]];
         choices.dedup();
-        choices.into_iter().map(|costs| Self::measure(&mesh.cells, &mesh.islands, costs, LANDMARKS, budget)).collect()
+        choices
+            .into_iter()
+            .map(|costs| Self::measure(&mesh.cells, &mesh.components, costs, LANDMARKS, budget))
+            .collect()
     }
 
     /// The small table that a very large mesh is loaded with.
-    pub(super) fn first(cells: &Cells, islands: &Islands) -> Option<Self> {
-        let measure = || Self::measure(cells, islands, own_costs(cells), FIRST_LANDMARKS, &mut Budget::unlimited());
+    pub(crate) fn first(cells: &Cells, components: &Components) -> Option<Self> {
+        let measure = || Self::measure(cells, components, own_costs(cells), FIRST_LANDMARKS, &mut Budget::unlimited());
         (cells.gates.len() > MAX_GATES_UNAIDED).then(measure)?.ok()
     }
 
-    /// Each group of islands has its own landmarks, and each is as far as can be from those before it.
+    /// Each group of components has its own landmarks, and each is as far as can be from those before it.
     fn measure(
         cells: &Cells,
-        islands: &Islands,
+        components: &Components,
         costs: Costs,
         count: usize,
         budget: &mut Budget,
@@ -77,10 +80,10 @@ impl Landmarks {
         }
         let mut unit = 1.0;
         for landmark in 0..count {
-            let mut seeds: Vec<Option<usize>> = vec![None; islands.list.len()];
+            let mut seeds: Vec<Option<usize>> = vec![None; components.list.len()];
             for (gate, &cell) in sides.iter().enumerate() {
                 budget.tick(1)?;
-                let seed = &mut seeds[islands.groups[cells.island(cell) as usize] as usize];
+                let seed = &mut seeds[components.groups[cells.component(cell) as usize] as usize];
                 if seed.is_none_or(|seed| remoteness[gate] > remoteness[seed]) {
                     *seed = Some(gate);
                 }
@@ -101,18 +104,19 @@ impl Landmarks {
     }
 
     /// The lowest and highest ratio of the ground's costs to the table's.
-    fn ratios(&self, ground: &Ground) -> (f32, f32) {
-        let pairs = ground.costs.iter().zip(&self.costs).take(ground.mesh.cells.terrains.len());
+    fn ratios(&self, view: &View) -> (f32, f32) {
+        let pairs = view.costs.iter().zip(&self.costs).take(view.mesh.cells.area_types.len());
         let ratios = pairs.filter(|&(&cost, _)| cost != CLOSED).map(|(cost, own)| cost / own);
         ratios.fold((f32::MAX, 0.0), |(low, high), ratio| (low.min(ratio), high.max(ratio)))
     }
 
-    /// Bearings on `goal` from whichever of `tables` suits the ground's costs best.
-    pub(super) fn bearings<'a>(tables: &'a [Self], ground: &Ground, goal: Spot) -> Option<Bearings<'a>> {
-        let fits = tables.iter().map(|table| (table, table.ratios(ground)));
+    /// The distances of `goal` in whichever of `tables` suits the ground's costs best.
+    pub(crate) fn distances_of<'a>(tables: &'a [Self], view: &View, goal: Spot) -> Option<LandmarkDistances<'a>> {
+        let fits = tables.iter().map(|table| (table, table.ratios(view)));
         let (landmarks, (scale, _)) = fits.min_by(|(_, a), (_, b)| (a.1 / a.0).total_cmp(&(b.1 / b.0)))?;
-        let (cells, polygon) = (&ground.mesh.cells, ground.source(goal.cell));
-        let steps_per_length = landmarks.costs[cells.terrain_index(polygon)] / landmarks.unit;
+        let cells = &view.mesh.cells;
+        let polygon = view.source(goal.cell);
+        let steps_per_length = landmarks.costs[cells.area_type_index(polygon)] / landmarks.unit;
         let mut blocks = [[i16::MAX; LANES]; LANDMARKS / LANES];
         for gate in cells.portals(polygon).iter().flat_map(|portal| portal.gates()) {
             let last_leg = (cells.gates[gate as usize].distance(goal.point.as_vec3()) * steps_per_length) as i16;
@@ -122,7 +126,7 @@ impl Landmarks {
         }
         // Lanes with no landmark hold zeros, and must say nothing.
         blocks.as_flattened_mut()[landmarks.count..].fill(0);
-        Some(Bearings { landmarks, goal: blocks, unit: landmarks.unit * scale })
+        Some(LandmarkDistances { landmarks, goal: blocks, unit: landmarks.unit * scale })
     }
 
     #[inline]
@@ -131,15 +135,15 @@ impl Landmarks {
         self.table.get(first..first + self.blocks_per_gate)
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         size_of_val(&*self.table)
     }
 }
 
-impl Bearings<'_> {
+impl LandmarkDistances<'_> {
     /// A cost that the way from `gate` to the goal cannot be under. It is 0 for a gate made by carving.
     #[inline]
-    pub(super) fn bound(&self, gate: u32) -> f32 {
+    pub(crate) fn bound(&self, gate: u32) -> f32 {
         let mut gaps = [0; LANES];
         for (block, goal) in self.landmarks.row(gate).unwrap_or_default().iter().zip(&self.goal) {
             for lane in 0..LANES {
@@ -152,7 +156,7 @@ impl Bearings<'_> {
 }
 
 fn own_costs(cells: &Cells) -> Costs {
-    std::array::from_fn(|index| cells.terrains.get(index).map_or(1.0, |terrain| terrain.cost))
+    std::array::from_fn(|index| cells.area_types.get(index).map_or(1.0, |area_type| area_type.cost))
 }
 
 /// The cost of each gate from the nearest of `seeds`, which are points with their cells.
@@ -165,9 +169,11 @@ fn flood(
     let mut reached = vec![f32::INFINITY; cells.gates.len()];
     let mut is_done = vec![false; cells.gates.len()];
     // The queue holds the numbers of slots, each with a gate, its portal and the way to it.
-    let (mut slots, mut spare_slots, mut queue) = (Vec::new(), Vec::new(), BinaryHeap::new());
+    let mut slots = Vec::new();
+    let mut spare_slots = Vec::new();
+    let mut queue = BinaryHeap::new();
     for (point, cell) in seeds {
-        let mut next = Some((cell, Cone::open(point, 0.0, costs[cells.terrain_index(cell)])));
+        let mut next = Some((cell, Cone::open(point, 0.0, costs[cells.area_type_index(cell)])));
         while let Some((cell, cone)) = next.take() {
             budget.tick(2)?;
             for portal in cells.portals(cell) {
@@ -187,8 +193,10 @@ fn flood(
                 spare_slots.push(queued.item() as usize);
                 if !std::mem::replace(&mut is_done[gate], true) {
                     let ends = [portal.left, portal.right].map(|vertex| cells.vertices[vertex as usize]);
-                    next =
-                        Some((portal.to, cone.through(cells.gates[gate], ends, costs[cells.terrain_index(portal.to)])));
+                    next = Some((
+                        portal.to,
+                        cone.through(cells.gates[gate], ends, costs[cells.area_type_index(portal.to)]),
+                    ));
                 }
             }
         }

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::Voxels;
 use super::boxes::{Corners, covers, distance, halves, meet_over_an_area, reaches_into};
-use super::cost::{Toll, bounded_cost};
-use super::landmarks::Guide;
+use super::cost::{Surcharge, bounded_cost};
+use super::landmarks::LandmarkDistances;
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
 use crate::space::{Filter, Shape};
@@ -48,7 +48,7 @@ struct Piece {
     kind: Option<Kind>,
 }
 
-pub(super) struct Cells<'a> {
+pub(super) struct View<'a> {
     voxels: &'a Voxels,
     /// With the cost of each, which is infinite for an obstacle.
     shapes: Vec<(Shape, f64)>,
@@ -61,7 +61,7 @@ pub(super) struct Cells<'a> {
     pieces: Vec<Piece>,
 }
 
-impl<'a> Cells<'a> {
+impl<'a> View<'a> {
     /// Cells for a search between the two points of `focus`.
     pub(super) fn new(voxels: &'a Voxels, filter: &Filter, focus: [DVec3; 2]) -> Self {
         let padded = |shape| voxels.margin.pad(shape, 1.0);
@@ -147,7 +147,8 @@ impl<'a> Cells<'a> {
     where
         'a: 'b,
     {
-        let (voxels, free_box) = (self.voxels, self.free_box(cell));
+        let voxels = self.voxels;
+        let free_box = self.free_box(cell);
         let beside = voxels.graph.neighbours(free_box);
         budget.tick(beside.len() as u32 / 4)?;
         if self.shapes.is_empty() {
@@ -190,13 +191,13 @@ impl<'a> Cells<'a> {
         Ok(())
     }
 
-    pub(super) fn toll(&self, target: DVec3) -> Toll {
-        Toll::new(&self.shapes, target)
+    pub(super) fn surcharge(&self, target: DVec3) -> Surcharge {
+        Surcharge::new(&self.shapes, target)
     }
 
-    /// About the least length of a path from `cell` to the target of `guide`.
-    pub(super) fn estimate(&self, guide: &Guide, cell: u32) -> f32 {
-        self.voxels.landmarks.estimate(guide, &self.voxels.tree, self.free_box(cell))
+    /// About the least length of a path from `cell` to the target of `landmark_distances`.
+    pub(super) fn estimate(&self, landmark_distances: &LandmarkDistances, cell: u32) -> f32 {
+        self.voxels.landmarks.estimate(landmark_distances, &self.voxels.tree, self.free_box(cell))
     }
 
     /// The box that `cell` is, or is a piece of.
@@ -233,7 +234,8 @@ impl<'a> Cells<'a> {
 
     /// A plane that helps to part `bounds` from `shape`, unless `bounds` is small enough already.
     fn cut_for(&self, shape: &Shape, cost: f64, bounds: &Bounds, free_box: u32) -> Option<(usize, f64)> {
-        let (size, thinnest) = (bounds.max - bounds.min, self.voxels.margin.thinnest());
+        let size = bounds.max - bounds.min;
+        let thinnest = self.voxels.margin.thinnest();
         match shape {
             Shape::Bounds(shape) => {
                 let faces = (0..3).flat_map(|axis| [(axis, shape.min[axis]), (axis, shape.max[axis])]);

@@ -1,4 +1,4 @@
-//! Finds polygons by place: a packed tree of boxes, eight to a node.
+//! Finds polygons by place: a packed bounding volume hierarchy, with eight boxes to a node.
 
 use glam::{DVec3, Vec3, Vec4};
 
@@ -21,7 +21,7 @@ struct Entry {
 }
 
 #[derive(Debug)]
-pub(super) struct Tree {
+pub(crate) struct Bvh {
     /// The leaves first. Box `n` of a level holds node `n` of the level before.
     levels: Vec<Vec<Node>>,
     /// The polygon in each box of the leaves.
@@ -29,18 +29,18 @@ pub(super) struct Tree {
 }
 
 /// A search for whatever is nearest a point.
-pub(super) struct Nearest {
-    pub(super) point: DVec3,
+pub(crate) struct Nearest {
+    pub(crate) point: DVec3,
     /// Multiplies differences in height.
-    pub(super) height_weight: f64,
-    pub(super) window: Bounds,
+    pub(crate) height_weight: f64,
+    pub(crate) window: Bounds,
     /// Boxes further away than this are skipped.
-    pub(super) limit: f64,
+    pub(crate) limit: f64,
 }
 
-impl Tree {
+impl Bvh {
     /// Takes the box of each polygon, in order.
-    pub(super) fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+    pub(crate) fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
         let entry =
             |(bounds, polygon): (Bounds, u32)| Entry { min: bounds.min.as_vec3(), max: bounds.max.as_vec3(), polygon };
         let mut entries: Vec<Entry> = boxes.zip(0..).map(entry).collect();
@@ -58,7 +58,7 @@ impl Tree {
     }
 
     /// Visits each polygon whose box touches `window`.
-    pub(super) fn overlapping<E>(&self, window: Bounds, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn overlapping<E>(&self, window: Bounds, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
         if self.polygons.is_empty() {
             return Ok(());
         }
@@ -82,7 +82,7 @@ impl Tree {
     }
 
     /// Visits polygons, nearer boxes first. `visit` is given the limit, which it lowers as it finds things.
-    pub(super) fn nearest<E>(
+    pub(crate) fn nearest<E>(
         &self,
         mut search: Nearest,
         mut visit: impl FnMut(u32, &mut f64) -> Result<(), E>,
@@ -119,7 +119,7 @@ impl Tree {
         Ok(())
     }
 
-    pub(super) fn memory_bytes(&self) -> usize {
+    pub(crate) fn memory_bytes(&self) -> usize {
         self.levels.iter().map(|level| size_of_val(&**level)).sum::<usize>() + size_of_val(&*self.polygons)
     }
 }

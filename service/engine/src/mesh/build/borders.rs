@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::cells::Way;
-use super::join::Join;
-use super::{MeshError, Side, Tile};
+use crate::mesh::build::join::Join;
+use crate::mesh::cells::{BORDER_SLACK, Way};
+use crate::mesh::{MeshError, Side, Tile};
 
-/// How far apart the two sides may lie, and how much of each end of an edge does not count as overlap.
-pub(super) const BORDER_SLACK: f64 = 0.01;
 /// Far beyond real tiles, which have a few hundred. These bound the work on a damaged one.
 const MAX_EDGES: usize = 8192;
 const MAX_JOINS_PER_EDGE: usize = 64;
@@ -53,11 +51,11 @@ impl Edge {
 /// The edges on each side of each border. A border is known by whether it is crossed along X, and by the column and
 /// row of the tile before it.
 #[derive(Debug, Default)]
-pub(super) struct Borders(BTreeMap<(bool, i64, i64), [Vec<Edge>; 2]>);
+pub(crate) struct Borders(BTreeMap<(bool, i64, i64), [Vec<Edge>; 2]>);
 
 impl Borders {
     /// Notes an edge of `polygon`, given as two vertices with their positions.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         tile: &Tile,
         side: Side,
@@ -83,7 +81,7 @@ impl Borders {
     }
 
     /// Adds a join for the overlap of each pair of edges that meet.
-    pub(super) fn join(&self, climb: f64, joins: &mut Vec<Join>) {
+    pub(crate) fn join(&self, climb: f64, joins: &mut Vec<Join>) {
         let mut found = Vec::new();
         for (&(crossed_along_x, ..), [before, beyond]) in &self.0 {
             for edge in before {
