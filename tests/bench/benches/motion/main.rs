@@ -10,7 +10,7 @@ use waypost_bench::{grpc, wanted};
 fn main() -> std::process::ExitCode {
     grpc::serve_echo_if_asked();
     if dump::run_as_child() {
-        return;
+        return waypost_bench::exit_code();
     }
     if wanted("sample") {
         sample::run();

@@ -61,8 +61,7 @@ fn the_name_places_a_set_with_rows_counted_from_the_north() {
 
 #[test]
 fn a_lone_tile_on_a_map_of_unknown_size_is_centred_with_a_warning() {
-    let map =
-        read(&mut write::client_set("r0_0-c0_0", 1024, 4, &[&|_, _| Some(0.0)], &[]).into_iter().collect()).unwrap();
+    let map = read(&write::client_set("r0_0-c0_0", 1024, 4, &[&|_, _| Some(0.0)], &[]).into_iter().collect()).unwrap();
     assert_eq!(map.grid.bounds().min.x, -512.0);
     assert!(map.warnings[0].starts_with("the map's rows and columns are not known"));
 }

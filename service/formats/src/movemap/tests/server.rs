@@ -28,7 +28,7 @@ fn read(folder: &MemoryFolder) -> Result<MoveMap, ReadError> {
 
 #[test]
 fn tiles_join_into_one_map_around_the_origin() {
-    let map = read(&mut six_tiles()).unwrap();
+    let map = read(&six_tiles()).unwrap();
     assert_eq!((map.relative_heights, map.warnings.len()), (false, 0));
     assert_eq!(heights(&map, -14.5, 9.25), [106.5]);
     assert_eq!(heights(&map, 12.5, -8.5), [95.5]);
@@ -57,7 +57,7 @@ fn tiles_count_from_the_north_and_cells_from_the_south_in_both_header_forms() {
 #[test]
 fn terrain_squares_split_from_north_west_to_south_east() {
     let peak = |x: f64, z: f64| if (x, z) == (-1.0, 1.0) { 80.0 } else { 0.0 };
-    let map = read(&mut write::server_set(10, 10, SIDE, |_, _| true, |_, _| 0.0, peak).into_iter().collect()).unwrap();
+    let map = read(&write::server_set(10, 10, SIDE, |_, _| true, |_, _| 0.0, peak).into_iter().collect()).unwrap();
     assert_eq!(
         [(0.0, 0.0), (0.0, 2.0), (-0.5, 0.0), (0.0, 0.5)].map(|(x, z)| heights(&map, x, z)[0]),
         [40.0, 0.0, 40.0, 40.0]
