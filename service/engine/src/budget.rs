@@ -63,6 +63,8 @@ pub struct Budget {
     cancel: Option<Cancel>,
     /// When its turn ends, and how many others are waiting for one.
     turn: Option<(Instant, Arc<AtomicUsize>)>,
+    /// What [`Budget::is_first_in_call`] has been asked about.
+    seen: Vec<u64>,
 }
 
 impl Budget {
@@ -77,6 +79,7 @@ impl Budget {
             deadline: None,
             cancel: None,
             turn: None,
+            seen: Vec::new(),
         }
     }
 
@@ -112,6 +115,12 @@ impl Budget {
     /// Gives the next query its own allowance, out of what is left for the call.
     pub fn start_query(&mut self) {
         self.query_end = self.spent.saturating_add(self.per_query).min(self.call_end);
+    }
+
+    /// Whether this is the first time that the call has come across `key`.
+    pub(crate) fn is_first_in_call(&mut self, key: u64) -> bool {
+        let place = self.seen.binary_search(&key).err();
+        place.inspect(|&place| self.seen.insert(place, key)).is_some()
     }
 
     /// Expansions so far.

@@ -1,14 +1,17 @@
 //! Navigation meshes: convex polygons of ground, joined at their edges and by off-mesh connections.
 //!
 //! `build` checks [`Tile`]s and flattens them into `cells`. Each request sees those through a `view`, which adds its
-//! costs and cuts its avoid shapes out. `search` picks a corridor of cells, and `answer` pulls a line taut through it
+//! costs and cuts its avoid shapes out. `search` picks a corridor of cells, through a `hierarchy` on a
+//! large mesh, and `answer` pulls a line taut through it
 //! and lays that line on the ground.
 
 mod answer;
 mod build;
 mod bvh;
 mod cells;
+mod clusters;
 mod components;
+mod hierarchy;
 mod plane;
 mod search;
 #[cfg(test)]
@@ -28,7 +31,9 @@ pub use tile::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Ti
 use self::answer::{ray, route, sample, snap};
 use self::bvh::Bvh;
 use self::cells::Cells;
+use self::clusters::Clusters;
 use self::components::Components;
+use self::hierarchy::Hierarchy;
 use self::search::landmarks::Landmarks;
 use self::search::reach::Reach;
 use self::view::View;
@@ -51,9 +56,41 @@ pub struct Mesh {
     /// The plan area of each polygon and all before it.
     running_area: Vec<f64>,
     example: Option<(DVec3, DVec3)>,
-    /// A few landmarks, on a mesh so large that searches need them before the index is ready.
-    first_landmarks: Option<Landmarks>,
-    index: OnceLock<Vec<Landmarks>>,
+    clusters: Clusters,
+    thresholds: Thresholds,
+    index: OnceLock<Index>,
+}
+
+enum Index {
+    /// A table for each of a few sets of costs.
+    Landmarks(Vec<Landmarks>),
+    Hierarchy(Box<Hierarchy>),
+}
+
+impl Index {
+    fn memory_bytes(&self) -> usize {
+        match self {
+            Self::Landmarks(tables) => tables.iter().map(Landmarks::memory_bytes).sum(),
+            Self::Hierarchy(hierarchy) => hierarchy.memory_bytes(),
+        }
+    }
+}
+
+/// The sizes at which one search takes over from another. Tests lower them, to reach the code for large meshes.
+#[derive(Clone, Copy, Debug)]
+pub struct Thresholds {
+    /// Paths up to this long, over ground of one cost, are the true shortest in plan view.
+    pub exact_length: f64,
+    /// The most polygons in a cluster. It is a power of two.
+    pub cluster_polygons: usize,
+    /// A mesh with this many is indexed by a hierarchy, and a smaller one by landmarks.
+    pub hierarchy_polygons: usize,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { exact_length: 100.0, cluster_polygons: 64, hierarchy_polygons: 100_000 }
+    }
 }
 
 /// One polygon, for drawing.
@@ -96,6 +133,13 @@ impl Mesh {
         self.cells.component(location.node as u32) as usize
     }
 
+    fn hierarchy(&self) -> Option<&Hierarchy> {
+        match self.index.get()? {
+            Index::Hierarchy(hierarchy) => Some(hierarchy),
+            Index::Landmarks(_) => None,
+        }
+    }
+
     /// Every polygon in use.
     pub fn outlines(&self) -> impl Iterator<Item = Outline> {
         (0..self.cells.polygon_count).map(|polygon| Outline {
@@ -135,23 +179,36 @@ impl Space for Mesh {
     }
 
     fn memory_bytes(&self) -> usize {
-        let landmarks = self.first_landmarks.iter().chain(self.index.get().into_iter().flatten());
         self.cells.memory_bytes()
             + self.bvh.memory_bytes()
             + self.components.memory_bytes()
             + size_of_val(&*self.running_area)
-            + landmarks.map(Landmarks::memory_bytes).sum::<usize>()
+            + self.clusters.memory_bytes()
+            + self.index.get().map_or(0, Index::memory_bytes)
     }
 
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         if self.index.get().is_none() {
-            let index = Landmarks::index(self, budget)?;
-            if index.iter().map(Landmarks::memory_bytes).sum::<usize>() > allowance {
+            let is_large = self.polygon_count() >= self.thresholds.hierarchy_polygons;
+            let index = match if is_large { Hierarchy::build(self, budget)? } else { None } {
+                Some(hierarchy) => Index::Hierarchy(Box::new(hierarchy)),
+                None => Index::Landmarks(Landmarks::index(self, budget)?),
+            };
+            if index.memory_bytes() > allowance {
                 return Ok(false);
             }
             self.index.get_or_init(|| index);
         }
         Ok(true)
+    }
+
+    fn wants_customizing(&self) -> bool {
+        self.hierarchy().is_some_and(Hierarchy::wants_customizing)
+    }
+
+    fn customize(&self, filter: Option<&Filter>, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let costs = filter.map(|filter| View::plain(self, filter).costs);
+        self.hierarchy().map_or(Ok(true), |hierarchy| hierarchy.customize(self, costs.as_ref(), allowance, budget))
     }
 
     fn snap(

@@ -154,8 +154,8 @@ pub trait Space: Send + Sync {
         Ok(true)
     }
 
-    /// Whether a filter has come into steady use that [`Space::customize`] would make faster. It is asked after
-    /// every query, so it must be cheap.
+    /// Whether a filter has come into steady use that [`Space::customize`] would make faster. It is asked several
+    /// times a second.
     fn wants_customizing(&self) -> bool {
         false
     }

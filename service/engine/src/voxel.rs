@@ -26,7 +26,7 @@ mod voxelise;
 
 use glam::DVec3;
 pub use grid::{PlacedGrid, VoxelGrid};
-pub use voxelise::{default_voxel_size, voxelise};
+pub use voxelise::{bounds_of_voxels, default_voxel_size, voxelise};
 
 use self::graph::Graph;
 use self::grid::MAX_VOXELS;

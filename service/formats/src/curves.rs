@@ -68,6 +68,10 @@ impl CurveFile {
         if self == Self::ServerPaths && version > FILE_VERSION {
             return Err(cursor.error(format_args!("version {version} is not supported; only {FILE_VERSION} is")));
         }
+        // A record ends in the length of its last segment, which is not 0, or in counts of 8 bytes.
+        if bytes.ends_with(&[0; 32]) {
+            return Err(cursor.error("it ends in zeros, as a file does that is half copied"));
+        }
         let count = cursor.count(MIN_RECORD_SIZE, "the number of curves")?;
         let mut records = Vec::new();
         for number in 1..=count {

@@ -6,6 +6,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use crate::ReadError;
 
+const SAMPLE_BYTES: usize = 64 << 10;
 /// No editor leaves this many zeros at the end of a file, nor a disk block of them within it.
 const ZERO_TAIL: [u8; 8] = [0; 8];
 const ZERO_BLOCK: [u8; 512] = [0; 512];
@@ -15,7 +16,9 @@ const ZERO_BLOCK: [u8; 512] = [0; 512];
 /// Bytes that do not fit become U+FFFD, so that a stray comment does not cost the whole file.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    // It is slow, so it is shown only a sample, from the first byte that could tell it anything.
+    let telling = &bytes[encoding_rs::Encoding::ascii_valid_up_to(bytes)..];
+    detector.feed(&telling[..telling.len().min(SAMPLE_BYTES)], telling.len() <= SAMPLE_BYTES);
     detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(bytes).0
 }
 

@@ -11,7 +11,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use load::Load;
-pub(crate) use map::{Ability, Game, Map, MapParts, MapSpace};
+pub(crate) use map::{Ability, Game, Map, MapParts, MapSpace, Preview};
 pub(crate) use slot::{Lazy, Slot, State};
 use waypost_engine::budget::{Budget, Interrupted};
 
@@ -41,6 +41,16 @@ pub(crate) trait Part: Any + Send + Sync {
 
     /// Background work that makes it faster, and at most `allowance` bytes heavier. Returns whether that was enough.
     fn build_index(&self, _allowance: usize, _budget: &mut Budget) -> Result<bool, Interrupted> {
+        Ok(true)
+    }
+
+    /// Whether [`Part::customize`] has work to do.
+    fn wants_customizing(&self) -> bool {
+        false
+    }
+
+    /// Adapts its index to a filter that is in steady use. The rest is as for [`Part::build_index`].
+    fn customize(&self, _allowance: usize, _budget: &mut Budget) -> Result<bool, Interrupted> {
         Ok(true)
     }
 

@@ -8,6 +8,7 @@ mod transports;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use cache::Cache;
 pub(crate) use generation::{Generation, MapEntry};
@@ -19,6 +20,8 @@ pub(crate) use transports::Model;
 
 use crate::data::Problem;
 use crate::settings::Content;
+
+const UPKEEP: Duration = Duration::from_millis(100);
 
 /// The current [`Generation`], and the cache behind it.
 pub(crate) struct Catalog {
@@ -63,6 +66,14 @@ impl Catalog {
         for slot in &slots {
             let build = slot.index_build.lock().clone();
             futures_util::future::OptionFuture::from(build).await;
+        }
+    }
+
+    /// Looks after the cache, for as long as it is polled.
+    pub(crate) async fn keep_up(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(UPKEEP).await;
+            self.cache.upkeep().await;
         }
     }
 

@@ -57,6 +57,7 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
     let server = transport::configure(&settings)?;
 
     let app = assemble(&mut settings)?;
+    tokio::spawn(app.catalog.clone().keep_up());
     let guard = Arc::new(Guard::new(&settings));
     guard.warn_if_open(&settings);
     let health = Health::default();
@@ -128,6 +129,7 @@ pub(crate) async fn embedded(mut settings: Settings) -> anyhow::Result<(Arc<App>
     let token = Secret::random();
     (settings.tls, settings.auth) = (None, Auth { tokens: vec![token.clone()], ..Auth::default() });
     let app = assemble(&mut settings)?;
+    tokio::spawn(app.catalog.clone().keep_up());
     app.catalog.preload().await;
     let listener = Listener::bind(&Address::Tcp((Ipv4Addr::LOCALHOST, 0).into())).await?;
     let address = listener.address.clone();

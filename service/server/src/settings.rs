@@ -7,6 +7,7 @@ mod limits;
 mod mistake;
 mod security;
 
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use clap::ValueEnum;
 pub(crate) use content::{Content, DeckSettings, GridSettings, MapSettings, PatrolSettings};
 pub(crate) use flags::Flags;
 pub(crate) use limits::Limits;
+pub(crate) use mistake::shown;
 pub(crate) use security::{Auth, Secret, Tls};
 use serde::Deserialize;
 use waypost_formats::text;
@@ -137,10 +139,13 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Whether `file` is meant to hold settings. A link that leads nowhere is, since passing over it would start a
-    /// server without its tokens.
+    /// Whether `file` may hold settings. A link that leads nowhere may, and so may a data folder that cannot be
+    /// entered: passing over either could start a server without its tokens.
     pub(crate) fn is_at(file: &Path) -> bool {
-        file.symlink_metadata().is_ok()
+        // A service is often started from a working folder that is not its own.
+        let is_in_working_folder = file == Path::new(FILE_NAME);
+        file.symlink_metadata()
+            .map_or_else(|error| error.kind() != ErrorKind::NotFound && !is_in_working_folder, |_| true)
     }
 
     /// Reads the file alone. Its relative paths start from its own folder.
@@ -155,8 +160,8 @@ impl Settings {
             let PatrolSettings { files, database_ca, .. } = &mut settings.patrols;
             let patrols = files.iter_mut().map(|file| &mut file.path).chain(database_ca);
             for path in settings.data.iter_mut().chain(tls).chain(patrols).chain(content::paths(&mut settings.maps)) {
-                mistake::check_path(path)?;
                 *path = folder.join(&*path);
+                mistake::check_path(path)?;
             }
             if let Address::Unix(path) = &mut settings.listen {
                 *path = folder.join(&*path);
@@ -206,8 +211,8 @@ mod tests {
     fn a_mistake_is_named_by_its_line_and_key() {
         for (text, message) in [
             ("workers = 2\ncache_mb = 5", "line 2: unknown field `cache_mb`, expected one of `data`,"),
-            ("[maps.a]\n\ntiles = 'x'", "line 3: maps.a.tiles: expected a tuple of size 2"),
-            ("workers = 0", "line 1: workers: expected a nonzero usize"),
+            ("[maps.a]\n\ntiles = 'x'", "line 3: maps.a.tiles: expected a list of 2"),
+            ("workers = 0", "line 1: workers: expected a whole number above 0"),
             ("log_level = 'loud'", "line 1: log_level: expected one of `error`, `warn`, `info`, `debug`"),
             ("patrols = 'x'", "line 1: patrols: expected a table"),
         ] {
@@ -230,7 +235,7 @@ mod tests {
         }
         assert!(refused > 120, "{refused}");
         // Pasted where a key goes.
-        for text in ["'mysql://u:hunter2@db/world' = 1", "[auth]\nhunter2hunter2hunter2hunter2hunter2=1"] {
+        for text in ["'mysql://u:hunter2@db/world' = 1", "[auth]\nhunter2=1", "maps.'u:hunter2@db' = 1"] {
             assert!(!error(text).contains("hunter2"), "{}", error(text));
         }
     }

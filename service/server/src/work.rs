@@ -19,7 +19,7 @@ const TRIAL: Duration = Duration::from_micros(60);
 
 /// How long a query may hold a single-query worker while another query waits for one.
 const TURN: Duration = Duration::from_millis(5);
-/// Jobs in the bulk queue, for each of its threads, up to which streams are read ahead.
+/// Jobs that are waiting, for each thread, up to which streams are read ahead.
 const READ_AHEAD: usize = 8;
 
 /// Which queue work joins.
@@ -27,18 +27,26 @@ const READ_AHEAD: usize = 8;
 pub(crate) enum Lane {
     /// Single queries have threads of their own, so that they never wait behind a batch.
     Single,
-    /// Single queries that overran their turn, on threads of a lower priority.
+    /// The same for the items of streams, however long the queue: a stream is slowed by not being read.
+    Stream,
+    /// Queries that overran their turn, on threads of a lower priority.
     Long,
     Bulk,
-    /// The bulk threads, however long the queue: for a stream, which is slowed by not being read, and for the rest of
-    /// a call that has been let in.
+    /// The rest of a batch, or a long item of a stream: the bulk threads, however long the queue.
     Admitted,
+}
+
+impl Lane {
+    fn can_refuse(self) -> bool {
+        !matches!(self, Self::Stream | Self::Admitted)
+    }
 }
 
 /// The threads that run the engine.
 pub(crate) struct Workers {
     pub(crate) admission: Admission,
     single: Pool,
+    stream: Pool,
     long: Pool,
     bulk: Pool,
     budget: Budget,
@@ -49,15 +57,25 @@ impl Workers {
         Ok(Self {
             admission: Admission::new(limits),
             single: Pool::start("single", threads, || {})?,
+            stream: Pool::start("stream", threads, || {})?,
             long: Pool::start("long", threads, pool::lower_priority)?,
             bulk: Pool::start("bulk", threads, || {})?,
             budget: Budget::new(limits.query_expansions, limits.call_expansions),
         })
     }
 
+    fn pool(&self, lane: Lane) -> &Pool {
+        match lane {
+            Lane::Single => &self.single,
+            Lane::Stream => &self.stream,
+            Lane::Long => &self.long,
+            Lane::Bulk | Lane::Admitted => &self.bulk,
+        }
+    }
+
     /// Whether a stream that has a query in progress should read another.
     pub(crate) fn wants_more_from_streams(&self) -> bool {
-        self.bulk.queued_per_thread() < READ_AHEAD && !self.admission.is_crowded()
+        self.stream.queued_per_thread() + self.bulk.queued_per_thread() < READ_AHEAD && !self.admission.is_crowded()
     }
 
     /// Runs one query, from the start again each time that it proves too long for where it is: first on this thread,
@@ -74,16 +92,14 @@ impl Workers {
         if !was_stopped(&trial) {
             return trial;
         }
-        if lane != Lane::Single {
-            return self.run_on(lane, deadline, work).await;
-        }
-        let queued = self.single.queued();
+        let queued = self.pool(lane).queued();
+        let next_lane = if lane.can_refuse() { Lane::Long } else { Lane::Admitted };
         let turn = move |budget: &mut Budget| {
             let result = work(&mut budget.clone().yielding(Instant::now() + TURN, queued));
             Ok((result, work))
         };
         match self.run_on(lane, deadline, turn).await? {
-            (result, work) if was_stopped(&result) => self.run_on(Lane::Long, deadline, work).await,
+            (result, work) if was_stopped(&result) => self.run_on(next_lane, deadline, work).await,
             (result, _) => result,
         }
     }
@@ -103,13 +119,9 @@ impl Workers {
         deadline: Instant,
         work: impl FnOnce(&mut Budget) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let pool = match lane {
-            Lane::Single => &self.single,
-            Lane::Long => &self.long,
-            Lane::Bulk | Lane::Admitted => &self.bulk,
-        };
+        let pool = self.pool(lane);
         // Refusing now, while the caller can still try elsewhere, keeps workers on calls that will be answered in time.
-        if lane != Lane::Admitted && pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
+        if lane.can_refuse() && pool.expected_wait() > deadline.saturating_duration_since(Instant::now()) / 2 {
             return Err(admission::shed("the queue is too long for this call's deadline"));
         }
         let permit = self.admission.wait(lane)?;

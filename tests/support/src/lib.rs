@@ -29,11 +29,13 @@ pub fn detour_tiles(bytes: &[u8]) -> Vec<Vec<u8>> {
     }
     let mut tiles = Vec::new();
     let mut rest = &set[SET_HEADER..];
-    // Each has a 32-bit reference and a length before it.
-    while let Some((&[_, _, _, _, length @ ..], after)) = rest.split_first_chunk::<8>() {
+    // Before each is a reference of either width, its length, and perhaps padding.
+    let start = [8, 16, 12].into_iter().find(|&start| rest[start..].starts_with(b"VAND")).expect("a tile");
+    let length_at = start.min(12) - 4;
+    while let Some(length) = rest.get(length_at..).and_then(<[u8]>::first_chunk) {
         let tile;
-        (tile, rest) = after.split_at(u32::from_le_bytes(length) as usize);
-        tiles.extend((!tile.is_empty()).then(|| tile.to_vec()));
+        (tile, rest) = rest[start..].split_at(u32::from_le_bytes(*length) as usize);
+        tiles.push(tile.to_vec());
     }
     tiles
 }

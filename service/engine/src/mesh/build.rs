@@ -8,6 +8,7 @@ use std::convert::Infallible;
 use std::sync::OnceLock;
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
+use rayon::prelude::*;
 
 use crate::geometry::Bounds;
 use crate::mesh::build::borders::Borders;
@@ -15,9 +16,9 @@ use crate::mesh::build::check::MeshError;
 use crate::mesh::build::join::{Join, add_portals};
 use crate::mesh::bvh::Bvh;
 use crate::mesh::cells::{Cell, Cells, MAX_AREA_TYPES, Way};
+use crate::mesh::clusters::Clusters;
 use crate::mesh::components::Components;
-use crate::mesh::search::landmarks::Landmarks;
-use crate::mesh::{Agent, AreaType, Connection, Mesh, Neighbour, Polygon, Tile, plane};
+use crate::mesh::{Agent, AreaType, Connection, Mesh, Neighbour, Polygon, Thresholds, Tile, plane};
 
 /// Keeps every index within 32 bits. It is ten times what a continent has.
 const MAX_ITEMS: usize = 50_000_000;
@@ -27,6 +28,7 @@ const MAX_CONNECTIONS: usize = 65_536;
 #[derive(Debug)]
 pub struct MeshBuilder {
     agent: Agent,
+    thresholds: Thresholds,
     cells: Cells,
     joins: Vec<Join>,
     borders: Borders,
@@ -41,7 +43,21 @@ impl MeshBuilder {
         check::agent(agent)?;
         let cells = Cells { list: vec![Cell::default()], ..Cells::default() };
         let borders = Borders::default();
-        Ok(Self { agent, cells, joins: Vec::new(), borders, connections: Vec::new(), area_types: Vec::new() })
+        Ok(Self {
+            agent,
+            thresholds: Thresholds::default(),
+            cells,
+            joins: Vec::new(),
+            borders,
+            connections: Vec::new(),
+            area_types: Vec::new(),
+        })
+    }
+
+    /// Changes the sizes at which one search takes over from another.
+    #[must_use]
+    pub fn with_thresholds(self, thresholds: Thresholds) -> Self {
+        Self { thresholds, ..self }
     }
 
     /// Checks and adds a tile. After an error the builder is of no further use.
@@ -125,22 +141,23 @@ impl MeshBuilder {
         self.cells.polygon_count = polygons.end;
         self.cells.ground_area_types = self.cells.area_types.len();
         self.borders.join(agent.climb.into(), &mut self.joins);
-        let boxes: Vec<Bounds> = (polygons.clone())
+        let boxes: Vec<Bounds> = (polygons.clone().into_par_iter())
             .map(|polygon| Bounds::around(self.cells.triangles(polygon).flatten().chain(self.cells.outline(polygon))))
             .collect();
         let bvh = Bvh::new(boxes.iter().copied());
         for connection in std::mem::take(&mut self.connections) {
             self.attach(&connection, &bvh);
         }
-        let Self { mut cells, joins, .. } = self;
+        let Self { mut cells, joins, thresholds, .. } = self;
         add_portals(&mut cells, &joins);
         cells.shrink_to_fit();
 
-        let areas: Vec<f64> = polygons.map(|polygon| plane::area(cells.plan_outline(polygon))).collect();
+        let areas: Vec<f64> =
+            polygons.into_par_iter().map(|polygon| plane::area(cells.plan_outline(polygon))).collect();
         let components = Components::label(&mut cells, &joins, &areas, &boxes);
         let bounds = boxes.into_iter().reduce(Bounds::union).unwrap_or(Bounds::around([DVec3::ZERO]));
         let farthest = bounds.reach().xz().max_element();
-        let first_landmarks = Landmarks::first(&cells, &components);
+        let clusters = Clusters::label(&mut cells, &joins, bvh.order(), thresholds.cluster_polygons);
         let mut total = 0.0;
         Mesh {
             agent,
@@ -155,7 +172,8 @@ impl MeshBuilder {
                     total
                 })
                 .collect(),
-            first_landmarks,
+            thresholds,
+            clusters,
             index: OnceLock::new(),
             cells,
             components,

@@ -5,6 +5,8 @@ use glam::{DVec3, Vec3, Vec4};
 use crate::geometry::Bounds;
 
 const WIDTH: usize = 8;
+/// Fewer entries than this are not worth sharing between threads.
+const PARALLEL_FROM: usize = 1 << 15;
 
 /// Eight boxes, by axis, so that they are tested together. Unused ones are empty.
 #[derive(Clone, Debug)]
@@ -55,6 +57,11 @@ impl Bvh {
             let merge = |a: Entry, b: Entry| Entry { min: a.min.min(b.min), max: a.max.max(b.max), ..a };
             entries = entries.chunks(WIDTH).filter_map(|chunk| chunk.iter().copied().reduce(merge)).collect();
         }
+    }
+
+    /// The polygons, so that each aligned run of a power of two of them is close together.
+    pub(crate) fn order(&self) -> &[u32] {
+        &self.polygons
     }
 
     /// Visits each polygon whose box touches `window`.
@@ -170,6 +177,10 @@ fn arrange(entries: &mut [Entry]) {
     let axis = (high - low).max_position();
     entries.select_nth_unstable_by(middle, |a, b| (a.min[axis] + a.max[axis]).total_cmp(&(b.min[axis] + b.max[axis])));
     let (first, second) = entries.split_at_mut(middle);
-    arrange(first);
-    arrange(second);
+    if second.len() > PARALLEL_FROM {
+        rayon::join(|| arrange(first), || arrange(second));
+    } else {
+        arrange(first);
+        arrange(second);
+    }
 }

@@ -29,7 +29,7 @@ pub(crate) fn bounded_cost(cost: f64) -> f32 {
 }
 
 /// How a portal is crossed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Way {
     /// On foot, from polygon to polygon.
     #[default]
@@ -40,6 +40,16 @@ pub(crate) enum Way {
     With,
     /// Against a one-way connection: not at all.
     Against,
+}
+
+impl Way {
+    pub(crate) fn reversed(self) -> Self {
+        match self {
+            Self::With => Self::Against,
+            Self::Against => Self::With,
+            way => way,
+        }
+    }
 }
 
 /// One direction of an opening between two cells.
@@ -63,13 +73,16 @@ impl Portal {
 
     /// The other direction, which leads to `from`.
     pub(crate) fn reversed(self, from: u32) -> Self {
-        let way = match self.way {
-            Way::With => Way::Against,
-            Way::Against => Way::With,
-            way => way,
-        };
-        Self { left: self.right, right: self.left, to: from, way, ..self }
+        Self { left: self.right, right: self.left, to: from, way: self.way.reversed(), ..self }
     }
+}
+
+/// Turns a way that leaves the cell `start` through `portals` into the way back to it.
+pub(crate) fn reverse(mut start: u32, portals: &mut [Portal]) {
+    for portal in portals.iter_mut() {
+        (*portal, start) = (portal.reversed(start), portal.to);
+    }
+    portals.reverse();
 }
 
 /// The gates of a portal with these ends, about `spacing` apart.
@@ -85,6 +98,7 @@ pub(crate) struct Cell {
     pub(crate) first_triangle: u32,
     pub(crate) first_portal: u32,
     pub(crate) component: u32,
+    pub(crate) cluster: u32,
     /// An index into [`Cells::area_types`].
     pub(crate) area_type: u8,
 }
@@ -168,6 +182,21 @@ impl Cells {
     #[inline]
     pub(crate) fn component(&self, cell: u32) -> u32 {
         self.list[cell as usize].component
+    }
+
+    #[inline]
+    pub(crate) fn cluster(&self, cell: u32) -> u32 {
+        self.list[cell as usize].cluster
+    }
+
+    #[inline]
+    pub(crate) fn midpoint(&self, portal: &Portal) -> Vec3 {
+        self.vertices[portal.left as usize].midpoint(self.vertices[portal.right as usize])
+    }
+
+    /// The cost of each area type where a request sets none.
+    pub(crate) fn own_costs(&self) -> Costs {
+        std::array::from_fn(|index| self.area_types.get(index).map_or(CLOSED, |area_type| area_type.cost))
     }
 
     #[inline]

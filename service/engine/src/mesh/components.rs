@@ -116,7 +116,7 @@ impl Components {
 }
 
 /// For each of `count` items, the lowest item that `pairs` join it to.
-fn first_of_each_set(count: u32, pairs: impl Iterator<Item = (u32, u32)>) -> Vec<u32> {
+pub(crate) fn first_of_each_set(count: u32, pairs: impl Iterator<Item = (u32, u32)>) -> Vec<u32> {
     let mut firsts: Vec<u32> = (0..count).collect();
     for pair in pairs {
         let [a, b] = <[u32; 2]>::from(pair).map(|mut item| {

@@ -1,7 +1,9 @@
 //! Searching: from two cells to the portals between them.
 
 pub(super) mod astar;
-mod cone;
+pub(super) mod cone;
+pub(super) mod exact;
+pub(super) mod guide;
 pub(super) mod landmarks;
-mod nodes;
+pub(super) mod nodes;
 pub(super) mod reach;

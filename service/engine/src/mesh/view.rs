@@ -49,7 +49,7 @@ impl<'a> View<'a> {
         let mut view = Self::plain(mesh, filter);
         if !filter.avoid.is_empty() {
             view.carving = Carving::new(mesh, &filter.avoid, window, budget)?.map(Box::new);
-            view.is_restricted |= view.carving.as_ref().is_some_and(|carving| carving.closes_cells);
+            view.is_restricted |= view.has_obstacles();
         }
         Ok(view)
     }
@@ -57,6 +57,11 @@ impl<'a> View<'a> {
     /// Whether anything is closed, so that components no longer say what can be reached.
     pub(crate) fn is_restricted(&self) -> bool {
         self.is_restricted
+    }
+
+    /// Whether a shape closes anything, so that clusters no longer say what can be reached.
+    pub(crate) fn has_obstacles(&self) -> bool {
+        self.carving.as_ref().is_some_and(|carving| carving.closes_cells)
     }
 
     /// The lowest cost of any polygon.
@@ -75,6 +80,22 @@ impl<'a> View<'a> {
             None => self.costs[self.mesh.cells.area_type_index(cell)],
             Some(carving) => self.costs[self.mesh.cells.area_type_index(carving.source(cell))] * carving.factor(cell),
         }
+    }
+
+    /// The cost of a cell of the mesh itself, whatever shapes lie on it.
+    #[inline]
+    pub(crate) fn area_cost(&self, cell: u32) -> f32 {
+        self.costs[self.mesh.cells.area_type_index(cell)]
+    }
+
+    /// Whether any shape lies on its ground.
+    pub(crate) fn is_carved(&self) -> bool {
+        self.carving.is_some()
+    }
+
+    /// Whether some open ground costs more than other.
+    pub(crate) fn has_uneven_costs(&self) -> bool {
+        self.is_carved() || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
     }
 
     #[inline]

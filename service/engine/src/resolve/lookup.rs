@@ -154,7 +154,7 @@ pub fn resolve<'a>(
             let mut ranks = Vec::with_capacity(gathered.len());
             for found in &gathered {
                 budget.tick(1)?;
-                ranks.push(lookup.rank(lookup.prefers(found.map), found.position.0));
+                ranks.push(ranked(lookup.rank(lookup.prefers(found.map), found.position.0), ranks.len()));
             }
             candidates.extend(best(ranks, wanted - settled).map(|index| gathered[index]));
         }
@@ -164,9 +164,14 @@ pub fn resolve<'a>(
     Ok(Resolution { best, candidates })
 }
 
-/// The indices of the `wanted` lowest ranks, in order. Of equals, the earlier comes first.
-fn best(ranks: Vec<u32>, wanted: usize) -> impl Iterator<Item = usize> {
-    let mut keys: Vec<_> = ranks.into_iter().zip(0..).map(|(rank, index)| u64::from(rank) << 32 | index).collect();
+/// A rank in the high half and an index in the low, so that of equal ranks the earlier comes first.
+#[inline]
+fn ranked(rank: u32, index: usize) -> u64 {
+    u64::from(rank) << 32 | index as u64
+}
+
+/// The indices of the `wanted` best of `keys`, which are from [`ranked`], in order.
+fn best(mut keys: Vec<u64>, wanted: usize) -> impl Iterator<Item = usize> {
     if wanted < keys.len() {
         keys.select_nth_unstable(wanted);
         keys.truncate(wanted);
@@ -267,7 +272,9 @@ fn best_rows<'a>(
     for run in rows.chunks(ROWS_PER_TICK).flat_map(|rows| rows.chunk_by(|a, b| a.map == b.map)) {
         budget.tick(1)?;
         let preferred = lookup.prefers(tables.map_of(&run[0]));
-        ranks.extend(run.iter().map(|row| lookup.rank(preferred, row.position)));
+        ranks.extend(
+            run.iter().zip(ranks.len()..).map(|(row, index)| ranked(lookup.rank(preferred, row.position), index)),
+        );
     }
     found.extend(best(ranks, wanted).map(|index| candidate(&rows[index])));
     Ok(())

@@ -43,6 +43,22 @@ impl Surface {
         Self::Teleport,
         Self::Other,
     ];
+
+    /// As the settings and the viewer spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ground => "ground",
+            Self::Steep => "steep",
+            Self::Water => "water",
+            Self::Lava => "lava",
+            Self::Slime => "slime",
+            Self::Road => "road",
+            Self::Door => "door",
+            Self::Jump => "jump",
+            Self::Teleport => "teleport",
+            Self::Other => "other",
+        }
+    }
 }
 
 /// A volume to avoid.

@@ -52,6 +52,13 @@ pub fn default_voxel_size(triangles: &Triangles) -> f64 {
     default_size(&triangles.bounds(), &Extent::of(triangles))
 }
 
+/// The box that the grid from [`voxelise`] fills.
+pub fn bounds_of_voxels(triangles: &Triangles, voxel_size: f64) -> Result<Bounds, VoxelError> {
+    check_voxel_size(voxel_size)?;
+    let min = triangles.bounds().min - BORDER * voxel_size;
+    Ok(Bounds { min, max: min + grid_size(&triangles.bounds(), voxel_size) * voxel_size })
+}
+
 fn grid_size(bounds: &Bounds, voxel_size: f64) -> DVec3 {
     ((bounds.max - bounds.min) / voxel_size + 2.0 * BORDER).ceil()
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::areas::{Family, Mark, Scheme};
 use super::tile::{self, StoredTile};
 use super::{Assembly, NavMesh, Tiling};
@@ -12,6 +14,8 @@ use crate::folder::Folder;
 pub(super) const MAGIC: &[u8] = b"PAMM";
 const MIN_HEADER_SIZE: usize = 20;
 const OFF_MESH_RECORD_SIZE: usize = 44;
+/// Tiles that are parsed side by side, before they are added in order.
+const TILES_AT_ONCE: usize = 16;
 const SETTING: &str = "`family` under [maps.NAME] in waypost.toml";
 
 /// Whether `tile_name` is a tile of `mmap_name`: `0014832.mmtile` of `001.mmap`, or `0001_48_32.mmtile` of
@@ -36,8 +40,9 @@ pub fn read_mmap(folder: &dyn Folder, mmap_name: &str, family: Option<Family>) -
         return Err(ReadError::new(mmap_name, "none of its .mmtile files is beside it"));
     }
     let mut reader = MmapReader::new(Assembly::new(tiling), family);
-    for name in names {
-        reader.add(&name, &folder.require(&name)?)?;
+    for batch in names.chunks(TILES_AT_ONCE) {
+        let tiles: Vec<_> = batch.par_iter().map(|name| read_tile(name, &folder.require(name)?)).collect();
+        batch.iter().zip(tiles).try_for_each(|(name, tile)| reader.add(name, tile?))?;
     }
     reader.finish(mmap_name)
 }
@@ -45,7 +50,7 @@ pub fn read_mmap(folder: &dyn Folder, mmap_name: &str, family: Option<Family>) -
 /// Reads a `go*.mmtile` file: one tile in a transport's own frame, with no `.mmap`.
 pub fn read_transport_tile(file: &str, bytes: &[u8], family: Option<Family>) -> Result<NavMesh, ReadError> {
     let mut reader = MmapReader::new(Assembly::default(), family);
-    reader.add(file, bytes)?;
+    reader.add(file, read_tile(file, bytes)?)?;
     reader.finish(file)
 }
 
@@ -102,8 +107,7 @@ impl MmapReader {
         Self { assembly, family, schemes: Vec::new(), marks: BTreeSet::new(), waiting: Vec::new() }
     }
 
-    fn add(&mut self, file: &str, bytes: &[u8]) -> Result<(), ReadError> {
-        let (stored, version) = read_tile(file, bytes)?;
+    fn add(&mut self, file: &str, (stored, version): (StoredTile, u32)) -> Result<(), ReadError> {
         if self.schemes.is_empty() {
             self.schemes = self.family.map_or(&Scheme::WARCRAFT[..], |family| family.schemes(version)).to_vec();
         }

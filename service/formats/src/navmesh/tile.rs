@@ -97,6 +97,10 @@ impl StoredTile {
         cursor.records::<16>(counts.tree_nodes, "the tree")?;
         let connections = cursor.records::<36>(counts.connections, "the off-mesh connections")?;
 
+        if detail_triangles.last() == Some(&[0; 4]) || connections.last() == Some(&[0; 36]) {
+            return Err(cursor.error("it ends in zeros, as a file does that is half copied"));
+        }
+
         let vertices: Vec<Vec3> = vertices.iter().chain(detail_vertices).map(|record| vec3_at(record, 0)).collect();
         let slack = 1.0 + (high - low) / 100.0;
         let is_inside = |vertex: Vec3| vertex.xz().cmpge(low - slack).all() && vertex.xz().cmple(high + slack).all();

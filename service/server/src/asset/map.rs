@@ -8,7 +8,8 @@ use metrics::{Counter, counter};
 use waypost_engine::budget::{Budget, Interrupted};
 use waypost_engine::curve::CurveBank;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::{Snap, Space, TravelMode};
+use waypost_engine::geometry::Bounds;
+use waypost_engine::space::{Filter, Snap, Space, TravelMode};
 
 use super::{Lazy, Part, Slot};
 use crate::data::Inputs;
@@ -140,13 +141,32 @@ pub(crate) struct MapSpace {
     pub(crate) relative_heights: bool,
     /// A start and a goal.
     pub(crate) example: Option<(DVec3, DVec3)>,
-    /// The default snap that the map's flight would have, where that is known without loading it.
-    pub(crate) flight_snap: Option<Snap>,
+    /// The map's flight, where it can be described without loading it.
+    pub(crate) flight: Option<Preview>,
+    /// Filters that its index is adapted to from the start.
+    pub(crate) ready_filters: Vec<Filter>,
+}
+
+/// What describes a space.
+#[derive(Clone, Copy)]
+pub(crate) struct Preview {
+    pub(crate) default_snap: Snap,
+    pub(crate) bounds: Bounds,
 }
 
 impl MapSpace {
     pub(crate) fn new(space: impl Space + 'static) -> Self {
-        Self { example: space.example(), space: Box::new(space), relative_heights: false, flight_snap: None }
+        Self {
+            example: space.example(),
+            space: Box::new(space),
+            relative_heights: false,
+            flight: None,
+            ready_filters: Vec::new(),
+        }
+    }
+
+    pub(crate) fn preview(&self) -> Preview {
+        Preview { default_snap: self.space.default_snap(), bounds: self.space.bounds() }
     }
 }
 
@@ -160,7 +180,20 @@ impl Part for MapSpace {
     }
 
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> std::result::Result<bool, Interrupted> {
-        self.space.build_index(allowance, budget)
+        let ceiling = self.space.memory_bytes().saturating_add(allowance);
+        let mut fits = self.space.build_index(allowance, budget)?;
+        for filter in &self.ready_filters {
+            fits &= self.space.customize(Some(filter), ceiling.saturating_sub(self.space.memory_bytes()), budget)?;
+        }
+        Ok(fits)
+    }
+
+    fn wants_customizing(&self) -> bool {
+        self.space.wants_customizing()
+    }
+
+    fn customize(&self, allowance: usize, budget: &mut Budget) -> std::result::Result<bool, Interrupted> {
+        self.space.customize(None, allowance, budget)
     }
 
     fn regression_from(&self, older: &dyn Any) -> Option<&'static str> {

@@ -19,8 +19,11 @@ use crate::data::{Problem, Scope, Snapshot};
 /// How long a failed load is remembered, so that a broken file is not parsed on every call.
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 /// Loads at once. Each holds memory that the cache does not count yet.
-const LOADS: usize = 4;
+const LOADS: usize = 2;
 const INDEX_BUILDS: usize = 2;
+/// Long work is logged after this, and then at doubling intervals.
+const FIRST_PROGRESS: Duration = Duration::from_millis(500);
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 /// The longest that a load waits for calls to let go of evicted parts. A call may hold one while it asks for another.
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(5);
 
@@ -48,6 +51,7 @@ pub(crate) struct Cache {
     capacity: u64,
     loads: Arc<Semaphore>,
     index_builds: Arc<Semaphore>,
+    customizations: Arc<Semaphore>,
     /// Slots whose parts were evicted, and may still be in use.
     evicted: Arc<Mutex<Vec<Weak<Slot>>>>,
 }
@@ -74,7 +78,14 @@ impl Cache {
             })
             .build();
         let loads = Arc::new(Semaphore::new(LOADS));
-        Self { entries, capacity, loads, index_builds: Arc::new(Semaphore::new(INDEX_BUILDS)), evicted }
+        Self {
+            entries,
+            capacity,
+            loads,
+            customizations: Arc::new(Semaphore::new(1)),
+            index_builds: Arc::new(Semaphore::new(INDEX_BUILDS)),
+            evicted,
+        }
     }
 
     /// Bytes that may be held outside the cache: once by calls, in evicted parts, and once by a reload.
@@ -95,6 +106,10 @@ impl Cache {
     async fn get_slot(&self, slot: &Slot) -> Option<Arc<dyn AnyLoaded>> {
         let Some(entry) = self.entries.get(&slot.key).await else { return slot.pinned() };
         entry.hits.increment(1);
+        // So that what a part needs is not evicted before it, and a reload that keeps the part keeps those too.
+        for need in &slot.needs {
+            self.entries.get(&need.key).await;
+        }
         Some(entry.loaded)
     }
 
@@ -151,7 +166,8 @@ impl Cache {
             Ok(snapshot) => (Arc::downgrade(&snapshot), reader.read(&snapshot, needs)),
             Err(problem) => (Weak::new(), Err(problem)),
         });
-        let (snapshot, outcome) = read.await.unwrap_or_else(|_| (Weak::new(), Err(crashed(&slot))));
+        let (snapshot, outcome) =
+            with_progress("loading", &slot, read).await.unwrap_or_else(|_| (Weak::new(), Err(crashed(&slot))));
         let seconds = began.elapsed().as_secs_f64();
         histogram!("waypost_load_seconds", "kind" => slot.kind).record(seconds);
 
@@ -224,7 +240,7 @@ impl Cache {
         let built = crate::work::in_background("index", move || {
             indexed.part().build_index(allowance, &mut Budget::unlimited().cancelled_by(cancel))
         });
-        let Some(Ok(fits)) = built.await else { return };
+        let Some(Ok(fits)) = with_progress("indexing", &slot, built).await else { return };
         let seconds = began.elapsed().as_secs_f64();
         histogram!("waypost_index_seconds").record(seconds);
         let bytes = loaded.part().memory_bytes();
@@ -241,6 +257,34 @@ impl Cache {
         self.entries.run_pending_tasks().await;
     }
 
+    /// Weighs again the parts that have grown, and adapts indexes to the filters that are in steady use.
+    pub(super) async fn upkeep(&self) {
+        let parts: Vec<_> = self.entries.iter().map(|(key, entry)| (*key, entry)).collect();
+        for (key, entry) in parts {
+            let bytes = entry.loaded.part().memory_bytes();
+            if bytes != entry.bytes {
+                self.reweigh(key, bytes).await;
+            }
+            if entry.loaded.part().wants_customizing()
+                && let Ok(permit) = self.customizations.clone().try_acquire_owned()
+            {
+                tokio::spawn(self.clone().customize(entry).map(|()| drop(permit)));
+            }
+        }
+    }
+
+    async fn customize(self, Entry { slot, loaded, bytes, index_build, .. }: Entry) {
+        let began = Instant::now();
+        let allowance = (self.capacity as usize).saturating_sub(bytes);
+        let work = move || loaded.part().customize(allowance, &mut Budget::unlimited().cancelled_by(index_build));
+        let (Some(Ok(fits)), Some(slot)) = (crate::work::in_background("customize", work).await, slot.upgrade()) else {
+            return;
+        };
+        counter!("waypost_customizations_total").increment(fits.into());
+        let seconds = began.elapsed().as_secs_f64();
+        tracing::info!(part = slot.role, path = %slot.inputs.path().display(), seconds, fits, "customized a filter");
+    }
+
     /// Drops a part that a reload has replaced. Calls that began before the reload can still use it.
     pub(super) async fn retire(&self, slot: &Slot) {
         slot.pin();
@@ -253,6 +297,22 @@ impl Cache {
         self.entries.run_pending_tasks().await;
         gauge!("waypost_cache_bytes").set((self.entries.weighted_size() * 1024) as f64);
         gauge!("waypost_cache_capacity_bytes").set(self.capacity as f64);
+    }
+}
+
+/// Logs every so often that `work` is still going on.
+async fn with_progress<T>(doing: &str, slot: &Slot, work: impl Future<Output = T>) -> T {
+    let began = Instant::now();
+    let mut work = std::pin::pin!(work);
+    let mut wait = FIRST_PROGRESS;
+    loop {
+        if let Ok(result) = tokio::time::timeout(wait, &mut work).await {
+            return result;
+        }
+        let (files, all_files) = slot.inputs.progress();
+        let seconds = began.elapsed().as_secs_f64();
+        tracing::info!(part = slot.role, path = %slot.inputs.path().display(), seconds, files, all_files, "still {doing}");
+        wait = (2 * wait).min(LONGEST_SILENCE);
     }
 }
 

@@ -149,13 +149,15 @@ fn in_memory(asset: &Asset) -> Vec<Held> {
 impl Reload<'_> {
     /// Leaves in `new` whichever parts should be served.
     async fn carry(&mut self, old: &Asset, new: &mut Asset) {
-        let is_sound = old.slots().iter().all(|slot| slot.failure().is_none());
+        let serving = in_memory(old);
+        // A part that failed beside others that loaded would fail again on the same bytes. Otherwise it gets a new try.
+        let is_sound = !serving.is_empty() || old.slots().iter().all(|slot| slot.failure().is_none());
         let fingerprint = old.inputs().fingerprint();
         if is_sound && fingerprint.is_some() && fingerprint == new.inputs().fingerprint() {
             return new.take_parts_of(old);
         }
-        let serving = in_memory(old);
-        if is_sound && fingerprint.is_some() && has_same_content(old, new, &serving).await {
+        let has_failures = old.slots().iter().any(|slot| slot.failure().is_some());
+        if !has_failures && fingerprint.is_some() && has_same_content(old, new, &serving).await {
             old.inputs().stand_for(new.inputs());
             return new.take_parts_of(old);
         }
@@ -166,10 +168,7 @@ impl Reload<'_> {
         match checked {
             Ok(successors) => {
                 self.hold(successors, &serving).await;
-                // Nothing has changed where a part that had failed is merely given another try.
-                if fingerprint != new.inputs().fingerprint() || serving.is_empty() {
-                    note(&mut self.changes.updated, new);
-                }
+                note(&mut self.changes.updated, new);
                 self.retire(old);
             }
             Err(fault) => {
@@ -226,10 +225,17 @@ impl Reload<'_> {
         }
         let mut successors = Vec::new();
         for slot in new.slots() {
-            let Some((_, before)) = serving.iter().find(|(own, _)| own.role == slot.role) else { continue };
-            let loaded = self.cache.obtain(slot, Placing::Aside).await?;
-            check_successor(slot, &*loaded, &**before)?;
-            successors.push((slot.clone(), loaded));
+            let Some(predecessor) = old.slots().into_iter().find(|own| own.role == slot.role) else { continue };
+            let is_needed = serving.iter().any(|(own, _)| own.needs.iter().any(|need| need.key == predecessor.key));
+            let before = serving.iter().find(|(own, _)| own.key == predecessor.key).map(|(_, before)| &**before);
+            if predecessor.failure().is_some() && !serving.is_empty() {
+                // So that it is still listed, if it still fails.
+                successors.extend(self.cache.obtain(slot, Placing::Aside).await.map(|loaded| (slot.clone(), loaded)));
+            } else if before.is_some() || is_needed {
+                let loaded = self.cache.obtain(slot, Placing::Aside).await?;
+                check_successor(slot, &*loaded, predecessor, before)?;
+                successors.push((slot.clone(), loaded));
+            }
         }
         Ok(successors)
     }
@@ -274,12 +280,19 @@ async fn has_same_content(old: &Asset, new: &Asset, serving: &[Held]) -> bool {
         )
 }
 
-/// Refuses `loaded` if it has lost something that `serving` has. A bad line is not such a loss.
-fn check_successor(slot: &Slot, loaded: &dyn AnyLoaded, serving: &dyn AnyLoaded) -> std::result::Result<(), Problem> {
+/// Refuses `loaded` if it has lost something that its predecessor has. A bad line is not such a loss.
+fn check_successor(
+    slot: &Slot,
+    loaded: &dyn AnyLoaded,
+    predecessor: &Slot,
+    serving: Option<&dyn AnyLoaded>,
+) -> std::result::Result<(), Problem> {
     let is_lost_file = |problem: &&Problem| problem.scope != Scope::Line;
-    let was_lost = |path: &str| serving.report().problems.iter().filter(is_lost_file).any(|old| old.path == path);
+    let known = predecessor.problems();
+    let was_lost = |path: &str| known.iter().filter(is_lost_file).any(|old| old.path == path);
     if let Some(lost) = loaded.report().problems.iter().filter(is_lost_file).find(|lost| !was_lost(&lost.path)) {
         return Err(lost.clone());
     }
-    loaded.part().regression_from(serving.part()).map_or(Ok(()), |loss| Err(Problem::new(slot.inputs.path(), loss)))
+    let loss = serving.and_then(|serving| loaded.part().regression_from(serving.part()));
+    loss.map_or(Ok(()), |loss| Err(Problem::new(slot.inputs.path(), loss)))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::transports::{self, Model};
 use crate::asset::{Lazy, Map, Slot};
 use crate::data::{Inputs, Problem, Tree, is_same_file};
-use crate::settings::{Content, MapSettings};
+use crate::settings::{Content, MapSettings, shown};
 use crate::sources::patrols::{self, PatrolBook};
 use crate::sources::{self, Offer, Tables};
 
@@ -139,6 +139,7 @@ pub(super) fn scan(locations: &Locations, content: Content) -> Scan {
     }
     for name in &locations.preload {
         if name != "*" && !assets.iter().any(|asset| asset.is_named(name)) {
+            let name = shown(name);
             problems.push(Problem::new(used, format_args!("preload names {name:?}, and there is no such map or deck")));
         }
     }
@@ -211,7 +212,7 @@ impl Naming<'_> {
         let mut taken: std::collections::BTreeSet<_> = self.maps.keys().cloned().collect();
         for (name, settings) in &self.content.maps {
             if !self.maps.contains_key(name) {
-                self.settings_problem(format_args!("[maps.{name}] matches no map"));
+                self.settings_problem(format_args!("[maps.{}] matches no map", shown(name)));
                 continue;
             }
             for alias in &settings.aliases {

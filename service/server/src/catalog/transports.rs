@@ -8,7 +8,7 @@ use waypost_engine::frame::Frame;
 use crate::asset::Lazy;
 use crate::data::{Problem, is_same_file};
 use crate::error::{Error, Reason, Result};
-use crate::settings::Content;
+use crate::settings::{Content, shown};
 use crate::sources::decks::{BUILT_IN, DeckFile, DeckMesh};
 
 /// A model whose mesh may not be built yet.
@@ -62,7 +62,7 @@ pub(super) fn models(
     }
     for (name, deck) in content.decks.iter().filter(|(name, _)| *name != "*") {
         if !is_found(name) {
-            problems.push(Problem::new(&content.file, format_args!("[decks.{name:?}] matches no model")));
+            problems.push(Problem::new(&content.file, format_args!("[decks.{:?}] matches no model", shown(name))));
         }
         entries.extend(deck.entries.iter().map(|&entry| (entry, name.clone())));
     }

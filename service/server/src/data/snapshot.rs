@@ -89,6 +89,12 @@ impl Inputs {
         *self.adopted_fingerprint.lock() = later.fingerprint();
     }
 
+    /// How many files have been read since the first use, and how many there are.
+    pub(crate) fn progress(&self) -> (usize, usize) {
+        let snapshot = self.snapshot.try_lock().and_then(|snapshot| snapshot.upgrade());
+        (snapshot.map_or(0, |snapshot| snapshot.reads.load(Ordering::Relaxed)), self.named_files().count())
+    }
+
     /// The snapshot that the loaded parts share, or else a new one. It blocks while it hashes.
     pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>, Problem> {
         let mut current = self.snapshot.lock();
@@ -113,7 +119,12 @@ impl Inputs {
             }
             by_path.insert(file.path().to_owned(), digest.map_err(|error| error.to_string()));
         }
-        let snapshot = Arc::new(Snapshot { version: version.finish(), digests: by_path, passing_failures: 0.into() });
+        let snapshot = Arc::new(Snapshot {
+            version: version.finish(),
+            digests: by_path,
+            reads: 0.into(),
+            passing_failures: 0.into(),
+        });
         *current = Arc::downgrade(&snapshot);
         Ok(snapshot)
     }
@@ -125,6 +136,7 @@ pub(crate) struct Snapshot {
     pub(crate) version: String,
     /// Or why a file could not be read.
     digests: HashMap<PathBuf, Result<u64, String>>,
+    reads: AtomicUsize,
     passing_failures: AtomicUsize,
 }
 
@@ -141,6 +153,7 @@ impl Snapshot {
         if xxh3_64(&bytes) != digest {
             return Err(fail(&"it has changed since the rest of its map was loaded; reload"));
         }
+        self.reads.fetch_add(1, Ordering::Relaxed);
         Ok(bytes)
     }
 

@@ -27,16 +27,35 @@ pub(super) struct Decoded<T> {
     pub(super) memory: Option<Permit>,
 }
 
+/// Memory for one of tonic's buffers, which keeps the size of the longest message that it has held.
+#[derive(Default)]
+struct Buffer {
+    bytes: usize,
+    memory: Option<Permit>,
+}
+
+impl Buffer {
+    fn fit(&mut self, app: &App, bytes: usize) -> Result<(), Error> {
+        if bytes > self.bytes {
+            self.memory = None;
+            *self = Self { bytes, memory: app.workers.admission.reserve(bytes)? };
+        }
+        Ok(())
+    }
+}
+
 /// Both the codec and its decoder.
 pub(super) struct Guarded<Reply, Request> {
     app: Arc<App>,
     shape: &'static Shape,
+    /// What compressed messages are inflated into.
+    inflated: Buffer,
     messages: PhantomData<(Reply, Request)>,
 }
 
 impl<Reply, Request> Guarded<Reply, Request> {
     pub(super) fn new(app: Arc<App>, shape: &'static Shape) -> Self {
-        Self { app, shape, messages: PhantomData }
+        Self { app, shape, inflated: Buffer::default(), messages: PhantomData }
     }
 }
 
@@ -62,6 +81,7 @@ impl<Reply, Request: Message + Default> Decoder for Guarded<Reply, Request> {
     fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Self::Item>, Status> {
         // A slice is also quicker to decode than the buffer.
         let bytes = buffer.copy_to_bytes(buffer.remaining());
+        self.inflated.fit(&self.app, bytes.len())?;
         let memory = self.app.workers.admission.reserve(self.shape.weigh(&bytes, &self.app.limits)?)?;
         let message = Request::decode(&bytes[..]).map_err(|error| {
             Error::new(Reason::InvalidField, format_args!("the request is not of this call's type: {error}"))
@@ -79,8 +99,7 @@ pub(super) struct Metered {
     prefix: ([u8; PREFIX_BYTES], usize),
     /// Bytes of the current message that are still to come.
     remaining: usize,
-    /// For the longest message so far, since tonic keeps its buffer.
-    reserved: (usize, Option<Permit>),
+    buffer: Buffer,
 }
 
 impl Metered {
@@ -90,7 +109,7 @@ impl Metered {
             app: app.clone(),
             prefix: Default::default(),
             remaining: 0,
-            reserved: (0, None),
+            buffer: Buffer::default(),
         })
     }
 
@@ -107,16 +126,11 @@ impl Metered {
                 return Ok(());
             }
             *known = 0;
-            let [is_compressed, length @ ..] = *prefix;
+            let [_is_compressed, length @ ..] = *prefix;
             self.remaining = u32::from_be_bytes(length) as usize;
-            // Nothing tells how far a message inflates, but deflate manages at most about a thousand to one.
-            let inflated = if is_compressed == 0 { 0 } else { self.remaining.saturating_mul(1024) };
-            let limit = self.app.limits.message_bytes as usize;
-            let buffers = self.remaining + inflated.min(limit);
             // tonic refuses one that is over the limit.
-            if self.remaining <= limit && buffers > self.reserved.0 {
-                self.reserved.1 = None;
-                self.reserved = (buffers, self.app.workers.admission.reserve(buffers)?);
+            if self.remaining <= self.app.limits.message_bytes as usize {
+                self.buffer.fit(&self.app, self.remaining)?;
             }
         }
     }

@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use prost::Message;
 use waypost_engine::frame::Frame;
+use waypost_engine::geometry::Bounds;
 use waypost_engine::space::{Snap, TravelMode};
 use waypost_proto::v1;
 
@@ -47,6 +48,12 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
 pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v1::GetMapResponse> {
     let entry = call.generation.map(&request.map)?;
     let open = call.open(&entry.map).await?;
+    // A flight that cannot be described otherwise is loaded. If that fails, it is among the warnings.
+    if let (Ok(flight), Some(None)) =
+        (entry.map.space(TravelMode::Flight), open.space.as_ref().map(|space| space.flight))
+    {
+        let _ = call.load(flight).await;
+    }
     Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(open))) })
 }
 
@@ -106,7 +113,8 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
     let space = open.space.as_deref();
     let example = space.and_then(|space| space.example);
     let flight = map.space(TravelMode::Flight).ok().filter(|flight| flight.slot.failure().is_none());
-    let loaded_flight_snap = flight.and_then(Lazy::peek).map(|flight| flight.space.default_snap());
+    let flight = flight.and_then(|flight| flight.peek().map(|flight| flight.preview()).or(space?.flight));
+    let bounds = space.map(|space| space.space.bounds()).into_iter().chain(flight.map(|flight| flight.bounds));
     let books: Vec<_> = generation.patrols.iter().filter_map(Lazy::peek).collect();
     let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&map.name)));
     let failures = slots.iter().filter_map(|slot| slot.failure()).map(|problem| problem.to_string());
@@ -114,10 +122,10 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
         loaded: true,
         indexed: space.is_none_or(|space| !space.needs_index()),
         version: open.version().to_owned(),
-        bounds: (space.map(|space| space.space.bounds()).filter(|bounds| bounds.min.is_finite()))
+        bounds: (bounds.reduce(Bounds::union).filter(|bounds| bounds.min.is_finite()))
             .map(|bounds| output::bounds(frame, bounds)),
         default_snap: space.map(|space| write_snap(space.space.default_snap())),
-        default_flight_snap: loaded_flight_snap.or_else(|| flight.and(space?.flight_snap)).map(write_snap),
+        default_flight_snap: flight.map(|flight| write_snap(flight.default_snap)),
         relative_heights: open.relative_heights(),
         example_start: example.map(|(start, _)| output::point(frame, start)),
         example_goal: example.map(|(_, goal)| output::point(frame, goal)),

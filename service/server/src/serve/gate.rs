@@ -70,7 +70,12 @@ impl Gate {
             _ => Access::Caller,
         };
         self.shared.guard.check(access, request)?;
-        (access != Access::Open).then(|| self.shared.app.workers.admission.enter()).transpose()
+        let admission = &self.shared.app.workers.admission;
+        match access {
+            Access::Open if request.uri().path().ends_with("Check") => Ok(None),
+            Access::Open => admission.watch().map(Some),
+            _ => admission.enter().map(Some),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ const COUNTERS: &[(&str, &str)] = &[
     ("waypost_cache_lookups_total", "Lookups in the cache, by kind and result."),
     ("waypost_cache_evictions_total", "Entries dropped from the cache to make room."),
     ("waypost_loads_total", "Loads from the data folders, by kind and result."),
+    ("waypost_customizations_total", "Filters that an index was adapted to, because they were in steady use."),
     ("waypost_reloads_total", "Scans of the data folders since the first."),
 ];
 const GAUGES: &[(&str, &str)] = &[
@@ -51,8 +52,13 @@ pub(super) fn install() -> anyhow::Result<PrometheusHandle> {
     GAUGES.iter().for_each(|&(name, help)| describe_gauge!(name, help));
     HISTOGRAMS.iter().for_each(|&(name, help)| describe_histogram!(name, help));
     // A series that appears only with its first event hides that event from `rate`.
-    for name in ["waypost_shed_total", "waypost_panics_total", "waypost_cache_evictions_total", "waypost_reloads_total"]
-    {
+    for name in [
+        "waypost_shed_total",
+        "waypost_panics_total",
+        "waypost_cache_evictions_total",
+        "waypost_customizations_total",
+        "waypost_reloads_total",
+    ] {
         counter!(name).increment(0);
     }
     for (kind, result) in

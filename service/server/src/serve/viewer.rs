@@ -5,7 +5,7 @@ mod drawing;
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Path};
+use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -20,8 +20,6 @@ use crate::settings::Address;
 
 /// Scripts and styles come from this server alone, so a name from a data file can never run as one.
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'";
-/// The page sends a few hundred bytes. JSON takes about fifty times its size while it is read.
-const REQUEST_BYTES: usize = 64 << 10;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 const ASSETS: &[(&str, &str, &str)] = &[
@@ -47,11 +45,10 @@ pub(super) struct Viewer {
 }
 
 pub(super) fn routes(viewer: Viewer) -> Router {
-    let body_limit = DefaultBodyLimit::max(REQUEST_BYTES);
     Router::new()
         .route("/", get(async || asset("index.html")))
         .route("/viewer/{name}", get(async |Path(name): Path<String>| asset(&name)))
-        .route("/viewer/call/{method}", post(bridge::call).layer(body_limit))
+        .route("/viewer/call/{method}", post(bridge::call))
         .route("/viewer/data/layout", get(drawing::layout))
         .route("/viewer/data/tile", get(drawing::tile))
         .route("/viewer/data/floor", get(drawing::floor))
@@ -87,6 +84,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let status = match self.0.code() {
             Code::InvalidArgument | Code::FailedPrecondition => StatusCode::BAD_REQUEST,
+            Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::Unauthenticated => StatusCode::UNAUTHORIZED,
             Code::PermissionDenied => StatusCode::FORBIDDEN,

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use waypost_engine::bake;
+use waypost_engine::space::{Filter, Surface};
 use waypost_formats::navmesh::Family;
 
 use super::Secret;
@@ -54,6 +55,43 @@ pub(crate) struct MapSettings {
     pub(crate) voxel_size: Option<f64>,
     pub(crate) outside_is_free: Option<bool>,
     pub(crate) grids: Option<Vec<GridSettings>>,
+    filters: Option<Vec<FilterSettings>>,
+}
+
+/// A filter that the map's index is to be ready for.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+struct FilterSettings {
+    exclude: Vec<SurfaceName>,
+    costs: BTreeMap<SurfaceName, Cost>,
+}
+
+/// As the schema names it, in any letter case and without its prefix.
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct SurfaceName(usize);
+
+impl TryFrom<String> for SurfaceName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let names = Surface::ALL.map(Surface::name);
+        let found = names.iter().position(|known| known.eq_ignore_ascii_case(&name));
+        found.map(Self).ok_or_else(|| format!("expected one of {}", names.join(", ")))
+    }
+}
+
+/// Single precision, so that it equals the cost in a request.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(try_from = "f32")]
+struct Cost(f32);
+
+impl TryFrom<f32> for Cost {
+    type Error = &'static str;
+
+    fn try_from(cost: f32) -> Result<Self, Self::Error> {
+        (0.001..=1e6).contains(&cost).then_some(Self(cost)).ok_or("expected a cost from 0.001 to 1,000,000")
+    }
 }
 
 /// One of the voxel grids of a map that has several.
@@ -132,6 +170,16 @@ impl MapSettings {
     pub(crate) fn agent(&self) -> AgentSettings {
         let Self { agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height, .. } = *self;
         AgentSettings([agent_height, agent_radius, agent_climb, max_slope_degrees, cell_size, cell_height])
+    }
+
+    pub(crate) fn ready_filters(&self) -> Vec<Filter> {
+        let filter = |FilterSettings { exclude, costs }: &FilterSettings| {
+            let mut filter = Filter::default();
+            exclude.iter().for_each(|surface| filter.exclude(Surface::ALL[surface.0]));
+            costs.iter().for_each(|(surface, cost)| filter.set_cost(Surface::ALL[surface.0], cost.0.into()));
+            filter
+        };
+        self.filters.iter().flatten().map(filter).collect()
     }
 
     /// The keys that are set and change answers, each with its value.

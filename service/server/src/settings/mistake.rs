@@ -6,8 +6,18 @@ use std::path::Path;
 use anyhow::{anyhow, ensure};
 use serde::de::DeserializeOwned;
 
-/// No key of ours is longer. A token or a line of a PEM file that was pasted where a key goes usually is.
-const KEY_BYTES: usize = 20;
+/// Serde's words for what it expects, and plain ones. The longer of two that begin alike comes first.
+const PLAIN_WORDS: [(&str, &str); 9] = [
+    ("a nonzero ", "a whole number above 0"),
+    ("a tuple of size 2", "a list of 2"),
+    ("an array of length 3", "a list of 3"),
+    ("a sequence", "a list"),
+    ("a map", "a table"),
+    ("struct ", "a table"),
+    ("f64", "a number"),
+    ("u32", "a whole number, 0 or more"),
+    ("u64", "a whole number, 0 or more"),
+];
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> anyhow::Result<T> {
     let line = |error: &toml::de::Error| {
@@ -28,19 +38,35 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> anyhow::Result<T> {
 
 /// Serde's messages have the form `what was found, expected what`.
 fn without_value(key: &str, message: &str) -> String {
+    let key = shown(key);
     let Some((found, expected)) = message.rsplit_once(", expected ") else { return format!("{key}: {message}") };
+    let is_misspelt = |name| expected.split('`').any(|known| strsim::jaro_winkler(name, known) > 0.85);
     match found.strip_prefix("unknown field `").and_then(|name| name.strip_suffix('`')) {
-        Some(name) if name.len() <= KEY_BYTES && !name.contains([':', '@']) => message.to_owned(),
+        Some(name) if is_misspelt(name) && name.len() < 24 => message.to_owned(),
+        // It may be a token that was pasted where a key goes.
         Some(_) => format!("unknown field, expected {expected}"),
-        None if expected.starts_with("struct ") || expected == "a map" => format!("{key}: expected a table"),
-        None => format!("{key}: expected {expected}"),
+        None => {
+            let plain = PLAIN_WORDS.iter().find(|(words, _)| expected.starts_with(words));
+            format!("{key}: expected {}", plain.map_or(expected, |(_, plain)| plain))
+        }
     }
+}
+
+/// Whether a name or a path is more likely a key, or a database's address with its password.
+fn may_be_secret(text: &str) -> bool {
+    let has_password = text.rsplit_once('@').is_some_and(|(before, _)| before.contains(':'));
+    let lower = text.to_lowercase();
+    has_password || ["-----begin", "pwd=", "password="].iter().any(|mark| lower.contains(mark))
+}
+
+/// A name from the settings, for a message.
+pub(crate) fn shown(name: &str) -> &str {
+    if may_be_secret(name) { "(not shown)" } else { name }
 }
 
 /// A path is printed when its file cannot be read, so one that holds a secret in its place is refused first.
 pub(super) fn check_path(path: &Path) -> anyhow::Result<()> {
-    let text = path.to_string_lossy();
-    ensure!(!text.contains("-----BEGIN"), "a setting that takes the path of a PEM file holds the file's text");
-    ensure!(!(text.contains("://") && text.contains('@')), "a setting that takes a path holds a URL");
+    let is_refused = may_be_secret(&path.to_string_lossy()) && !path.exists();
+    ensure!(!is_refused, "a setting that takes a path holds what looks like a key or a password");
     Ok(())
 }

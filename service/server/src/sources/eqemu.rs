@@ -20,11 +20,12 @@ pub(super) fn recognise(scan: &mut Scan<'_>) {
 }
 
 fn build(nav: DataFile, mut setup: Setup<'_>) -> MapParts {
-    let inputs = Arc::new(setup.inputs(&[]).files([&nav]));
+    let inputs = Arc::new(setup.inputs(&["filters"]).files([&nav]));
+    let filters = setup.settings.ready_filters();
     let ground = Lazy::new("ground", &inputs, &[], move |load| {
         let NavMesh { mesh, warnings } = load.file(&nav, navmesh::read_nav)?;
         load.warn(warnings);
-        Ok(MapSpace::new(mesh))
+        Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
     });
     MapParts::walked("eqemu-nav", Ability::SurfaceFilters, ground)
 }

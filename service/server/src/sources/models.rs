@@ -6,7 +6,6 @@ use std::sync::Arc;
 use glam::DVec3;
 use waypost_engine::bake::{self, Triangles};
 use waypost_engine::frame::Frame;
-use waypost_engine::space::Snap;
 use waypost_engine::space::TravelMode::{Flight, Ground};
 use waypost_engine::voxel::{self, PlacedGrid, VoxelError, Voxels};
 use waypost_formats::navmesh::{self, NavMesh};
@@ -14,7 +13,7 @@ use waypost_formats::{movingai, obj, voxels};
 
 use super::decks::{DeckFile, DeckFormat};
 use super::{Offer, Precedence, Scan, Setup};
-use crate::asset::{Ability, Game, Lazy, Load, MapParts, MapSpace, Part};
+use crate::asset::{Ability, Game, Lazy, Load, MapParts, MapSpace, Part, Preview};
 use crate::data::{DataFile, Problem};
 use crate::picture::Page;
 use crate::settings::{GridSettings, MapSettings};
@@ -35,6 +34,7 @@ const OBJ_KEYS: &[&str] = &[
     "voxel_size",
     "outside_is_free",
     "grids",
+    "filters",
 ];
 
 pub(super) fn recognise(scan: &mut Scan<'_>) {
@@ -79,11 +79,12 @@ fn build_grid(file: DataFile, mut setup: Setup<'_>) -> MapParts {
 }
 
 fn build_mset(file: DataFile, mut setup: Setup<'_>) -> MapParts {
-    let inputs = Arc::new(setup.inputs(&[]).files([&file]));
+    let inputs = Arc::new(setup.inputs(&["filters"]).files([&file]));
+    let filters = setup.settings.ready_filters();
     let ground = Lazy::new("ground", &inputs, &[], move |load| {
         let NavMesh { mesh, warnings } = load.file(&file, navmesh::read_mset)?;
         load.warn(warnings);
-        Ok(MapSpace::new(mesh))
+        Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
     });
     MapParts::walked("mset", Ability::SurfaceFilters, ground)
 }
@@ -107,7 +108,8 @@ fn build_model(file: DataFile, mut setup: Setup<'_>) -> MapParts {
         let Air { settings, path, .. } = &*own_air;
         let mesh = bake::bake(&triangles, &settings.agent().or(bake::Settings::default()))
             .map_err(|error| Problem::new(path, format_args!("it cannot be walked: {error}")))?;
-        Ok(MapSpace { flight_snap: own_air.default_snap(load, &triangles), ..MapSpace::new(mesh) })
+        let ready_filters = settings.ready_filters();
+        Ok(MapSpace { flight: own_air.preview(&triangles), ready_filters, ..MapSpace::new(mesh) })
     });
 
     let model = triangles.clone();
@@ -164,21 +166,12 @@ impl Air {
         self.settings.agent_radius.unwrap_or(0.0)
     }
 
-    /// What the voxels of `model` will have, without making them.
-    fn default_snap(&self, load: &Load, model: &Triangles) -> Option<Snap> {
-        let size_of_listed = |(grid, file): &(GridSettings, Result<DataFile, Problem>)| {
-            let file = file.as_ref().ok()?;
-            grid.voxel_size.or(self.settings.voxel_size).or_else(|| match is_model(file) {
-                true => load.file(file, obj::read).ok().as_ref().map(voxel::default_voxel_size),
-                false => Some(BITMAP_VOXEL_SIZE),
-            })
-        };
-        let sizes = match &self.listed {
-            Some(listed) => listed.iter().map(size_of_listed).collect::<Option<_>>()?,
-            None => vec![self.settings.voxel_size.unwrap_or_else(|| voxel::default_voxel_size(model))],
-        };
-        let snaps = sizes.into_iter().map(|size| voxel::default_snap(size, self.agent_radius()));
-        snaps.max_by(|a, b| a.radius.total_cmp(&b.radius))
+    /// What the voxels of `model` will be like, without making them. `None` if the settings list other grids.
+    fn preview(&self, model: &Triangles) -> Option<Preview> {
+        let size = self.settings.voxel_size.unwrap_or_else(|| voxel::default_voxel_size(model));
+        let default_snap = voxel::default_snap(size, self.agent_radius());
+        let bounds = voxel::bounds_of_voxels(model, size).ok()?;
+        self.listed.is_none().then_some(Preview { default_snap, bounds })
     }
 
     fn read_listed(&self, load: &mut Load) -> Option<Result<Vec<PlacedGrid>, Problem>> {

@@ -62,12 +62,13 @@ fn offer_mmaps(scan: &mut Scan<'_>, folder: usize, path: &Path, files: Vec<&Data
 }
 
 fn build(mmap_name: String, set: FileSet, mut setup: Setup<'_>) -> MapParts {
-    let inputs = Arc::new(setup.inputs(&["family"]).set(&set));
+    let inputs = Arc::new(setup.inputs(&["family", "filters"]).set(&set));
     let family = setup.settings.family;
+    let filters = setup.settings.ready_filters();
     let ground = Lazy::new("ground", &inputs, &[], move |load| {
         let NavMesh { mesh, warnings } = load.folder(&set, |folder| navmesh::read_mmap(folder, &mmap_name, family))?;
         load.warn(warnings);
-        Ok(MapSpace::new(mesh))
+        Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
     });
     MapParts::walked("mmap", Ability::SurfaceFilters, ground)
 }

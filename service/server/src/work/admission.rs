@@ -22,6 +22,7 @@ pub(crate) struct Admission {
     in_flight: Limit,
     waiting: Limit,
     memory: Limit,
+    watches: Limit,
 }
 
 struct Limit {
@@ -48,6 +49,7 @@ impl Admission {
         Self {
             in_flight: Limit::new(limits.calls as usize),
             waiting: Limit::new(limits.calls as usize / 2),
+            watches: Limit::new(limits.calls as usize),
             memory: Limit::new((limits.in_flight_bytes / UNIT_BYTES as u64) as usize),
         }
     }
@@ -57,10 +59,15 @@ impl Admission {
         self.in_flight.take(1).ok_or_else(|| shed("too many calls are in flight"))
     }
 
+    /// A place for a watch of the health service. They need no token, so they must not crowd out calls.
+    pub(crate) fn watch(&self) -> Result<Permit> {
+        self.watches.take(1).ok_or_else(|| shed("too many health watches are open"))
+    }
+
     /// A place to wait for a worker or a load. Work that is never refused goes without, if there is none.
     pub(crate) fn wait(&self, lane: Lane) -> Result<Option<Permit>> {
         match self.waiting.take(1) {
-            None if lane != Lane::Admitted => Err(shed("too many calls are waiting")),
+            None if lane.can_refuse() => Err(shed("too many calls are waiting")),
             place => Ok(place),
         }
     }

@@ -1,14 +1,12 @@
-//! Mesh paths beside C++ Detour: on real maps, on a generated continent, and against true shortest paths.
+//! Mesh paths beside C++ Detour: on real maps, and against true shortest paths.
 //!
-//! The parts are the maps by name, `continent` and, with `--features polyanya`, `shortest`.
+//! The parts are the maps by name and, with `--features polyanya`, `shortest`.
 
-mod continent;
 mod maps;
 #[cfg(feature = "polyanya")]
 mod shortest;
 
 use glam::DVec3;
-use waypost_bench::wanted;
 use waypost_engine::budget::Budget;
 use waypost_engine::geometry::plan_distance;
 use waypost_engine::mesh::Mesh;
@@ -20,11 +18,8 @@ const EXPANSIONS: u64 = 1_000_000;
 
 fn main() -> std::process::ExitCode {
     maps::run();
-    if wanted("continent") {
-        continent::run();
-    }
     #[cfg(feature = "polyanya")]
-    if wanted("shortest") {
+    if waypost_bench::wanted("shortest") {
         shortest::run();
     }
     waypost_bench::exit_code()

@@ -16,6 +16,14 @@ use crate::mesh::view::{Spot, View};
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
 
+/// How hard a corridor is worked on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Tightening {
+    /// For a corridor that is known to be the best.
+    FunnelOnly,
+    Revised,
+}
+
 /// The cells of one walked stretch of a route, and the line through them.
 #[derive(Debug, Default)]
 pub(crate) struct Corridor {
@@ -62,6 +70,7 @@ impl Corridor {
         view: &View,
         [start, goal]: [Spot; 2],
         portals: &[Portal],
+        tightening: Tightening,
         budget: &mut Budget,
     ) -> Result<(), Interrupted> {
         self.first_cell = start.cell;
@@ -75,7 +84,7 @@ impl Corridor {
             budget.tick(self.steps.len() as u32 / 8)?;
             funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
             funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
-            if pass == MAX_PASSES || !self.revise(view, budget)? {
+            if tightening == Tightening::FunnelOnly || pass == MAX_PASSES || !self.revise(view, budget)? {
                 break;
             }
         }

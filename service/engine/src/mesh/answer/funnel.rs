@@ -121,6 +121,21 @@ fn next_corner(apex: Bend, steps: &[Step], goal: DVec2, slack: f64) -> Option<(D
         if left_closes && is_clearly_left(new_left, right.offset) {
             return Some((steps[right.step].right, steps[right.step].portal.right, right.step));
         }
+        // Where the way goes out to a point and back along the same line, as from a floor to the one over it.
+        if new_left == new_right && !is_clearly_left(left.offset, new_left) && !is_clearly_left(new_left, right.offset)
+        {
+            let is_left_nearer = left.offset.length_squared() <= right.offset.length_squared();
+            let near = if is_left_nearer { left } else { right };
+            let is_shut = !is_clearly_left(right.offset, left.offset);
+            if is_shut && near.offset.dot(new_left - near.offset) < -slack * near.offset.length() {
+                let Step { portal, left, right } = steps[near.step];
+                return Some(if is_left_nearer {
+                    (left, portal.left, near.step)
+                } else {
+                    (right, portal.right, near.step)
+                });
+            }
+        }
         if left_closes {
             left = Side { offset: new_left, step };
         }

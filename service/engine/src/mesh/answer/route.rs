@@ -4,15 +4,19 @@ use std::cell::RefCell;
 
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::plan_distance;
-use crate::mesh::Mesh;
-use crate::mesh::answer::corridor::Corridor;
+use crate::mesh::answer::corridor::{Corridor, Tightening};
 use crate::mesh::answer::profile::Profile;
 use crate::mesh::answer::snap;
-use crate::mesh::cells::{Portal, Way};
+use crate::mesh::cells::{self, Portal, Way};
+use crate::mesh::hierarchy::{Metric, Potentials, Router};
 use crate::mesh::search::astar::{Outcome, Query, Searcher};
+use crate::mesh::search::exact::Exact;
+use crate::mesh::search::guide::Guide;
+use crate::mesh::search::landmarks::Landmarks;
 use crate::mesh::search::reach::Reach;
 use crate::mesh::view::footprint;
 use crate::mesh::view::{Spot, View};
+use crate::mesh::{Index, Mesh};
 use crate::space::{Filter, Found, Line, Link, Location, Route, Search};
 
 /// Searches with and without the index can pick different routes, whose lengths are well within this ratio.
@@ -24,7 +28,9 @@ thread_local! {
 
 #[derive(Debug, Default)]
 struct Scratch {
+    exact: Exact,
     searcher: Searcher,
+    router: Router,
     portals: Vec<Portal>,
     corridor: Corridor,
     profile: Profile,
@@ -46,7 +52,7 @@ pub(crate) fn find(mesh: &Mesh, search: &Search, filter: &Filter, budget: &mut B
         && route.length() > leash
         && route.length() <= leash * CLOSE_CALL
         && !search.repeatable
-        && mesh.index.get().is_some()
+        && matches!(mesh.index.get(), Some(Index::Landmarks(_)))
     {
         return find(mesh, &Search { repeatable: true, ..*search }, filter, budget);
     }
@@ -65,7 +71,7 @@ fn find_on(view: &View, search: &Search, filter: &Filter, budget: &mut Budget) -
     let Some(start) = view.spot_of(search.start) else { return Ok(Found::Unreachable) };
     let mesh = view.mesh;
     let attempt = |goal: Spot, budget: &mut Budget| {
-        SCRATCH.with_borrow_mut(|scratch| scratch.route(view, [start, goal], search, filter, budget))
+        SCRATCH.with_borrow_mut(|scratch| scratch.route(&Job { view, start, goal, search, filter }, budget))
     };
     let [from, to] = [search.start, search.goal].map(|end| mesh.cells.component(end.node as u32));
     let goal = view.spot_of(search.goal).filter(|_| mesh.components.leads(from, to));
@@ -86,44 +92,128 @@ fn find_on(view: &View, search: &Search, filter: &Filter, budget: &mut Budget) -
     })
 }
 
+/// One route to find.
+struct Job<'a> {
+    view: &'a View<'a>,
+    start: Spot,
+    goal: Spot,
+    search: &'a Search,
+    filter: &'a Filter,
+}
+
+impl Job<'_> {
+    fn index(&self) -> Option<&Index> {
+        self.view.mesh.index.get().filter(|_| !self.search.repeatable)
+    }
+
+    fn fits_leash(&self, route: &Route) -> bool {
+        self.search.max_length.is_none_or(|leash| route.length() <= leash)
+    }
+}
+
 impl Scratch {
-    fn route(
-        &mut self,
-        view: &View,
-        [start, goal]: [Spot; 2],
-        search: &Search,
-        filter: &Filter,
-        budget: &mut Budget,
-    ) -> Result<Found, Stop> {
-        if search.max_length.is_some_and(|leash| plan_distance(start.point, goal.point) > leash) {
+    fn route(&mut self, job: &Job, budget: &mut Budget) -> Result<Found, Stop> {
+        let &Job { view, start, goal, search, .. } = job;
+        let apart = plan_distance(start.point, goal.point);
+        if search.max_length.is_some_and(|leash| apart > leash) {
             return Ok(Found::TooLong);
         }
-        let mut route = Route { points: Vec::with_capacity(16), links: Vec::new() };
-        route.points.push(view.location(start));
-        let mut writer = Writer { view, line: search.line, filter, profile: &mut self.profile, route };
         if self.corridor.lay_straight(view, [start, goal], view.cheapest(), budget)? {
+            let mut writer = Writer::new(job, &mut self.profile);
             writer.walk(&self.corridor, goal, budget)?;
             return Ok(Found::Complete(writer.route));
         }
-
-        let index = view.mesh.index.get().filter(|_| !search.repeatable);
-        let landmarks = index.map_or(view.mesh.first_landmarks.as_slice(), Vec::as_slice);
-        let query = Query { view, start, goal, landmarks, leash: search.max_length };
-        match self.searcher.search(&query, &mut self.portals, budget)? {
-            Outcome::Found => {}
-            Outcome::Unreachable => return Ok(Found::Unreachable),
-            Outcome::TooLong => return Ok(Found::TooLong),
+        let limit = view.mesh.thresholds.exact_length.min(search.max_length.unwrap_or(f64::MAX));
+        if apart < limit && self.exact.search(view, [start, goal], limit, &mut self.portals, budget)? {
+            return Ok(Found::Complete(self.write(job, Tightening::FunnelOnly, budget)?));
         }
 
-        let mut from = start;
+        let hierarchy = view.mesh.hierarchy().filter(|_| !search.repeatable);
+        let metric = hierarchy.and_then(|hierarchy| hierarchy.metric(&view.costs));
+        let metric = metric.as_deref();
+        // A leash makes a far goal cheap to refuse, unless the whole search is cheap anyway.
+        let mut leashed = None;
+        if search.max_length.is_some() && (metric.is_none() || view.is_carved()) {
+            match self.astar(job, metric, search.max_length, budget)? {
+                Outcome::Unreachable => return Ok(Found::Unreachable),
+                Outcome::TooLong => return Ok(Found::TooLong),
+                Outcome::Found { was_held_back } => {
+                    let route = self.write(job, Tightening::Revised, budget)?;
+                    if !was_held_back && (hierarchy.is_none() || view.is_carved()) {
+                        return Ok(Found::Complete(route));
+                    }
+                    leashed = Some(route);
+                }
+            }
+        }
+
+        // The answer is the route that there would be without a leash, so that a leash never denies one.
+        let found = match hierarchy.filter(|_| !view.is_carved()) {
+            Some(hierarchy) => self.router.search(hierarchy, metric, view, [start, goal], &mut self.portals, budget),
+            None => self.astar(job, metric, None, budget).map(|outcome| outcome != Outcome::Unreachable),
+        };
+        let route = match found {
+            Ok(true) => self.write(job, Tightening::Revised, budget)?,
+            Ok(false) => return Ok(Found::Unreachable),
+            Err(stop) => return leashed.filter(|_| stop == Stop::Exhausted).map(Found::Complete).ok_or(stop),
+        };
+        if job.fits_leash(&route) || !view.has_uneven_costs() {
+            return Ok(Found::Complete(route));
+        }
+        // The cheapest route is too long, but a dearer one may not be.
+        if leashed.is_none() && matches!(self.astar(job, metric, search.max_length, budget)?, Outcome::Found { .. }) {
+            leashed = Some(self.write(job, Tightening::Revised, budget)?);
+        }
+        Ok(Found::Complete(leashed.unwrap_or(route)))
+    }
+
+    /// It runs from the same one of two points whichever is the start, so that the way back is the same way.
+    fn astar(
+        &mut self,
+        job: &Job,
+        metric: Option<&Metric>,
+        leash: Option<f64>,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Stop> {
+        let view = job.view;
+        let is_reversed = job.goal.point.to_array() < job.start.point.to_array();
+        let (start, goal, barred) =
+            if is_reversed { (job.goal, job.start, Way::With) } else { (job.start, job.goal, Way::Against) };
+        let guide = match job.index() {
+            Some(Index::Landmarks(tables)) => {
+                Landmarks::distances_of(tables, view, goal).map_or(Guide::None, Guide::Landmarks)
+            }
+            Some(Index::Hierarchy(hierarchy)) => Guide::Hierarchy(Potentials::new(
+                hierarchy,
+                metric,
+                view,
+                (goal, barred),
+                &mut self.router.potentials,
+                budget,
+            )?),
+            None => Guide::None,
+        };
+        let outcome =
+            self.searcher.search(&Query { view, start, goal, barred, leash }, guide, &mut self.portals, budget)?;
+        if is_reversed && matches!(outcome, Outcome::Found { .. }) {
+            cells::reverse(start.cell, &mut self.portals);
+        }
+        Ok(outcome)
+    }
+
+    /// The route through `portals`.
+    fn write(&mut self, job: &Job, tightening: Tightening, budget: &mut Budget) -> Result<Route, Interrupted> {
+        let view = job.view;
+        let mut writer = Writer::new(job, &mut self.profile);
+        let mut from = job.start;
         let mut portals = &self.portals[..];
         loop {
             let (walked, rest) = portals.split_at(portals.iter().take_while(|portal| portal.way == Way::Edge).count());
             let cell = walked.last().map_or(from.cell, |portal| portal.to);
-            let to = rest.first().map_or(goal, |entry| Spot { cell, point: view.vertex(entry.left) });
-            self.corridor.lay(view, [from, to], walked, budget)?;
+            let to = rest.first().map_or(job.goal, |entry| Spot { cell, point: view.vertex(entry.left) });
+            self.corridor.lay(view, [from, to], walked, tightening, budget)?;
             writer.walk(&self.corridor, to, budget)?;
-            let [entry, exit, onward @ ..] = rest else { return Ok(Found::Complete(writer.route)) };
+            let [entry, exit, onward @ ..] = rest else { return Ok(writer.route) };
             (from, portals) = (Spot { cell: exit.to, point: view.vertex(exit.left) }, onward);
             writer.jump(entry.to, from);
         }
@@ -139,7 +229,13 @@ struct Writer<'a> {
     route: Route,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(job: &Job<'a>, profile: &'a mut Profile) -> Self {
+        let mut route = Route { points: Vec::with_capacity(16), links: Vec::new() };
+        route.points.push(job.view.location(job.start));
+        Self { view: job.view, line: job.search.line, filter: job.filter, profile, route }
+    }
+
     fn jump(&mut self, connection: u32, landing: Spot) {
         let surface = self.view.mesh.cells.area_type(connection).surface;
         self.route.links.push(Link { segment: self.route.points.len() - 1, surface });

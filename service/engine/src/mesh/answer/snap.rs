@@ -54,8 +54,11 @@ pub(crate) fn nearest_reachable(
     reach: &mut Reach,
     budget: &mut Budget,
 ) -> Result<Option<Spot>, Stop> {
+    let window = reach.bounds(view, budget)?.grown(view.mesh.tolerance);
     let mut probe = Probe { view, point, reach: Some(reach), best: None };
-    probe.try_around(&Snap { radius: f64::MAX, height: f64::MAX, ignore_height: false }, f64::INFINITY, budget)?;
+    let anywhere = Snap { radius: f64::MAX, height: f64::MAX, ignore_height: false };
+    let search = Nearest { point, height_weight: 1.0, window, limit: f64::INFINITY };
+    view.mesh.bvh.nearest(search, |polygon, limit| probe.try_polygon(polygon, &anywhere, 1.0, limit, budget))?;
     Ok(probe.best)
 }
 

@@ -1,4 +1,4 @@
-//! Weighted A* with landmarks, from gate to gate, which picks the cells that a route passes through.
+//! Weighted A* from gate to gate, which picks the cells that a route passes through. It honours any filter.
 //!
 //! Unlike Detour's, it measures each way along its taut line, and a wide portal has several nodes.
 
@@ -8,9 +8,8 @@ use crate::budget::{Budget, Stop};
 use crate::mesh::cells::{Portal, Way};
 use crate::mesh::plane;
 use crate::mesh::search::cone::Cone;
-use crate::mesh::search::landmarks::{LandmarkDistances, Landmarks};
-use crate::mesh::search::nodes::Queue;
-use crate::mesh::search::nodes::{MAX_KEPT, Node, Nodes};
+use crate::mesh::search::guide::Guide;
+use crate::mesh::search::nodes::{MAX_KEPT, Node, Nodes, Queue};
 use crate::mesh::search::reach::Reach;
 use crate::mesh::view::{Spot, View};
 use crate::queued::Queued;
@@ -20,6 +19,7 @@ const WEIGHT: f32 = 1.06;
 /// After this many expansions a search checks that closed cells have not cut its goal off.
 const CHECK_REACH_AFTER: usize = 4096;
 /// After this many expansions, and again at each doubling, the weight rises, so that a search ends within its budget.
+/// A search with no guide first starts again with one.
 const RAISE_WEIGHT_AFTER: usize = 32_768;
 const WEIGHT_STEP: f32 = 1.15;
 /// The share of its cost that a new way to an expanded gate must come under, where that is allowed at all.
@@ -29,7 +29,10 @@ const SETTLED: f32 = -1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
-    Found,
+    /// Says whether the leash kept the search from anywhere, so that it could have ended otherwise without one.
+    Found {
+        was_held_back: bool,
+    },
     Unreachable,
     TooLong,
 }
@@ -38,7 +41,8 @@ pub(crate) struct Query<'a> {
     pub(crate) view: &'a View<'a>,
     pub(crate) start: Spot,
     pub(crate) goal: Spot,
-    pub(crate) landmarks: &'a [Landmarks],
+    /// `Against`, or `With` for a search that runs from a path's goal to its start.
+    pub(crate) barred: Way,
     /// Portals that no route this long can touch are left out.
     pub(crate) leash: Option<f64>,
 }
@@ -55,18 +59,18 @@ impl Query<'_> {
     }
 }
 
-/// A lower bound on the cost from a gate to the goal.
+/// The estimated cost from a gate to the goal.
 struct Estimate<'a> {
     goal: Vec3,
     /// The cost of the cheapest ground.
     rate: f32,
     /// The least that a route can cost if it takes a connection that is cheaper than any ground.
     by_connection: f32,
-    distances: Option<LandmarkDistances<'a>>,
+    guide: Guide<'a>,
 }
 
 impl<'a> Estimate<'a> {
-    fn new(query: &Query<'a>) -> Self {
+    fn new(query: &Query, guide: Guide<'a>) -> Self {
         let view = query.view;
         let goal = query.goal.point.as_vec3();
         let rate = query.view.cheapest_walk();
@@ -79,13 +83,13 @@ impl<'a> Estimate<'a> {
                 by_connection = by_connection.min(cost);
             }
         }
-        Self { goal, rate, by_connection, distances: Landmarks::distances_of(query.landmarks, view, query.goal) }
+        Self { goal, rate, by_connection, guide }
     }
 
     #[inline]
-    fn at(&self, gate: u32, point: Vec3) -> f32 {
+    fn at(&mut self, view: &View, gate: u32, point: Vec3, cell: u32) -> f32 {
         let direct = (self.rate * point.distance(self.goal)).min(self.by_connection);
-        self.distances.as_ref().map_or(direct, |distances| direct.max(distances.bound(gate)))
+        direct.max(self.guide.estimate(view, gate, point, cell))
     }
 }
 
@@ -111,11 +115,12 @@ impl Searcher {
     pub(crate) fn search(
         &mut self,
         query: &Query,
+        guide: Guide,
         portals: &mut Vec<Portal>,
         budget: &mut Budget,
     ) -> Result<Outcome, Stop> {
         let Query { view, start, goal, .. } = *query;
-        let estimate = Estimate::new(query);
+        let mut estimate = Estimate::new(query, guide);
         self.reset(view);
         let cone = Cone::open(start.point.as_vec3(), 0.0, view.cost(start.cell));
         let mut next = Some(Expansion { portal: Portal { to: start.cell, ..Portal::default() }, cone, parent: None });
@@ -127,13 +132,16 @@ impl Searcher {
             if expansion.portal.to == goal.cell && expansion.cone.cost_to(estimate.goal) < best.0 {
                 best = (expansion.cone.cost_to(estimate.goal), self.expansions.len());
             }
-            is_leashed |= self.expand(query, &estimate, expansion);
+            is_leashed |= self.expand(query, &mut estimate, expansion);
             let count = self.expansions.len();
-            if count == CHECK_REACH_AFTER
-                && view.is_restricted()
-                && !Reach::new(view, view.location(start)).includes(view, goal.cell, budget)?
-            {
-                return Ok(Outcome::Unreachable);
+            if count == CHECK_REACH_AFTER && view.is_restricted() {
+                let (from, to) = if query.barred == Way::Against { (start, goal) } else { (goal, start) };
+                if !Reach::new(view, view.location(from)).includes(view, to.cell, budget)? {
+                    return Ok(Outcome::Unreachable);
+                }
+            }
+            if count == RAISE_WEIGHT_AFTER && matches!(estimate.guide, Guide::None) {
+                return self.search(query, Guide::of_clusters(view, goal, query.barred, budget)?, portals, budget);
             }
             if count >= RAISE_WEIGHT_AFTER && count.is_power_of_two() {
                 self.raise_weight();
@@ -150,7 +158,7 @@ impl Searcher {
             last = parent as usize;
         }
         portals.reverse();
-        Ok(Outcome::Found)
+        Ok(Outcome::Found { was_held_back: is_leashed })
     }
 
     fn reset(&mut self, view: &View) {
@@ -163,7 +171,7 @@ impl Searcher {
 
     /// Offers a way to each gate of the expansion's cell, and says whether the leash kept it from any.
     #[inline]
-    fn expand(&mut self, query: &Query, estimate: &Estimate, expansion: Expansion) -> bool {
+    fn expand(&mut self, query: &Query, estimate: &mut Estimate, expansion: Expansion) -> bool {
         let view = query.view;
         let parent = self.expansions.len() as u32;
         let mut is_leashed = false;
@@ -171,7 +179,7 @@ impl Searcher {
         self.expansions.push(expansion);
         for (portal, index) in view.portals(expansion.portal.to).iter().zip(0..) {
             let turns_back = came_from == Some(portal.to) && portal.way == Way::Edge;
-            if turns_back || portal.way == Way::Against || (view.is_restricted() && !view.is_open(portal.to)) {
+            if turns_back || portal.way == query.barred || (view.is_restricted() && !view.is_open(portal.to)) {
                 continue;
             }
             if query.is_beyond_leash(portal) {
@@ -183,7 +191,8 @@ impl Searcher {
                 let cost = expansion.cone.cost_to(point);
                 let node = self.nodes.get(gate);
                 if cost < node.cost {
-                    let estimate = if node.cost.is_finite() { node.estimate } else { estimate.at(gate, point) };
+                    let estimate =
+                        if node.cost.is_finite() { node.estimate } else { estimate.at(view, gate, point, portal.to) };
                     *node = Node { cost, estimate, parent, portal: index };
                     self.queue.push(Queued::new(cost + self.weight * estimate, gate));
                 }

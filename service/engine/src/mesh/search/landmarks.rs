@@ -10,7 +10,7 @@ use glam::Vec3;
 
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::Mesh;
-use crate::mesh::cells::{CLOSED, Cells, Costs, MAX_AREA_TYPES};
+use crate::mesh::cells::{CLOSED, Cells, Costs};
 use crate::mesh::components::Components;
 use crate::mesh::search::cone::Cone;
 use crate::mesh::view::{Spot, View};
@@ -18,10 +18,7 @@ use crate::queued::Queued;
 
 const LANES: usize = 8;
 const LANDMARKS: usize = 16;
-/// With more gates than this, a search with no landmarks could use up the default budget.
-const MAX_GATES_UNAIDED: usize = 500_000;
-/// The landmarks that such a mesh is loaded with.
-const FIRST_LANDMARKS: usize = 4;
+const BLOCKS: usize = LANDMARKS / LANES;
 
 /// Costs to eight landmarks, which are compared in one step.
 type Block = [i16; LANES];
@@ -32,45 +29,31 @@ pub(crate) struct Landmarks {
     costs: Costs,
     /// The cost that one step of a table entry stands for.
     unit: f32,
-    count: usize,
-    blocks_per_gate: usize,
-    table: Vec<Block>,
+    /// For each gate.
+    table: Vec<[Block; BLOCKS]>,
 }
 
 /// A goal's distances from the landmarks.
 pub(crate) struct LandmarkDistances<'a> {
     landmarks: &'a Landmarks,
-    goal: [Block; LANDMARKS / LANES],
+    goal: [Block; BLOCKS],
     unit: f32,
 }
 
 impl Landmarks {
     /// A table for the mesh's own costs and, if those differ, one for costs of 1.
     pub(crate) fn index(mesh: &Mesh, budget: &mut Budget) -> Result<Vec<Self>, Interrupted> {
-        let mut choices = vec![own_costs(&mesh.cells), [1.0; MAX_AREA_TYPES]];
+        let mut choices = {
+            let own = mesh.cells.own_costs();
+            vec![own, own.map(|cost| if cost == CLOSED { cost } else { 1.0 })]
+        };
         choices.dedup();
-        choices
-            .into_iter()
-            .map(|costs| Self::measure(&mesh.cells, &mesh.components, costs, LANDMARKS, budget))
-            .collect()
-    }
-
-    /// The small table that a very large mesh is loaded with.
-    pub(crate) fn first(cells: &Cells, components: &Components) -> Option<Self> {
-        let measure = || Self::measure(cells, components, own_costs(cells), FIRST_LANDMARKS, &mut Budget::unlimited());
-        (cells.gates.len() > MAX_GATES_UNAIDED).then(measure)?.ok()
+        choices.into_iter().map(|costs| Self::measure(&mesh.cells, &mesh.components, costs, budget)).collect()
     }
 
     /// Each group of components has its own landmarks, and each is as far as can be from those before it.
-    fn measure(
-        cells: &Cells,
-        components: &Components,
-        costs: Costs,
-        count: usize,
-        budget: &mut Budget,
-    ) -> Result<Self, Interrupted> {
-        let blocks_per_gate = count.div_ceil(LANES);
-        let mut table = vec![[0; LANES]; cells.gates.len() * blocks_per_gate];
+    fn measure(cells: &Cells, components: &Components, costs: Costs, budget: &mut Budget) -> Result<Self, Interrupted> {
+        let mut table = vec![[[0; LANES]; BLOCKS]; cells.gates.len()];
         // The first landmark is the gate furthest along a diagonal.
         let mut remoteness: Vec<f32> = cells.gates.iter().map(|gate| gate.x + gate.z).collect();
         let mut sides = vec![0; cells.gates.len()];
@@ -79,7 +62,7 @@ impl Landmarks {
             cells.portals(cell).iter().flat_map(|portal| portal.gates()).for_each(|gate| sides[gate as usize] = cell);
         }
         let mut unit = 1.0;
-        for landmark in 0..count {
+        for landmark in 0..LANDMARKS {
             let mut seeds: Vec<Option<usize>> = vec![None; components.list.len()];
             for (gate, &cell) in sides.iter().enumerate() {
                 budget.tick(1)?;
@@ -96,11 +79,11 @@ impl Landmarks {
                 remoteness.fill(f32::INFINITY);
             }
             for (gate, &cost) in reached.iter().enumerate() {
-                table[gate * blocks_per_gate + landmark / LANES][landmark % LANES] = (cost / unit) as i16;
+                table[gate][landmark / LANES][landmark % LANES] = (cost / unit) as i16;
                 remoteness[gate] = remoteness[gate].min(cost);
             }
         }
-        Ok(Self { costs, unit, count, blocks_per_gate, table })
+        Ok(Self { costs, unit, table })
     }
 
     /// The lowest and highest ratio of the ground's costs to the table's.
@@ -117,22 +100,19 @@ impl Landmarks {
         let cells = &view.mesh.cells;
         let polygon = view.source(goal.cell);
         let steps_per_length = landmarks.costs[cells.area_type_index(polygon)] / landmarks.unit;
-        let mut blocks = [[i16::MAX; LANES]; LANDMARKS / LANES];
+        let mut blocks = [[i16::MAX; LANES]; BLOCKS];
         for gate in cells.portals(polygon).iter().flat_map(|portal| portal.gates()) {
             let last_leg = (cells.gates[gate as usize].distance(goal.point.as_vec3()) * steps_per_length) as i16;
             for (best, block) in blocks.iter_mut().zip(landmarks.row(gate)?) {
                 *best = std::array::from_fn(|lane| best[lane].min(block[lane].saturating_add(last_leg)));
             }
         }
-        // Lanes with no landmark hold zeros, and must say nothing.
-        blocks.as_flattened_mut()[landmarks.count..].fill(0);
         Some(LandmarkDistances { landmarks, goal: blocks, unit: landmarks.unit * scale })
     }
 
     #[inline]
     fn row(&self, gate: u32) -> Option<&[Block]> {
-        let first = gate as usize * self.blocks_per_gate;
-        self.table.get(first..first + self.blocks_per_gate)
+        self.table.get(gate as usize).map(|row| &row[..])
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {
@@ -153,10 +133,6 @@ impl LandmarkDistances<'_> {
         // Less one step, for the rounding of the entries.
         f32::from(gaps.into_iter().fold(1, i16::max) - 1) * self.unit
     }
-}
-
-fn own_costs(cells: &Cells) -> Costs {
-    std::array::from_fn(|index| cells.area_types.get(index).map_or(1.0, |area_type| area_type.cost))
 }
 
 /// The cost of each gate from the nearest of `seeds`, which are points with their cells.

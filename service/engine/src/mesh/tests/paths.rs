@@ -126,7 +126,7 @@ fn a_leash_ends_the_search_early() {
         find_path(&mesh, &ask(Some(10.0)), &Filter::default(), &mut budget).unwrap().outcome,
         PathOutcome::TooLong
     );
-    assert!(budget.spent() < 10);
+    assert!(budget.spent() < 20, "two searches each cover the leash once");
     let length = answer(&mesh, ask(None), &Filter::default()).length;
     assert_eq!(answer(&mesh, ask(Some(length + 0.01)), &Filter::default()).outcome, PathOutcome::Complete);
     assert_eq!(answer(&mesh, ask(Some(length - 0.01)), &Filter::default()).outcome, PathOutcome::TooLong);

@@ -90,7 +90,7 @@ async fn answer_item(
     request: Decoded<v1::StreamPathsRequest>,
 ) -> v1::StreamPathsResponse {
     let Decoded { message: request, memory: _held } = request;
-    let call = Call { lane: Lane::Admitted, ..Call::new(&app, info) };
+    let call = Call { lane: Lane::Stream, ..Call::new(&app, info) };
     let answer = async {
         let path = super::find(&call, input::required("query", request.query)?).await?;
         let fits = path.encoded_len() + 2 * FRAMING_BYTES <= app.limits.message_bytes as usize;

@@ -154,7 +154,7 @@ pub(super) async fn floor(
         let subject = Subject::load(call, &asked).await?;
         let floor = subject.space()?.floor_under(subject.page.point(dvec2(asked.left, asked.top), asked.ceiling));
         Ok(Json(floor.map(|Floor { height, component, surface, .. }| {
-            json!({ "height": height, "component": component, "surface": format!("{surface:?}").to_lowercase() })
+            json!({ "height": height, "component": component, "surface": surface.name() })
         })))
     };
     as_call(&viewer, &headers, look).await

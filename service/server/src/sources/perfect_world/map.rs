@@ -79,7 +79,9 @@ impl MapFolder {
         let curves = (!curve_files.is_empty())
             .then(|| Lazy::new("curves", &inputs, &[], move |load| Ok(read_curves(load, &curve_files))));
         let Some(options) = options else { return MapParts { curves, ..MapParts::new(format, &inputs) } };
-        let ground = Lazy::new("ground", &inputs, &[], move |load| {
+        // The curves are small. With them in memory, a reload that keeps the ground keeps them too.
+        let needs: Vec<_> = curves.iter().map(|curves| &curves.slot).collect();
+        let ground = Lazy::new("ground", &inputs, &needs, move |load| {
             let options = options.as_ref().map_err(Clone::clone)?;
             let MoveMap { grid, relative_heights, warnings } = load.folder(&self.set, |folder| match options {
                 SetOptions::Server(options) => movemap::read_server_set(folder, options),

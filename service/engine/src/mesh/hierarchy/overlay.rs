@@ -1,0 +1,198 @@
+//! The graph of the portals between clusters, with the way between each two of them through a cluster.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::local::Local;
+use crate::budget::{Budget, Interrupted};
+use crate::mesh::Mesh;
+use crate::mesh::cells::{self, CLOSED, Cells, Portal, Way};
+
+/// Pairs of ports for each cell. Real meshes have one or two, and more would be quadratic in a tangle.
+const MAX_PAIRS_PER_CELL: usize = 16;
+
+/// A portal between two clusters, at its midpoint.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) point: Vec3,
+    /// Its port in each.
+    pub(super) ports: [u32; 2],
+}
+
+/// A node, as one of its clusters has it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Port {
+    pub(super) node: u32,
+    pub(super) cluster: u32,
+    /// The cell inside.
+    pub(super) cell: u32,
+    pub(super) first_gate: u32,
+    /// Which portal of that cell leads out.
+    portal: u8,
+    /// How it is crossed on the way out.
+    pub(super) way: Way,
+}
+
+/// The way through a cluster from one port to an earlier one.
+#[derive(Clone, Copy, Debug)]
+struct Pair {
+    length: f32,
+    /// Its steps end where those of the next pair begin.
+    first_step: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Overlay {
+    pub(super) nodes: Vec<Node>,
+    pub(super) ports: Vec<Port>,
+    /// The first port and the first pair of each cluster, and one more entry that ends the last.
+    firsts: Vec<(u32, u32)>,
+    pairs: Vec<Pair>,
+    /// Which portal to take from each cell of a way.
+    steps: Vec<u8>,
+}
+
+impl Overlay {
+    /// `None` if there would be too many pairs, or a cell has more portals than a step can tell apart.
+    pub(super) fn build(mesh: &Mesh, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+        let cells = &mesh.cells;
+        let mut ports = Vec::new();
+        for cell in 0..cells.count() {
+            budget.tick(1)?;
+            let cluster = cells.cluster(cell);
+            for (index, &Portal { to, first_gate, way, .. }) in cells.portals(cell).iter().enumerate() {
+                let Ok(portal) = u8::try_from(index) else { return Ok(None) };
+                if cells.cluster(to) != cluster {
+                    ports.push(Port { node: 0, cluster, cell, first_gate, portal, way });
+                }
+            }
+        }
+        ports.sort_by_key(|port| port.cluster);
+        ports.shrink_to_fit();
+        let mut by_opening: Vec<(u32, u32)> =
+            ports.iter().zip(0..).map(|(port, index)| (port.first_gate, index)).collect();
+        by_opening.sort_unstable();
+        let node = |&[(_, one), (_, other)]: &[(u32, u32); 2]| Node {
+            point: cells.midpoint(&ports[one as usize].exit(cells)),
+            ports: [one, other],
+        };
+        let nodes = by_opening.as_chunks().0.iter().map(node).collect();
+
+        let mut counts = vec![0_usize; mesh.clusters.count() as usize];
+        ports.iter().for_each(|port| counts[port.cluster as usize] += 1);
+        let pairs: usize = counts.iter().map(|&count| pairs_among(count)).sum();
+        if pairs > MAX_PAIRS_PER_CELL * cells.count() as usize {
+            return Ok(None);
+        }
+        let mut firsts = vec![(0, 0)];
+        for (cluster, count) in counts.into_iter().enumerate() {
+            firsts.push((firsts[cluster].0 + count as u32, firsts[cluster].1 + pairs_among(count) as u32));
+        }
+        let mut overlay = Self { nodes, ports, firsts, pairs: Vec::with_capacity(pairs + 1), steps: Vec::new() };
+        overlay.measure(cells, budget)?;
+        Ok(u32::try_from(overlay.steps.len()).is_ok().then_some(overlay))
+    }
+
+    fn measure(&mut self, cells: &Cells, budget: &mut Budget) -> Result<(), Interrupted> {
+        let mut local = Local::default();
+        for (from, port) in self.ports.iter().enumerate() {
+            let earlier = &self.ports[self.firsts[port.cluster as usize].0 as usize..from];
+            if !earlier.is_empty() {
+                local.spread(cells, port.cell, cells.midpoint(&port.exit(cells)), None, budget)?;
+            }
+            for to in earlier {
+                let (length, visit) = local.exit(to.first_gate);
+                let first_step = self.steps.len();
+                self.steps.extend(local.way_back(visit).map(|(_, portal)| portal as u8));
+                self.steps[first_step..].reverse();
+                self.pairs.push(Pair { length, first_step: first_step as u32 });
+            }
+        }
+        self.pairs.push(Pair { length: CLOSED, first_step: self.steps.len() as u32 });
+        self.steps.shrink_to_fit();
+        Ok(())
+    }
+
+    /// Numbers the nodes in the order of a key of their two clusters.
+    pub(super) fn rank<K: Ord>(&mut self, key: impl Fn(u32, u32) -> K) {
+        let ports = &mut self.ports;
+        self.nodes.sort_by_cached_key(|node| {
+            let [a, b] = node.ports.map(|port| ports[port as usize].cluster);
+            key(a, b)
+        });
+        for (node, number) in self.nodes.iter().zip(0..) {
+            node.ports.iter().for_each(|&port| ports[port as usize].node = number);
+        }
+    }
+
+    pub(super) fn cluster_count(&self) -> u32 {
+        self.firsts.len() as u32 - 1
+    }
+
+    #[inline]
+    pub(super) fn ports_of(&self, cluster: u32) -> Range<u32> {
+        self.firsts[cluster as usize].0..self.firsts[cluster as usize + 1].0
+    }
+
+    #[inline]
+    pub(super) fn port(&self, port: u32) -> &Port {
+        &self.ports[port as usize]
+    }
+
+    /// The port that `node` has in `cluster`, which is one of its two.
+    #[inline]
+    pub(super) fn port_in(&self, node: u32, cluster: u32) -> u32 {
+        let [one, other] = self.nodes[node as usize].ports;
+        if self.ports_of(cluster).contains(&one) { one } else { other }
+    }
+
+    #[inline]
+    fn pair(&self, a: u32, b: u32) -> usize {
+        let (first_port, first_pair) = self.firsts[self.port(a).cluster as usize];
+        first_pair as usize + pairs_among((a.max(b) - first_port) as usize) + (a.min(b) - first_port) as usize
+    }
+
+    /// The length of the way between two ports of a cluster. It is infinite against a one-way connection.
+    #[inline]
+    pub(super) fn length(&self, from: u32, to: u32) -> f32 {
+        let is_barred = self.port(from).way == Way::With || self.port(to).way == Way::Against;
+        if is_barred { CLOSED } else { self.pairs[self.pair(from, to)].length }
+    }
+
+    /// Adds the portals of the way between two ports of a cluster.
+    #[inline]
+    pub(super) fn write_way(&self, cells: &Cells, from: u32, to: u32, portals: &mut Vec<Portal>) {
+        let pair = self.pair(from, to);
+        let (first, start) = (portals.len(), self.port(from.max(to)).cell);
+        let mut cell = start;
+        for &step in &self.steps[self.pairs[pair].first_step as usize..self.pairs[pair + 1].first_step as usize] {
+            let portal = cells.portals(cell)[step as usize];
+            portals.push(portal);
+            cell = portal.to;
+        }
+        if from < to {
+            cells::reverse(start, &mut portals[first..]);
+        }
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&*self.nodes)
+            + size_of_val(&*self.ports)
+            + size_of_val(&*self.firsts)
+            + size_of_val(&*self.pairs)
+            + size_of_val(&*self.steps)
+    }
+}
+
+impl Port {
+    /// The portal that leads out of its cluster.
+    #[inline]
+    pub(super) fn exit(&self, cells: &Cells) -> Portal {
+        cells.portals(self.cell)[self.portal as usize]
+    }
+}
+
+fn pairs_among(count: usize) -> usize {
+    count * count.saturating_sub(1) / 2
+}

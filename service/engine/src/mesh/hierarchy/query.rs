@@ -1,0 +1,284 @@
+//! The portals of the cheapest way over the overlay. With a metric, each end walks up the elimination tree, with no
+//! queue. Without one, A* over the overlay itself finds the same way, more slowly.
+
+use glam::Vec3;
+
+use super::local::Local;
+use super::metric::{THROUGH_CLUSTER, Weights};
+use super::potentials::Memory;
+use super::shortcuts::NO_NODE;
+use super::{Hierarchy, Metric, Potentials};
+use crate::budget::{Budget, Interrupted, Stop};
+use crate::mesh::cells::{self, CLOSED, Cells, Portal, Way};
+use crate::mesh::search::nodes::{Nodes, Queue};
+use crate::mesh::search::reach::Reach;
+use crate::mesh::view::{Spot, View};
+use crate::queued::Queued;
+
+/// The depth before a node that an end reaches directly.
+const FROM_END: u32 = u32::MAX;
+const UNREACHED: u64 = (CLOSED.to_bits() as u64) << 32;
+/// After this many expansions A* checks that closed ground has not cut its goal off.
+const CHECK_REACH_AFTER: u64 = 1024;
+
+/// One end's walk up the tree.
+#[derive(Debug, Default)]
+struct Ascent {
+    local: Local,
+    /// By depth: the ancestors that have been passed.
+    line: Vec<u32>,
+    /// By depth: a cost in the high half, and the depth before in the low, so that one comparison keeps the better.
+    labels: Vec<u64>,
+    /// The ancestor to visit next.
+    next: u32,
+}
+
+/// The memory of a search, kept for the next.
+#[derive(Debug, Default)]
+pub(crate) struct Router {
+    /// From the start, and from the goal.
+    ends: [Ascent; 2],
+    /// The nodes of the way. Each but the first has the cluster that is crossed to get there.
+    hops: Vec<(u32, u32)>,
+    packed: Vec<(u32, u32)>,
+    nodes: Nodes,
+    queue: Queue,
+    pub(crate) potentials: Memory,
+}
+
+impl Router {
+    /// Whether there is a way, in which case `portals` become those that it crosses. `view` has no shapes.
+    pub(crate) fn search(
+        &mut self,
+        hierarchy: &Hierarchy,
+        metric: Option<&Metric>,
+        view: &View,
+        [start, goal]: [Spot; 2],
+        portals: &mut Vec<Portal>,
+        budget: &mut Budget,
+    ) -> Result<bool, Stop> {
+        let cells = &view.mesh.cells;
+        let [forward, backward] = &mut self.ends;
+        forward.local.spread(cells, start.cell, start.point.as_vec3(), Some(Way::Against), budget)?;
+        backward.local.spread(cells, goal.cell, goal.point.as_vec3(), Some(Way::With), budget)?;
+        let within = forward.local.to_point(goal.cell, goal.point.as_vec3());
+        let length_to_beat = within.map_or(CLOSED, |(length, _)| length);
+        self.hops.clear();
+        match metric {
+            Some(metric) => self.ascend(hierarchy, metric, cells, [start, goal], length_to_beat, budget)?,
+            None => {
+                let spent = budget.spent();
+                let searched = self.explore(hierarchy, view, [start, goal], length_to_beat, budget);
+                if !matches!(searched, Err(Stop::Interrupted(_))) {
+                    hierarchy.note_demand(&view.costs, budget.spent() - spent, budget);
+                }
+                searched?;
+            }
+        }
+        portals.clear();
+        match within {
+            _ if !self.hops.is_empty() => self.write_way(hierarchy, cells, [start, goal], portals),
+            Some((_, visit)) => self.ends[0].local.write_way(cells, visit, portals),
+            None => return Ok(false),
+        }
+        budget.tick(portals.len() as u32 / 4)?;
+        Ok(true)
+    }
+
+    /// Fills `hops` if a way over the overlay is cheaper than one of `length_to_beat` within the start's cluster.
+    fn ascend(
+        &mut self,
+        hierarchy: &Hierarchy,
+        metric: &Metric,
+        cells: &Cells,
+        [start, goal]: [Spot; 2],
+        length_to_beat: f32,
+        budget: &mut Budget,
+    ) -> Result<(), Interrupted> {
+        let rate = |spot: Spot| metric.costs[cells.area_type_index(spot.cell)];
+        let [forward, backward] = &mut self.ends;
+        forward.begin(hierarchy, cells.cluster(start.cell), rate(start));
+        backward.begin(hierarchy, cells.cluster(goal.cell), rate(goal));
+        let mut best = (rate(start) * length_to_beat, None);
+        while forward.next != NO_NODE && backward.next != NO_NODE {
+            let node = forward.next.min(backward.next);
+            let depth = usize::from(hierarchy.shortcuts.node(node).depth);
+            if forward.next == backward.next && forward.cost(depth) + backward.cost(depth) < best.0 {
+                best = (forward.cost(depth) + backward.cost(depth), Some(depth));
+            }
+            if forward.next == node {
+                budget.tick(forward.step(hierarchy, &metric.up, goal.point.as_vec3(), best.0))?;
+            }
+            if backward.next == node {
+                budget.tick(backward.step(hierarchy, metric.down(), start.point.as_vec3(), best.0))?;
+            }
+        }
+        let Some(top) = best.1 else { return Ok(()) };
+
+        // The arcs of the way, the last first.
+        self.packed.clear();
+        self.packed.extend(backward.arcs_below(top).map(|(lower, upper)| (upper, lower)));
+        self.packed.reverse();
+        self.packed.extend(forward.arcs_below(top));
+        self.hops.push((self.packed.last().map_or(forward.line[top], |&(first, _)| first), 0));
+        while let Some((from, to)) = self.packed.pop() {
+            let weights = if from < to { &metric.up } else { metric.down() };
+            match weights.via[hierarchy.shortcuts.arc(from.min(to), from.max(to))] {
+                via if via & THROUGH_CLUSTER != 0 => self.hops.push((to, via & !THROUGH_CLUSTER)),
+                via => self.packed.extend([(via, to), (from, via)]),
+            }
+        }
+        budget.tick(self.hops.len() as u32)
+    }
+
+    /// As [`Router::ascend`], at costs that have no metric.
+    fn explore(
+        &mut self,
+        hierarchy: &Hierarchy,
+        view: &View,
+        [start, goal]: [Spot; 2],
+        length_to_beat: f32,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let Self { ends: [forward, backward], nodes, queue, potentials, hops, .. } = self;
+        let overlay = &hierarchy.overlay;
+        let mut potentials = Potentials::new(hierarchy, None, view, (goal, Way::Against), potentials, budget)?;
+        nodes.reset(overlay.nodes.len());
+        queue.drain().for_each(drop);
+        // A node's `portal` is the cluster that was crossed to get there.
+        let mut offer = |nodes: &mut Nodes, queue: &mut Queue, node: u32, cost: f32, parent: u32, cluster: u32| {
+            let known = nodes.get(node);
+            if cost < known.cost {
+                let estimate = if known.cost == CLOSED { potentials.at_node(node) } else { known.estimate };
+                (known.cost, known.estimate, known.parent, known.portal) = (cost, estimate, parent, cluster);
+                queue.push(Queued::new(cost + estimate, node));
+            }
+        };
+        let [first, last] = [start, goal].map(|end| view.mesh.cells.cluster(end.cell));
+        for port in overlay.ports_of(first).map(|port| overlay.port(port)) {
+            offer(
+                nodes,
+                queue,
+                port.node,
+                view.cost(start.cell) * forward.local.exit(port.first_gate).0,
+                NO_NODE,
+                first,
+            );
+        }
+
+        let check_reach_at = budget.spent() + CHECK_REACH_AFTER;
+        let mut best = (view.cost(start.cell) * length_to_beat, NO_NODE);
+        while let Some(next) = queue.pop().filter(|next| next.cost() < best.0) {
+            let here = *nodes.get(next.item());
+            if next.cost() > here.cost + here.estimate {
+                continue;
+            }
+            budget.expand()?;
+            budget.tick(4)?;
+            if budget.spent() == check_reach_at
+                && !Reach::new(view, view.location(start)).includes(view, goal.cell, budget)?
+            {
+                return Ok(());
+            }
+            for own in overlay.nodes[next.item() as usize].ports {
+                let port = overlay.port(own);
+                let rate = view.cost(port.cell);
+                if port.cluster == last && here.cost + rate * backward.local.exit(port.first_gate).0 < best.0 {
+                    best = (here.cost + rate * backward.local.exit(port.first_gate).0, next.item());
+                }
+                for other in overlay.ports_of(port.cluster).filter(|&other| other != own && rate != CLOSED) {
+                    let cost = here.cost + rate * overlay.length(own, other);
+                    offer(nodes, queue, overlay.port(other).node, cost, next.item(), port.cluster);
+                }
+            }
+        }
+        let mut node = best.1;
+        while node != NO_NODE {
+            hops.push((node, nodes.get(node).portal));
+            node = nodes.get(node).parent;
+        }
+        hops.reverse();
+        Ok(())
+    }
+
+    /// Turns `hops`, and the ways between them and the two ends, into portals.
+    fn write_way(&mut self, hierarchy: &Hierarchy, cells: &Cells, [start, goal]: [Spot; 2], portals: &mut Vec<Portal>) {
+        let overlay = &hierarchy.overlay;
+        let [forward, backward] = &mut self.ends;
+        let mut port = overlay.port_in(self.hops[0].0, cells.cluster(start.cell));
+        let visit = forward.local.exit(overlay.port(port).first_gate).1;
+        forward.local.write_way(cells, visit, portals);
+        // A way can touch a node and stay in the same cluster.
+        let enter = |port: u32, cluster: u32, portals: &mut Vec<Portal>| {
+            let inside = overlay.port_in(overlay.port(port).node, cluster);
+            portals.extend((inside != port).then(|| overlay.port(port).exit(cells)));
+            inside
+        };
+        for &(node, cluster) in &self.hops[1..] {
+            let from = enter(port, cluster, portals);
+            port = overlay.port_in(node, cluster);
+            overlay.write_way(cells, from, port, portals);
+        }
+        let port = enter(port, cells.cluster(goal.cell), portals);
+        let (first, visit) = (portals.len(), backward.local.exit(overlay.port(port).first_gate).1);
+        backward.local.write_way(cells, visit, portals);
+        cells::reverse(goal.cell, &mut portals[first..]);
+    }
+}
+
+impl Ascent {
+    /// Labels the nodes of `cluster`, over which `local` has spread. They all lie on one line of ancestors.
+    fn begin(&mut self, hierarchy: &Hierarchy, cluster: u32, rate: f32) {
+        let Hierarchy { overlay, shortcuts, .. } = hierarchy;
+        let ports = overlay.ports_of(cluster).map(|port| overlay.port(port));
+        self.next = ports.clone().map(|port| port.node).min().unwrap_or(NO_NODE);
+        let length = if self.next == NO_NODE { 0 } else { usize::from(shortcuts.node(self.next).depth) + 1 };
+        self.line.resize(length, 0);
+        self.labels.clear();
+        self.labels.resize(length, UNREACHED);
+        for port in ports {
+            let cost = rate * self.local.exit(port.first_gate).0;
+            self.labels[usize::from(shortcuts.node(port.node).depth)] = label(cost, FROM_END);
+        }
+    }
+
+    #[inline]
+    fn cost(&self, depth: usize) -> f32 {
+        f32::from_bits((self.labels[depth] >> 32) as u32)
+    }
+
+    /// Visits the next ancestor, unless no way through it to `target` can beat `to_beat`. Returns the ticks that it took.
+    #[inline]
+    fn step(&mut self, hierarchy: &Hierarchy, weights: &Weights, target: Vec3, to_beat: f32) -> u32 {
+        let Hierarchy { overlay, shortcuts, .. } = hierarchy;
+        let node = self.next;
+        self.next = shortcuts.node(node).parent;
+        let depth = shortcuts.node(node).depth;
+        let cost = self.cost(depth.into());
+        self.line[usize::from(depth)] = node;
+        if cost >= to_beat || cost + overlay.nodes[node as usize].point.distance(target) >= to_beat {
+            return 0;
+        }
+        let arcs = shortcuts.arcs(node);
+        for (&head, step) in shortcuts.heads[arcs.clone()].iter().zip(&weights.costs[arcs.clone()]) {
+            let known = &mut self.labels[usize::from(head)];
+            *known = label(cost + step, depth.into()).min(*known);
+        }
+        1 + arcs.len() as u32 / 128
+    }
+
+    /// The arcs of the way up to the ancestor at depth `top`, from there down, each as its lower and upper node.
+    fn arcs_below(&self, top: usize) -> impl Iterator<Item = (u32, u32)> {
+        let before = |&depth: &usize| {
+            Some(self.labels[depth] as u32).filter(|&depth| depth != FROM_END).map(|depth| depth as usize)
+        };
+        std::iter::successors(Some(top), before)
+            .filter_map(move |upper| Some((self.line[before(&upper)?], self.line[upper])))
+    }
+}
+
+/// `cost` is not negative, so its bits are in the order of its value.
+#[inline]
+fn label(cost: f32, before: u32) -> u64 {
+    u64::from(cost.to_bits()) << 32 | u64::from(before)
+}

@@ -1,0 +1,111 @@
+//! Contraction without witnesses: every node is joined to all the higher ones that it can reach over lower ones.
+//!
+//! Those are all among its ancestors in the elimination tree, where a node's parent is the lowest of them. So an arc
+//! names its upper end by that node's depth, and a search along one line of ancestors needs only a small array.
+
+use std::ops::Range;
+
+use super::overlay::Overlay;
+use crate::budget::{Budget, Interrupted};
+
+pub(super) const NO_NODE: u32 = u32::MAX;
+/// Triangles for each node, which is what customizing costs. A continent has a few hundred.
+const MAX_TRIANGLES_PER_NODE: usize = 6_000;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ranked {
+    pub(super) parent: u32,
+    first_arc: u32,
+    /// 0 for a root.
+    pub(super) depth: u16,
+}
+
+#[derive(Debug)]
+pub(super) struct Shortcuts {
+    /// With one more that ends the last.
+    nodes: Vec<Ranked>,
+    /// For each node, the depths of the nodes that it is joined to above, deepest first.
+    pub(super) heads: Vec<u16>,
+    /// One more than the greatest depth.
+    pub(super) height: usize,
+}
+
+impl Shortcuts {
+    /// `None` if the separators are too large for it to pay.
+    pub(super) fn contract(overlay: &Overlay, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+        let count = overlay.nodes.len();
+        // A cluster's nodes are all joined, which follows from joining its lowest to the rest.
+        let mut above = vec![Vec::new(); count];
+        for cluster in 0..overlay.cluster_count() {
+            let members = overlay.ports_of(cluster).map(|port| overlay.port(port).node);
+            if let Some(lowest) = members.clone().min() {
+                above[lowest as usize].extend(members.filter(|&node| node != lowest));
+            }
+        }
+        let mut nodes = Vec::with_capacity(count + 1);
+        let mut upper_ends: Vec<u32> = Vec::new();
+        let mut triangles = 0;
+        for node in 0..count {
+            let mut joined = std::mem::take(&mut above[node]);
+            joined.sort();
+            joined.dedup();
+            budget.tick(1 + joined.len() as u32 / 8)?;
+            triangles += joined.len().pow(2) / 2;
+            if triangles > MAX_TRIANGLES_PER_NODE * count || u32::try_from(upper_ends.len() + joined.len()).is_err() {
+                return Ok(None);
+            }
+            let parent = joined.first().copied().unwrap_or(NO_NODE);
+            nodes.push(Ranked { parent, first_arc: upper_ends.len() as u32, depth: 0 });
+            upper_ends.extend(&joined);
+            if let Some(of_parent) = above.get_mut(parent as usize) {
+                of_parent.extend(&joined[1..]);
+            }
+        }
+        for node in (0..count).rev() {
+            let depth = nodes.get(nodes[node].parent as usize).map_or(Some(0), |parent| parent.depth.checked_add(1));
+            let Some(depth) = depth else { return Ok(None) };
+            nodes[node].depth = depth;
+        }
+        let height = nodes.iter().map(|node| usize::from(node.depth) + 1).max().unwrap_or(0);
+        let heads = upper_ends.iter().map(|&node| nodes[node as usize].depth).collect();
+        nodes.push(Ranked { parent: NO_NODE, first_arc: upper_ends.len() as u32, depth: 0 });
+        Ok(Some(Self { nodes, heads, height }))
+    }
+
+    #[inline]
+    pub(super) fn node(&self, node: u32) -> &Ranked {
+        &self.nodes[node as usize]
+    }
+
+    #[inline]
+    pub(super) fn arcs(&self, node: u32) -> Range<usize> {
+        self.node(node).first_arc as usize..self.node(node + 1).first_arc as usize
+    }
+
+    /// The arc from `lower` to `upper`, which must be joined.
+    #[inline]
+    pub(super) fn arc(&self, lower: u32, upper: u32) -> usize {
+        let (arcs, depth) = (self.arcs(lower), self.node(upper).depth);
+        arcs.start + self.heads[arcs].partition_point(|&head| head > depth)
+    }
+
+    /// Makes `line` hold the ancestors of `node`, and itself, by depth. Returns the least depth that changed.
+    ///
+    /// `line` must hold an earlier such line down to the depth `known`, exclusive.
+    #[inline]
+    pub(super) fn trace(&self, mut node: u32, line: &mut [u32], known: usize) -> usize {
+        while node != NO_NODE {
+            let Ranked { parent, depth, .. } = *self.node(node);
+            if usize::from(depth) < known && line[usize::from(depth)] == node {
+                return usize::from(depth) + 1;
+            }
+            line[usize::from(depth)] = node;
+            node = parent;
+        }
+        0
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        size_of_val(&*self.nodes) + size_of_val(&*self.heads)
+    }
+}
