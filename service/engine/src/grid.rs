@@ -78,6 +78,8 @@ pub struct Grid {
     lattice: Lattice,
     components: Components,
     example: Option<(DVec3, DVec3)>,
+    /// What may be spent on contracting. Tests lower it, so that small maps keep a core.
+    effort: u64,
     /// Holds `None` if the map is too intricate to index within the memory limits.
     index: OnceLock<Option<Index>>,
 }
@@ -101,7 +103,7 @@ impl Grid {
         let components = Components::of(&lattice)?;
         let center = |cell| atlas.sheet_at(cell).center(cell).point;
         let example = components.far_apart().map(|(start, goal)| (center(start), center(goal)));
-        Ok(Self { atlas, lattice, components, example, index: OnceLock::new() })
+        Ok(Self { atlas, lattice, components, example, effort: index::contraction::EFFORT, index: OnceLock::new() })
     }
 
     /// One layer at height 0, with cells of side 1 from the origin.

@@ -80,7 +80,9 @@ fn pair(mesh: &Mesh, least: f64, most: f64, rng: &mut Rng) -> Option<Pair> {
         }
     };
     let start = draw(mesh.components()[0].inside, 0.0, 1e6)?;
-    Some([start, draw(start, least, most)?])
+    // Drawing from a wide ring is slow, and drawing from the whole map soon lands in one.
+    let goal = if most > 1000.0 { draw(start, 0.0, 1e6)? } else { draw(start, least, most)? };
+    (least..most).contains(&plan_distance(start, goal)).then_some([start, goal])
 }
 
 fn path(mesh: &Mesh, [start, goal]: Pair, filter: &Filter) -> Path {

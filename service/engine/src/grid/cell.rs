@@ -37,6 +37,30 @@ pub(crate) fn rounded(point: DVec2) -> DVec2 {
     point.as_vec2().as_dvec2()
 }
 
+/// The cells from `min` to `max`, both included.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CellBox {
+    pub(crate) min: IVec2,
+    pub(crate) max: IVec2,
+}
+
+impl CellBox {
+    #[inline]
+    pub(crate) fn between(a: IVec2, b: IVec2) -> Self {
+        Self { min: a.min(b), max: a.max(b) }
+    }
+
+    #[inline]
+    pub(crate) fn include(&mut self, cell: IVec2) {
+        (self.min, self.max) = (self.min.min(cell), self.max.max(cell));
+    }
+
+    #[inline]
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
+    }
+}
+
 /// The cells from `first` to `last` of one row or column. Empty if `first` is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Span {

@@ -1,20 +1,24 @@
-//! The graph of corners, stored, with landmarks to guide a search over it.
+//! The graph of corners, stored, with a hierarchy over it and landmarks to guide searches.
 
+pub(super) mod contraction;
 mod corners;
 mod graph;
+pub(super) mod hierarchy;
 pub(super) mod landmarks;
-pub(super) mod network;
+mod witness;
 
 use self::corners::Corners;
 use self::graph::Graph;
+use self::hierarchy::Hierarchy;
 use self::landmarks::LandmarkDistances;
-use self::network::Network;
 use super::{Grid, heap_bytes};
 use crate::budget::{Budget, Interrupted};
 
 pub(crate) struct Index {
     pub(crate) corners: Corners,
-    pub(crate) network: Network,
+    /// Shortcuts know nothing of avoid shapes, so searches round those use this.
+    pub(crate) graph: Graph,
+    pub(crate) hierarchy: Hierarchy,
     /// For each corner.
     pub(crate) distances: Vec<LandmarkDistances>,
 }
@@ -24,12 +28,16 @@ impl Index {
     pub(crate) fn build(grid: &Grid, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let Some(corners) = Corners::list(&grid.lattice, budget)? else { return Ok(None) };
         let Some(graph) = Graph::sweep(grid, &corners, budget)? else { return Ok(None) };
-        let Some(network) = Network::sort(&grid.lattice, &graph, budget)? else { return Ok(None) };
-        let Some(distances) = landmarks::measure(grid, &graph, budget)? else { return Ok(None) };
-        Ok(Some(Self { corners, network, distances }))
+        let Some(distances) = landmarks::measure(grid, &corners, &graph, budget)? else { return Ok(None) };
+        let contracted = contraction::contract(grid, &corners, &graph, &distances, budget)?;
+        let Some(hierarchy) = Hierarchy::sort(contracted, budget)? else { return Ok(None) };
+        Ok(Some(Self { corners, graph, hierarchy, distances }))
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {
-        self.corners.memory_bytes() + self.network.memory_bytes() + heap_bytes(&self.distances)
+        self.corners.memory_bytes()
+            + self.graph.memory_bytes()
+            + self.hierarchy.memory_bytes()
+            + heap_bytes(&self.distances)
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn split(offset: IVec2) -> (IVec2, IVec2) {
 }
 
 /// A set of the 16 headings that a hop can have: bit 2d is direction d alone, and bit 2d + 1 mixes it with the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Headings(u16);
 
 impl Headings {
@@ -93,8 +93,15 @@ impl Headings {
         Self(self.0.rotate_left(8))
     }
 
-    pub(crate) fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    /// About how many pairs of the hops that leave a cell make a turn that a shortest path can take there.
+    pub(crate) fn count_turns(hops: impl Iterator<Item = Self>, obstacles: Self) -> u64 {
+        let mut counts = [0; 16];
+        hops.for_each(|heading| counts[heading.0.trailing_zeros() as usize] += 1);
+        let followers = |bit: usize| {
+            let onward = Self(1 << bit).reversed().onward(obstacles);
+            (0..16).filter(|next| onward.0 >> next & 1 != 0).map(|next| counts[next]).sum::<u64>()
+        };
+        (0..16).filter(|&bit| counts[bit] > 0).map(|bit| counts[bit] * followers(bit)).sum::<u64>() / 2
     }
 }
 

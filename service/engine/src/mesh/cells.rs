@@ -165,6 +165,12 @@ impl Cells {
         &self.portals[self.span(cell, |cell| cell.first_portal)]
     }
 
+    /// One of the portals of `cell`.
+    #[inline]
+    pub(crate) fn portal(&self, cell: u32, index: u32) -> Portal {
+        self.portals[(self.list[cell as usize].first_portal + index) as usize]
+    }
+
     /// The triangles that give a polygon's heights. There is at least one.
     #[inline]
     pub(crate) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {

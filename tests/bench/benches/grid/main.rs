@@ -72,7 +72,7 @@ fn world() {
         assert_eq!(ask(grid, &query, &Filter::default()).0.outcome, PathOutcome::Partial);
     });
     println!("       world: a partial path takes {partial:.0} us");
-    avoiding(grid, &cases::sample(&cases, 10));
+    avoiding(grid, &cases::sample(&cases, 40));
 
     let memory = Memory::of(std::process::id());
     at_most("world: resident memory, MB", memory.resident, 600.0);
@@ -123,7 +123,7 @@ fn indexed(name: &str, grid: &Grid, cases: &[Case]) -> f64 {
 /// Puts a ball on the middle of each path.
 fn avoiding(grid: &Grid, cases: &[Case]) {
     let mut most = 0;
-    for (radius, cost) in [(20.0, None), (20.0, Some(3.0)), (300.0, None), (300.0, Some(3.0))] {
+    for (radius, cost) in [(10.0, None), (20.0, None), (20.0, Some(3.0)), (300.0, None), (300.0, Some(3.0))] {
         let micros = mean_micros(cases, 1, |case| {
             let line = plain(grid, case, PathShape::Grid).points;
             let center: DVec3 = line[line.len() / 2];

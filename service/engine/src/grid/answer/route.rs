@@ -2,18 +2,22 @@
 
 use std::f64::consts::SQRT_2;
 
-use glam::Vec3Swizzles;
+use glam::{IVec2, Vec3Swizzles};
 
 use super::line::RouteBuilder;
 use super::snap;
 use crate::budget::{Budget, Stop};
 use crate::grid::Grid;
 use crate::grid::avoid::overlay::Overlay;
-use crate::grid::cell::cell_of;
+use crate::grid::cell::{CellBox, cell_of};
+use crate::grid::index::Index;
 use crate::grid::moves::{STRAIGHT, octile};
 use crate::grid::scan::sight::{Trace, is_open};
 use crate::grid::search::{Chain, Ends, online};
 use crate::space::{Filter, Found, Line, Search};
+
+/// How far before and after the shapes a local detour may leave the path, in cells.
+const DETOUR_REACH: u32 = 64;
 
 pub(crate) fn find(grid: &Grid, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
     let overlay = Overlay::new(grid, filter, budget)?;
@@ -54,13 +58,17 @@ fn complete(grid: &Grid, search: &Search, overlay: &Overlay, budget: &mut Budget
     }
 
     // Shapes only ever add cost, so a shortest path that meets none is still the cheapest.
-    let mut chain = shortest(grid, ends, search.repeatable, budget)?;
+    let index = grid.index().filter(|_| !search.repeatable);
+    let mut chain = shortest(grid, index, ends, budget)?;
     if let Chain::Found(cells) = &chain
         && builder.meets_a_shape(cells, budget)?
     {
         // The leash is on length, of which a cost says nothing.
         let max_cost = if overlay.has_costs() { u64::MAX } else { ends.max_cost };
-        chain = online::search(grid, overlay, Ends { max_cost, ..ends }, budget)?;
+        chain = match detour(grid, index, overlay, cells, budget)? {
+            Some(cells) => Chain::Found(cells),
+            None => online::search(grid, index, overlay, Ends { max_cost, ..ends }, budget)?,
+        };
     }
     Ok(match chain {
         Chain::Found(cells) => Found::Complete(builder.draw(&cells, budget)?),
@@ -70,7 +78,7 @@ fn complete(grid: &Grid, search: &Search, overlay: &Overlay, budget: &mut Budget
 }
 
 /// The shortest chain between connected cells, leaving shapes aside.
-fn shortest(grid: &Grid, ends: Ends, repeatable: bool, budget: &mut Budget) -> Result<Chain, Stop> {
+fn shortest(grid: &Grid, index: Option<&Index>, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
     if u64::from(octile(grid.atlas.in_plan(ends.goal) - grid.atlas.in_plan(ends.start))) > ends.max_cost {
         return Ok(Chain::TooLong);
     }
@@ -78,10 +86,41 @@ fn shortest(grid: &Grid, ends: Ends, repeatable: bool, budget: &mut Budget) -> R
     if grid.atlas.sheet_at(ends.start).holds(ends.goal) && is_open(&grid.lattice, ends.start, ends.goal) {
         return Ok(Chain::Found(vec![ends.start, ends.goal]));
     }
-    match grid.index().filter(|_| !repeatable) {
+    match index {
         Some(index) => index.search(grid, ends, budget),
-        None => online::search(grid, &Overlay::default(), ends, budget),
+        None => online::search(grid, None, &Overlay::default(), ends, budget),
     }
+}
+
+/// A shortest `chain` with its part among the shapes replaced, if that can be done at no cost. A grid has so many
+/// paths of equal length that it often can, and then no other path is cheaper.
+fn detour(
+    grid: &Grid,
+    index: Option<&Index>,
+    overlay: &Overlay,
+    chain: &[IVec2],
+    budget: &mut Budget,
+) -> Result<Option<Vec<IVec2>>, Stop> {
+    budget.tick((chain.len() * overlay.footprints.len() / 16) as u32)?;
+    let is_near = |hop: &[IVec2]| overlay.is_near(CellBox::between(hop[0], hop[1]));
+    let (Some(first), Some(last)) = (chain.windows(2).position(is_near), chain.windows(2).rposition(is_near)) else {
+        return Ok(None);
+    };
+    let is_far = |a: usize, b: usize| chain[a].chebyshev_distance(chain[b]) > DETOUR_REACH;
+    let from = (0..first).rfind(|&from| is_far(from, first)).unwrap_or(0);
+    let to = (last + 1..chain.len()).find(|&to| is_far(to, last + 1)).unwrap_or(chain.len() - 1);
+    if to - from == chain.len() - 1 {
+        return Ok(None);
+    }
+    let cost = |hop: &[IVec2]| match grid.atlas.sheet_at(hop[0]).holds(hop[1]) {
+        true => u64::from(octile(hop[1] - hop[0])),
+        false => u64::from(grid.atlas.joint_cost(hop[0], hop[1])),
+    };
+    let ends = Ends { start: chain[from], goal: chain[to], max_cost: chain[from..=to].windows(2).map(cost).sum() };
+    Ok(match online::search(grid, index, overlay, ends, budget)? {
+        Chain::Found(part) => Some([&chain[..from], &part, &chain[to + 1..]].concat()),
+        Chain::Unreachable | Chain::TooLong => None,
+    })
 }
 
 /// The cost beyond which a chain's line is certain to be longer than the leash.

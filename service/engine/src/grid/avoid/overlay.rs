@@ -7,7 +7,7 @@ use crate::budget::{Budget, Interrupted};
 use crate::geometry::{lift, mean_cost};
 use crate::grid::Grid;
 use crate::grid::build::atlas::Sheet;
-use crate::grid::cell::Cuts;
+use crate::grid::cell::{CellBox, Cuts};
 use crate::space::{Avoid, Filter};
 
 /// A shape this many cells over a floor is still in the way of an agent on it.
@@ -71,6 +71,12 @@ impl Overlay {
     #[inline]
     pub(crate) fn blocks(&self, cell: IVec2) -> bool {
         self.impassable().any(|footprint| footprint.covers(cell))
+    }
+
+    /// Whether a shape or its rim may lie in `cells`.
+    #[inline]
+    pub(crate) fn is_near(&self, cells: CellBox) -> bool {
+        self.footprints.iter().any(|footprint| cells.meets(CellBox { min: footprint.min - 1, max: footprint.max + 1 }))
     }
 
     /// What multiplies length in `cell`.

@@ -2,11 +2,12 @@
 
 use super::corners::Corners;
 use crate::budget::{Budget, Interrupted};
-use crate::grid::Grid;
+use crate::grid::cell::CellBox;
 use crate::grid::moves::{Headings, octile};
 use crate::grid::scan::sweep::sweep;
+use crate::grid::{Grid, heap_bytes};
 
-/// They take 192 MiB, and the network that is made from them up to 256 MiB more.
+/// They take 192 MiB, and twice that again while the hierarchy is built.
 const MAX_EDGES: usize = 1 << 24;
 
 /// A hop from one corner to another. It can follow an edge whose `onward` meets its `joins`.
@@ -19,26 +20,28 @@ pub(crate) struct Edge {
 }
 
 /// The subgoal graph. Here an edge's `joins` is its own heading, and every edge has a twin that runs the other way.
-pub(crate) struct Graph<'a> {
-    pub(crate) corners: &'a Corners,
+pub(crate) struct Graph {
     /// Where each corner's edges begin, and where the last corner's end.
     firsts: Vec<u32>,
     edges: Vec<Edge>,
+    /// For each corner, the cells that its sweep looked at. Nothing outside them can change its edges.
+    views: Vec<CellBox>,
 }
 
-impl<'a> Graph<'a> {
+impl Graph {
     /// `None` if there are too many edges.
     pub(crate) fn sweep(
         Grid { atlas, lattice, .. }: &Grid,
-        corners: &'a Corners,
+        corners: &Corners,
         budget: &mut Budget,
     ) -> Result<Option<Self>, Interrupted> {
         let mut firsts = vec![0];
         let mut edges = Vec::new();
+        let mut views = Vec::with_capacity(corners.len() as usize);
         let mut neighbours = Vec::new();
         for corner in 0..corners.len() {
             let cell = corners.cell(corner);
-            sweep(lattice, cell, Headings::ALL, &mut neighbours, budget)?;
+            views.push(sweep(lattice, cell, Headings::ALL, &mut neighbours, budget)?);
             budget.tick(1 + neighbours.len() as u32)?;
             if edges.len() + neighbours.len() + lattice.joined_to(cell).count() > MAX_EDGES {
                 return Ok(None);
@@ -53,7 +56,17 @@ impl<'a> Graph<'a> {
             }));
             firsts.push(edges.len() as u32);
         }
-        Ok(Some(Self { corners, firsts, edges }))
+        edges.shrink_to_fit();
+        Ok(Some(Self { firsts, edges, views }))
+    }
+
+    #[inline]
+    pub(crate) fn view(&self, corner: u32) -> CellBox {
+        self.views[corner as usize]
+    }
+
+    pub(crate) fn memory_bytes(&self) -> usize {
+        heap_bytes(&self.firsts) + heap_bytes(&self.edges) + heap_bytes(&self.views)
     }
 
     #[inline]

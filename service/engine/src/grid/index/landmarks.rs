@@ -5,13 +5,14 @@ use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec4};
 
+use super::corners::Corners;
 use super::graph::Graph;
 use crate::budget::{Budget, Interrupted};
 use crate::grid::Grid;
 use crate::grid::moves::{DIAGONAL, Headings, STRAIGHT};
 
 /// No corner may be further from a landmark, so that the sums in a search fit 32 bits. It is about 200,000 cells.
-const MAX_DISTANCE: u32 = 1 << 29;
+pub(crate) const MAX_DISTANCE: u32 = 1 << 29;
 const LANES: usize = 32;
 /// The first lanes are landmarks infinitely far away over open ground. Together they give the octile distance.
 const HORIZON: usize = 4;
@@ -57,15 +58,15 @@ impl LandmarkDistances {
 /// Gives every component its own landmarks, each as far as can be from those before it. `None` if paths are too long.
 pub(crate) fn measure(
     grid: &Grid,
+    corners: &Corners,
     graph: &Graph,
     budget: &mut Budget,
 ) -> Result<Option<Vec<LandmarkDistances>>, Interrupted> {
-    let corners = 0..graph.corners.len();
-    let unknown = |corner| LandmarkDistances::unknown(grid.atlas.in_plan(graph.corners.cell(corner)));
-    let mut table: Vec<_> = corners.clone().map(unknown).collect();
-    let mut flood = Flood::new(graph);
+    let unknown = |corner| LandmarkDistances::unknown(grid.atlas.in_plan(corners.cell(corner)));
+    let mut table: Vec<_> = (0..corners.len()).map(unknown).collect();
+    let mut flood = Flood::new(graph, corners.len());
     let mut to_nearest = vec![u32::MAX; table.len()];
-    for seed in corners {
+    for seed in 0..corners.len() {
         if to_nearest[seed as usize] != u32::MAX {
             continue;
         }
@@ -96,7 +97,7 @@ fn as_floats(lane: impl Fn(usize) -> i32) -> [Vec4; LANES / 4] {
 
 /// Dijkstra's search from one corner to all the others of its component.
 struct Flood<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a Graph,
     arrivals: Vec<Arrival>,
     /// The corners of the last flood, nearest first.
     component: Vec<u32>,
@@ -113,8 +114,8 @@ struct Arrival {
 const UNREACHED: Arrival = Arrival { distance: u32::MAX, onward: Headings::NONE };
 
 impl<'a> Flood<'a> {
-    fn new(graph: &'a Graph) -> Self {
-        let arrivals = vec![UNREACHED; graph.corners.len() as usize];
+    fn new(graph: &'a Graph, corners: u32) -> Self {
+        let arrivals = vec![UNREACHED; corners as usize];
         Self { graph, arrivals, component: Vec::new(), queue: BinaryHeap::new() }
     }
 

@@ -8,6 +8,7 @@ use glam::{IVec2, ivec2};
 
 use crate::budget::{Budget, Interrupted};
 use crate::grid::build::lattice::Lattice;
+use crate::grid::cell::CellBox;
 use crate::grid::moves::{Headings, STEPS};
 
 /// Cells as a sweep sees them.
@@ -69,15 +70,15 @@ impl Field for Lattice {
     }
 }
 
-/// Adds to `found` the neighbours of `origin` that have one of `headings`.
+/// Adds to `found` the neighbours of `origin` that have one of `headings`. Returns a box round the cells it read.
 pub(crate) fn sweep(
     field: &impl Field,
     origin: IVec2,
     headings: Headings,
     found: &mut Vec<IVec2>,
     budget: &mut Budget,
-) -> Result<(), Interrupted> {
-    let mut sweep = Sweep { field, origin, found };
+) -> Result<CellBox, Interrupted> {
+    let mut sweep = Sweep { field, origin, found, view: CellBox::between(origin, origin) };
     let east = if headings.has(0) { sweep.straight::<0>(1) } else { 0 };
     let north = if headings.has(2) { sweep.straight::<1>(1) } else { 0 };
     let west = if headings.has(4) { sweep.straight::<0>(-1) } else { 0 };
@@ -91,13 +92,14 @@ pub(crate) fn sweep(
             budget.tick(1 + (lines * (1 + (along_x + along_z) / 512) / 16) as u32)?;
         }
     }
-    Ok(())
+    Ok(sweep.view)
 }
 
 struct Sweep<'a, F> {
     field: &'a F,
     origin: IVec2,
     found: &'a mut Vec<IVec2>,
+    view: CellBox,
 }
 
 impl<F: Field> Sweep<'_, F> {
@@ -111,7 +113,9 @@ impl<F: Field> Sweep<'_, F> {
     /// Returns how many plain cells come before the stop.
     fn straight<const AXIS: usize>(&mut self, sign: i32) -> i32 {
         let steps = self.field.steps_to_stop::<AXIS>(self.origin, sign > 0, i32::MAX);
-        self.stop_at(self.origin + IVec2::AXES[AXIS] * sign * steps);
+        let stop = self.origin + IVec2::AXES[AXIS] * sign * steps;
+        self.view.include(stop);
+        self.stop_at(stop);
         steps - 1
     }
 
@@ -126,6 +130,7 @@ impl<F: Field> Sweep<'_, F> {
             }
             cell += step;
         }
+        self.view.include(cell + step);
         (cell.x - self.origin.x).abs()
     }
 
@@ -135,6 +140,7 @@ impl<F: Field> Sweep<'_, F> {
         let mut done = 0;
         while limit > 0 {
             done += self.field.plain_lines::<AXIS>(self.origin + step * done, step, lines - done, limit) + 1;
+            self.view.include(self.origin + IVec2::AXES[AXIS] * step * (done + limit));
             if done > lines {
                 break;
             }

@@ -1,4 +1,5 @@
-//! ALT (Goldberg and Harrelson): A* with landmarks, here over the stored subgoal graph.
+//! The query of a contraction hierarchy: a search upwards from each end. Here both are A* with landmarks (ALT, by
+//! Goldberg and Harrelson), and only the one from the start crosses the core.
 //!
 //! Its time goes on waiting for memory. So the table that it writes to is tiny, and each hop carries all that is
 //! needed to go on from it.
@@ -11,14 +12,21 @@ use super::queue::Queue;
 use super::{Chain, Ends};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::grid::Grid;
+use crate::grid::cell::key;
 use crate::grid::index::Index;
-use crate::grid::index::landmarks::LandmarkDistances;
-use crate::grid::index::network::{Fan, Hop};
+use crate::grid::index::contraction::Way;
+use crate::grid::index::hierarchy::{Fan, Hop};
+use crate::grid::index::landmarks::{LandmarkDistances, MAX_DISTANCE};
 use crate::grid::moves::{Headings, octile};
 use crate::grid::scan::sweep::{Field, sweep};
 
-/// No visit, or no cost known.
+/// No visit, no hop, or no cost known.
 const NONE: u32 = u32::MAX;
+/// More than any shortest path costs, and little enough that sums fit 32 bits.
+const TOO_DEAR: u32 = 3 * MAX_DISTANCE;
+
+const START: usize = 0;
+const GOAL: usize = 1;
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
@@ -26,36 +34,38 @@ thread_local! {
 
 #[derive(Default)]
 struct Scratch {
-    /// One for each corner. Those that differ from [`Costs::UNKNOWN`] have a visit.
-    costs: Vec<Costs>,
-    from_start: Vec<Visit<Fan>>,
-    to_goal: Vec<Visit<Headings>>,
-    /// Indices of `from_start`, by their estimated totals.
-    queue: Queue,
-    neighbours: Vec<IVec2>,
+    /// For each corner, the least known cost from each end. One that is not [`NONE`] has a visit.
+    costs: Vec<[u32; 2]>,
+    sides: [Side; 2],
+    neighbours: Neighbours,
+}
+
+/// The corners that a cell reaches directly, as cells and by number.
+#[derive(Default)]
+pub(crate) struct Neighbours {
+    cells: Vec<IVec2>,
+    corners: Vec<u32>,
+}
+
+/// The search from one end.
+#[derive(Default)]
+struct Side {
+    /// The hops by which the end joins the graph.
     links: Vec<Hop>,
+    visits: Vec<Visit>,
+    /// Indices of `visits`, by their estimated totals.
+    queue: Queue,
 }
 
-/// The least known for one corner.
+/// One way from an end to a corner.
 #[derive(Clone, Copy)]
-struct Costs {
-    from_start: u32,
-    to_goal: u32,
-}
-
-impl Costs {
-    const UNKNOWN: Self = Self { from_start: NONE, to_goal: NONE };
-}
-
-/// One way between a corner and an end.
-#[derive(Clone, Copy)]
-struct Visit<Onward> {
+struct Visit {
     corner: u32,
     cost: u32,
-    /// The next visit towards that end.
+    /// The visit before it, and the hop from there.
     previous: u32,
-    /// Decides how the way can be made longer.
-    onward: Onward,
+    hop: u32,
+    onward: Fan,
 }
 
 impl Index {
@@ -63,157 +73,150 @@ impl Index {
     pub(crate) fn search(&self, grid: &Grid, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.reset(self.corners.len());
-            let goal = scratch.link_goal(self, grid, ends.goal, budget)?;
-            scratch.trace_dead_ends(self, budget)?;
-            let mut search = Search { index: self, scratch, goal, best: (NONE, NONE) };
-            search.link_start(grid, ends.start, budget)?;
-            search.run(ends, budget)
+            let start = scratch.link(START, self, grid, ends.start, budget)?;
+            let goal = scratch.link(GOAL, self, grid, ends.goal, budget)?;
+            Search { index: self, scratch, ends: [start, goal], best: TOO_DEAR, summit: NONE }.run(ends, budget)
         })
+    }
+
+    /// Lists the corners by which a free cell joins the graph, and returns its distances to the landmarks.
+    pub(crate) fn join(
+        &self,
+        grid: &Grid,
+        cell: IVec2,
+        neighbours: &mut Neighbours,
+        budget: &mut Budget,
+    ) -> Result<LandmarkDistances, Interrupted> {
+        let Neighbours { cells, corners } = neighbours;
+        cells.clear();
+        if grid.lattice.is_stop(cell) {
+            cells.push(cell);
+        } else {
+            sweep(&grid.lattice, cell, Headings::ALL, cells, budget)?;
+        }
+        // Short loops, so that the processor waits for many reads at once.
+        corners.clear();
+        corners.extend(cells.iter().map(|&next| self.corners.at(next)));
+        let ways = cells.iter().zip(&*corners).map(|(next, &at)| (&self.distances[at as usize], octile(next - cell)));
+        Ok(LandmarkDistances::through(grid.atlas.in_plan(cell), ways))
     }
 }
 
 impl Scratch {
     fn reset(&mut self, corners: u32) {
-        let visited = self.from_start.drain(..).map(|visit| visit.corner);
-        for corner in visited.chain(self.to_goal.drain(..).map(|visit| visit.corner)) {
-            self.costs[corner as usize] = Costs::UNKNOWN;
+        for side in &mut self.sides {
+            side.visits.drain(..).for_each(|visit| self.costs[visit.corner as usize] = [NONE; 2]);
+            side.queue.clear();
         }
-        self.costs.resize(self.costs.len().max(corners as usize), Costs::UNKNOWN);
-        self.queue.clear();
+        self.costs.resize(self.costs.len().max(corners as usize), [NONE; 2]);
     }
 
-    /// Lists the corners by which `cell` joins the graph.
-    fn find_neighbours(&mut self, grid: &Grid, cell: IVec2, budget: &mut Budget) -> Result<(), Interrupted> {
-        self.neighbours.clear();
-        if grid.lattice.is_stop(cell) {
-            self.neighbours.push(cell);
-            return Ok(());
-        }
-        sweep(&grid.lattice, cell, Headings::ALL, &mut self.neighbours, budget)
-    }
-
-    /// Visits the goal's neighbours, and returns its distances to the landmarks.
-    fn link_goal(
+    /// Finds the links of one end, and returns its distances to the landmarks.
+    fn link(
         &mut self,
+        side: usize,
         index: &Index,
         grid: &Grid,
-        goal: IVec2,
+        end: IVec2,
         budget: &mut Budget,
     ) -> Result<LandmarkDistances, Interrupted> {
-        self.find_neighbours(grid, goal, budget)?;
-        for &cell in &self.neighbours {
-            let corner = index.corners.at(cell);
-            let cost = octile(goal - cell);
-            self.costs[corner as usize].to_goal = cost;
-            self.to_goal.push(Visit { corner, cost, previous: NONE, onward: Headings::of(goal - cell) });
-        }
-        let neighbours = self.to_goal.iter().map(|visit| (&index.distances[visit.corner as usize], visit.cost));
-        Ok(LandmarkDistances::through(grid.atlas.in_plan(goal), neighbours))
-    }
-
-    /// Visits the corners from which dead ends lead to the goal.
-    fn trace_dead_ends(&mut self, index: &Index, budget: &mut Budget) -> Result<(), Interrupted> {
-        let mut next = 0;
-        while let Some(&visit) = self.to_goal.get(next as usize) {
-            budget.tick(1)?;
-            for edge in index.network.behind(visit.corner, visit.onward) {
-                let known = &mut self.costs[edge.target as usize];
-                let cost = visit.cost + edge.cost;
-                if cost < known.to_goal {
-                    known.to_goal = cost;
-                    self.to_goal.push(Visit { corner: edge.target, cost, previous: next, onward: edge.onward });
-                }
-            }
-            next += 1;
-        }
-        Ok(())
+        let distances = index.join(grid, end, &mut self.neighbours, budget)?;
+        let links = &mut self.sides[side].links;
+        links.clear();
+        links.extend(self.neighbours.cells.iter().zip(&self.neighbours.corners).map(|(&cell, &target)| {
+            Hop { target, cost: octile(cell - end), onward: index.hierarchy.fan(target, Headings::of(cell - end)) }
+        }));
+        Ok(distances)
     }
 }
 
 struct Search<'a> {
     index: &'a Index,
     scratch: &'a mut Scratch,
-    goal: LandmarkDistances,
-    /// The cost of the cheapest whole path so far, and its last visit from the start.
-    best: (u32, u32),
+    ends: [LandmarkDistances; 2],
+    /// The cost of the cheapest whole path so far, and the corner where its halves meet.
+    best: u32,
+    summit: u32,
 }
 
 impl Search<'_> {
-    fn link_start(&mut self, grid: &Grid, start: IVec2, budget: &mut Budget) -> Result<(), Interrupted> {
-        self.scratch.find_neighbours(grid, start, budget)?;
-        let Index { corners, network, .. } = self.index;
-        let mut links = std::mem::take(&mut self.scratch.links);
-        links.clear();
-        links.extend(self.scratch.neighbours.iter().map(|&cell| {
-            let target = corners.at(cell);
-            Hop { target, cost: octile(cell - start), onward: network.fan(target, Headings::of(cell - start)) }
-        }));
-        links.retain(|link| !link.onward.is_empty() | (self.scratch.costs[link.target as usize].to_goal != NONE));
-        self.follow(&links, 0, NONE);
-        self.scratch.links = links;
-        Ok(())
-    }
-
     fn run(&mut self, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
-        while let Some((total, next)) = self.scratch.queue.pop()
-            && total < self.best.0
-        {
+        let mut next = [START, GOAL].map(|side| {
+            let links = std::mem::take(&mut self.scratch.sides[side].links);
+            self.follow(side, &links, 0, 0, NONE);
+            self.scratch.sides[side].links = links;
+            self.take_next(side)
+        });
+        loop {
+            let side = usize::from(next[GOAL].0 < next[START].0);
+            let (total, number) = next[side];
+            if total >= self.best {
+                break;
+            }
             if u64::from(total) > ends.max_cost {
                 return Ok(Chain::TooLong);
             }
-            let Visit { corner, cost, onward, .. } = self.scratch.from_start[next as usize];
-            if cost == self.scratch.costs[corner as usize].from_start {
+            let Visit { corner, cost, onward, .. } = self.scratch.sides[side].visits[number as usize];
+            if cost == self.scratch.costs[corner as usize][side] {
                 budget.expand()?;
-                self.follow(self.index.network.hops(onward), cost, next);
+                self.follow(side, self.index.hierarchy.hops(onward), onward.first, cost, number);
             }
+            next[side] = self.take_next(side);
         }
-        Ok(match self.best {
-            (NONE, _) => Chain::Unreachable,
-            (cost, _) if u64::from(cost) > ends.max_cost => Chain::TooLong,
-            (_, last) => Chain::Found(self.chain(last, ends)),
+        Ok(match self.summit {
+            NONE => Chain::Unreachable,
+            _ if u64::from(self.best) > ends.max_cost => Chain::TooLong,
+            _ => Chain::Found(self.chain(ends, budget)?),
         })
     }
 
-    /// Takes `hops` from the visit `previous`, which cost `so_far`.
+    #[inline]
+    fn take_next(&mut self, side: usize) -> (u32, u32) {
+        self.scratch.sides[side].queue.pop().unwrap_or((NONE, NONE))
+    }
+
+    /// Takes `hops`, which are numbered from `first`, from the visit `previous`, which cost `so_far`.
     #[inline(always)]
-    fn follow(&mut self, hops: &[Hop], so_far: u32, previous: u32) {
-        let Scratch { costs, from_start, queue, .. } = &mut *self.scratch;
-        for hop in hops {
-            let known = &mut costs[hop.target as usize];
-            let cost = so_far + hop.cost;
-            if cost >= known.from_start {
+    fn follow(&mut self, side: usize, hops: &[Hop], first: u32, so_far: u32, previous: u32) {
+        let Side { visits, queue, .. } = &mut self.scratch.sides[side];
+        for (hop, &Hop { target, cost, onward }) in (first..).zip(hops) {
+            let known = &mut self.scratch.costs[target as usize];
+            let cost = so_far + cost;
+            if cost >= known[side].min(self.best) {
                 continue;
             }
-            let total = cost + self.index.distances[hop.target as usize].lower_bound(&self.goal);
-            if total < self.best.0 {
-                let visit = from_start.len() as u32;
-                known.from_start = cost;
-                from_start.push(Visit { corner: hop.target, cost, previous, onward: hop.onward });
-                queue.push(total, visit);
-                if cost.saturating_add(known.to_goal) < self.best.0 {
-                    self.best = (cost + known.to_goal, visit);
+            known[side] = cost;
+            if cost.saturating_add(known[1 - side]) < self.best {
+                (self.best, self.summit) = (cost + known[1 - side], target);
+            }
+            if !onward.is_empty() && (side == START || !self.index.hierarchy.is_in_core(onward)) {
+                let total = cost + self.index.distances[target as usize].lower_bound(&self.ends[1 - side]);
+                if total < self.best {
+                    queue.push(total, visits.len() as u32);
                 }
             }
+            visits.push(Visit { corner: target, cost, previous, hop, onward });
         }
     }
 
-    /// The whole path through the visit `last`.
-    fn chain(&self, last: u32, ends: Ends) -> Vec<IVec2> {
-        let Scratch { from_start, to_goal, .. } = &*self.scratch;
-        let meeting = from_start[last as usize].corner;
-        let cell = |corner| self.index.corners.cell(corner);
-        let mut cells = Vec::with_capacity(128);
-        trail(from_start, from_start.get(last as usize)).for_each(|corner| cells.push(cell(corner)));
-        cells.push(ends.start);
-        cells.reverse();
-        cells.extend(trail(to_goal, to_goal.iter().rfind(|visit| visit.corner == meeting)).map(cell));
-        cells.push(ends.goal);
+    /// The whole path through the summit.
+    fn chain(&self, ends: Ends, budget: &mut Budget) -> Result<Vec<IVec2>, Interrupted> {
+        let Index { corners, hierarchy, .. } = self.index;
+        let downwards = |side: usize| {
+            let visits = &self.scratch.sides[side].visits;
+            let top = visits.iter().rfind(|visit| visit.corner == self.summit);
+            std::iter::successors(top, |visit| visits.get(visit.previous as usize))
+        };
+        let cell = |visit: &Visit| key(corners.cell(visit.corner));
+        let way_to = |visit: &Visit| if visit.previous == NONE { Way::EDGE } else { hierarchy.way(visit.hop) };
+        let mut path = Vec::with_capacity(256);
+        let sources = downwards(START).skip(1).map(cell).chain([key(ends.start)]);
+        path.extend(sources.zip(downwards(START).map(way_to)));
+        path.reverse();
+        path.extend(downwards(GOAL).map(|visit| (cell(visit), way_to(visit).reversed())));
+        path.push((key(ends.goal), Way::EDGE));
+        let mut cells = hierarchy.unpack(path, budget)?;
         cells.dedup();
-        cells
+        Ok(cells)
     }
-}
-
-/// The corners from `first` to its end.
-fn trail<'a, Onward>(visits: &'a [Visit<Onward>], first: Option<&'a Visit<Onward>>) -> impl Iterator<Item = u32> {
-    std::iter::successors(first, |visit| visits.get(visit.previous as usize)).map(|visit| visit.corner)
 }

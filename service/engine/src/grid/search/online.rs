@@ -1,7 +1,7 @@
 //! A* over a subgoal graph (Uras, Koenig and Hernández), pruned by the heading of arrival as in jump-point search.
 //!
-//! Here the graph is not stored: each corner's neighbours are swept when it is expanded. So this search needs no
-//! index, and it honours avoid shapes.
+//! It honours avoid shapes, and needs no index: each corner's neighbours are swept when it is expanded. With an
+//! index, landmarks guide it, and it sweeps only from corners that may see a shape or the goal.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -10,13 +10,16 @@ use std::collections::BinaryHeap;
 use glam::IVec2;
 use rustc_hash::FxHashMap;
 
+use super::indexed::Neighbours;
 use super::{Chain, Ends};
 use crate::budget::{Budget, Stop};
 use crate::grid::Grid;
 use crate::grid::avoid::overlay::Overlay;
 use crate::grid::avoid::rims::Rims;
 use crate::grid::build::lattice::Lattice;
-use crate::grid::cell::{cell_of_key, key};
+use crate::grid::cell::{CellBox, cell_of_key, key};
+use crate::grid::index::Index;
+use crate::grid::index::landmarks::LandmarkDistances;
 use crate::grid::moves::{Headings, octile};
 use crate::grid::scan::sweep::{Field, sweep};
 
@@ -49,6 +52,14 @@ struct OverlaidField<'a> {
     goal: IVec2,
 }
 
+impl OverlaidField<'_> {
+    /// Whether a sweep over these cells may differ from one over the bare lattice.
+    #[inline]
+    fn changes(&self, cells: CellBox) -> bool {
+        cells.meets(CellBox::between(self.goal, self.goal)) || self.overlay.is_near(cells)
+    }
+}
+
 impl Field for OverlaidField<'_> {
     #[inline]
     fn is_free(&self, cell: IVec2) -> bool {
@@ -71,19 +82,50 @@ impl Field for OverlaidField<'_> {
     }
 }
 
-pub(crate) fn search(grid: &Grid, overlay: &Overlay, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+/// What the index says about one search. Shapes only add cost, so its lower bounds still hold.
+struct Guide<'a> {
+    index: &'a Index,
+    goal: LandmarkDistances,
+}
+
+impl Guide<'_> {
+    #[inline]
+    fn rest(&self, corner: u32) -> u32 {
+        self.index.distances[corner as usize].lower_bound(&self.goal)
+    }
+}
+
+pub(crate) fn search(
+    grid: &Grid,
+    index: Option<&Index>,
+    overlay: &Overlay,
+    ends: Ends,
+    budget: &mut Budget,
+) -> Result<Chain, Stop> {
     let field = OverlaidField { lattice: &grid.lattice, overlay, rims: Rims::new(overlay, budget)?, goal: ends.goal };
+    let guide = match index {
+        Some(index) => Some(Guide { index, goal: index.join(grid, ends.goal, &mut Neighbours::default(), budget)? }),
+        None => None,
+    };
     SCRATCH.with_borrow_mut(|scratch| {
-        let chain = scratch.search(grid, &field, ends, budget);
+        let chain = scratch.search(grid, guide.as_ref(), &field, ends, budget);
         scratch.reset();
         chain
     })
 }
 
 impl Scratch {
-    fn search(&mut self, grid: &Grid, field: &OverlaidField, ends: Ends, budget: &mut Budget) -> Result<Chain, Stop> {
+    fn search(
+        &mut self,
+        grid: &Grid,
+        guide: Option<&Guide>,
+        field: &OverlaidField,
+        ends: Ends,
+        budget: &mut Budget,
+    ) -> Result<Chain, Stop> {
         let goal_in_plan = grid.atlas.in_plan(ends.goal);
         let has_costs = field.overlay.has_costs();
+        let corner_at = |cell| guide.filter(|_| grid.lattice.is_stop(cell)).map(|it| (it, it.index.corners.at(cell)));
         self.reach(ends.start, Node { cost: 0, parent: key(ends.start) }, 0);
         while let Some(Reverse((total, rest, here))) = self.queue.pop() {
             let cell = cell_of_key(here);
@@ -106,21 +148,37 @@ impl Scratch {
             } else {
                 Headings::ALL
             };
-            sweep(field, cell, headings, &mut self.neighbours, budget)?;
-            budget.tick(self.neighbours.len() as u32)?;
-            let goal = goal_in_plan + sheet.shift;
             let rate = field.overlay.cost_at(cell);
             // The two rates differ only for a single step, half of which lies in each cell.
             let step_to = |next, length: u32| {
                 let weighted = || (f64::from(length) * rate.midpoint(field.overlay.cost_at(next))) as u64;
                 Node { cost: node.cost + if has_costs { weighted() } else { length.into() }, parent: here }
             };
-            while let Some(next) = self.neighbours.pop() {
-                self.reach(next, step_to(next, octile(next - cell)), octile(goal - next));
+            // A cell that is no corner has no landmarks, but is no nearer the goal than this one allows.
+            let estimate = |next, in_plan: IVec2, length: u32| match corner_at(next) {
+                Some((guide, corner)) => guide.rest(corner),
+                None => octile(goal_in_plan - in_plan).max(rest.saturating_sub(length)),
+            };
+            if let Some((guide, corner)) = corner_at(cell)
+                && !field.changes(guide.index.graph.view(corner))
+            {
+                let edges = guide.index.graph.edges(corner);
+                budget.tick(edges.len() as u32 / 4)?;
+                for edge in edges.iter().filter(|edge| edge.joins.meets(headings) && edge.joins != Headings::ALL) {
+                    let next = Node { cost: node.cost + u64::from(edge.cost), parent: here };
+                    self.reach(guide.index.corners.cell(edge.target), next, guide.rest(edge.target));
+                }
+            } else {
+                sweep(field, cell, headings, &mut self.neighbours, budget)?;
+                budget.tick(self.neighbours.len() as u32)?;
+                while let Some(next) = self.neighbours.pop() {
+                    let length = octile(next - cell);
+                    self.reach(next, step_to(next, length), estimate(next, next - sheet.shift, length));
+                }
             }
             for next in grid.lattice.joined_to(cell).filter(|&next| field.is_free(next)) {
-                let rest = octile(goal_in_plan - grid.atlas.in_plan(next));
-                self.reach(next, step_to(next, grid.atlas.joint_cost(cell, next)), rest);
+                let length = grid.atlas.joint_cost(cell, next);
+                self.reach(next, step_to(next, length), estimate(next, grid.atlas.in_plan(next), length));
             }
         }
         Ok(Chain::Unreachable)

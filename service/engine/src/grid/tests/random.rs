@@ -61,7 +61,9 @@ impl World {
             .iter()
             .zip(reliefs)
             .map(|(cells, relief)| Layer { relief: Some(Box::new(relief)), ..Layer::flat(cells.clone()) });
-        let grid = Grid::new(Placement { origin, cell_size: 1.0 }, floors.collect(), &joints).unwrap();
+        let mut grid = Grid::new(Placement { origin, cell_size: 1.0 }, floors.collect(), &joints).unwrap();
+        // From no hierarchy at all, through one with a core, to a whole one.
+        grid.effort = [0, 100, 2000, u64::MAX][size.element_sum() as usize % 4];
         Self { size, origin, layers, joints, grid }
     }
 
@@ -172,6 +174,32 @@ fn paths_among_avoid_shapes_are_cheapest_and_clear() {
 #[test]
 fn paths_through_layers_are_shortest_and_clear() {
     check_worlds(80, 3, false);
+}
+
+#[test]
+fn paths_through_layers_and_avoid_shapes_are_cheapest_and_clear() {
+    check_worlds(60, 2, true);
+}
+
+#[test]
+fn long_paths_round_one_shape_are_cheapest() {
+    let mut complete = 0;
+    for seed in 0..40 {
+        let mut rng = seeded(seed);
+        let size = uvec2(400, 24);
+        let layers = vec![scatter(size, &mut rng)];
+        let grid = Grid::flat(layers[0].clone()).unwrap();
+        grid.build_index(usize::MAX, &mut Budget::unlimited()).unwrap();
+        let world = World { size, origin: DVec2::ZERO, layers, joints: Vec::new(), grid };
+        let [start, goal] = [5.5, 394.5].map(|x| dvec3(x, 0.0, rng.random_range(1.0..23.0)));
+        let plain = path(&world.grid, &query(&world.grid, start, goal, PathShape::Grid), &Filter::default());
+        let Some(&middle) = plain.points.get(plain.points.len() / 2) else { continue };
+        for cost in [None, Some(2.0)] {
+            let filter = avoiding([(ball(middle, rng.random_range(0.5..5.0)), cost)]);
+            complete += u32::from(check_query(&world, start, goal, &filter));
+        }
+    }
+    assert!(complete > 30, "only {complete} paths were found");
 }
 
 #[test]

@@ -15,6 +15,8 @@ use crate::mesh::view::{Spot, View};
 
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
+/// Over all passes. Each pulls the whole line, and on a long one those after the second gain under a thousandth.
+const MAX_STEPS_PULLED: usize = 768;
 
 /// How hard a corridor is worked on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,11 +82,12 @@ impl Corridor {
         let from = start.point.xz();
         let to = goal.point.xz();
         let tolerance = view.mesh.tolerance;
+        let last_pass = (MAX_STEPS_PULLED / self.steps.len().max(1)).clamp(2, MAX_PASSES);
         for pass in 1.. {
             budget.tick(self.steps.len() as u32 / 8)?;
             funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
             funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
-            if tightening == Tightening::FunnelOnly || pass == MAX_PASSES || !self.revise(view, budget)? {
+            if tightening == Tightening::FunnelOnly || pass == last_pass || !self.revise(view, budget)? {
                 break;
             }
         }

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::local::Local;
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::Mesh;
-use crate::mesh::cells::{self, CLOSED, Cells, Portal, Way};
+use crate::mesh::cells::{CLOSED, Cells, Portal, Way};
 
 /// Pairs of ports for each cell. Real meshes have one or two, and more would be quadratic in a tangle.
 const MAX_PAIRS_PER_CELL: usize = 16;
@@ -160,19 +160,32 @@ impl Overlay {
         if is_barred { CLOSED } else { self.pairs[self.pair(from, to)].length }
     }
 
-    /// Adds the portals of the way between two ports of a cluster.
+    /// The way through `cluster` from one of its nodes to another.
     #[inline]
-    pub(super) fn write_way(&self, cells: &Cells, from: u32, to: u32, portals: &mut Vec<Portal>) {
+    pub(super) fn leg(&self, from: u32, to: u32, cluster: u32) -> Leg {
+        let (from, to) = (self.port_in(from, cluster), self.port_in(to, cluster));
         let pair = self.pair(from, to);
-        let (first, start) = (portals.len(), self.port(from.max(to)).cell);
-        let mut cell = start;
-        for &step in &self.steps[self.pairs[pair].first_step as usize..self.pairs[pair + 1].first_step as usize] {
-            let portal = cells.portals(cell)[step as usize];
-            portals.push(portal);
-            cell = portal.to;
-        }
-        if from < to {
-            cells::reverse(start, &mut portals[first..]);
+        let steps = self.pairs[pair].first_step..self.pairs[pair + 1].first_step;
+        Leg { from, to, cell: self.port(from.max(to)).cell, steps, place: 0 }
+    }
+
+    /// Fills the room that `legs` have reserved. Each step of a leg waits on memory, so several legs take turns.
+    pub(super) fn write_legs(&self, cells: &Cells, legs: &mut [Leg], portals: &mut [Portal]) {
+        for legs in legs.chunks_mut(32) {
+            for _ in 0..legs.iter().map(|leg| leg.steps.len()).max().unwrap_or(0) {
+                for leg in legs.iter_mut() {
+                    let Some(step) = leg.steps.next() else { continue };
+                    let portal = cells.portal(leg.cell, self.steps[step as usize].into());
+                    if leg.from > leg.to {
+                        portals[leg.place] = portal;
+                        leg.place += 1;
+                    } else {
+                        leg.place -= 1;
+                        portals[leg.place] = portal.reversed(leg.cell);
+                    }
+                    leg.cell = portal.to;
+                }
+            }
         }
     }
 
@@ -185,11 +198,33 @@ impl Overlay {
     }
 }
 
+/// A way through a cluster that is being written out. It is stored from the later port, so it may be written backwards.
+#[derive(Debug)]
+pub(super) struct Leg {
+    pub(super) from: u32,
+    pub(super) to: u32,
+    /// The cell that the steps which are left start from.
+    cell: u32,
+    steps: Range<u32>,
+    /// Where its next portal goes.
+    place: usize,
+}
+
+impl Leg {
+    /// Makes room for its portals at the end of `portals`.
+    #[inline]
+    pub(super) fn reserve(&mut self, portals: &mut Vec<Portal>) {
+        let first = portals.len();
+        portals.resize(first + self.steps.len(), Portal::default());
+        self.place = if self.from > self.to { first } else { portals.len() };
+    }
+}
+
 impl Port {
     /// The portal that leads out of its cluster.
     #[inline]
     pub(super) fn exit(&self, cells: &Cells) -> Portal {
-        cells.portals(self.cell)[self.portal as usize]
+        cells.portal(self.cell, self.portal.into())
     }
 }
 

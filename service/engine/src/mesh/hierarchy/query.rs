@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use super::local::Local;
 use super::metric::{THROUGH_CLUSTER, Weights};
+use super::overlay::Leg;
 use super::potentials::Memory;
 use super::shortcuts::NO_NODE;
 use super::{Hierarchy, Metric, Potentials};
@@ -17,6 +18,11 @@ use crate::queued::Queued;
 
 /// The depth before a node that an end reaches directly.
 const FROM_END: u32 = u32::MAX;
+/// In place of a hop's cluster: it is a shortcut.
+const PACKED: u32 = u32::MAX;
+/// Most ways are shorter than this many times the straight line, plus the slack in world units.
+const DIRECT: f32 = 1.25;
+const DIRECT_SLACK: f32 = 30.0;
 const UNREACHED: u64 = (CLOSED.to_bits() as u64) << 32;
 /// After this many expansions A* checks that closed ground has not cut its goal off.
 const CHECK_REACH_AFTER: u64 = 1024;
@@ -41,6 +47,8 @@ pub(crate) struct Router {
     /// The nodes of the way. Each but the first has the cluster that is crossed to get there.
     hops: Vec<(u32, u32)>,
     packed: Vec<(u32, u32)>,
+    vias: Vec<u32>,
+    legs: Vec<Leg>,
     nodes: Nodes,
     queue: Queue,
     pub(crate) potentials: Memory,
@@ -96,39 +104,65 @@ impl Router {
         budget: &mut Budget,
     ) -> Result<(), Interrupted> {
         let rate = |spot: Spot| metric.costs[cells.area_type_index(spot.cell)];
+        let [from, to] = [start, goal].map(|end| end.point.as_vec3());
+        let to_beat = rate(start) * length_to_beat;
         let [forward, backward] = &mut self.ends;
-        forward.begin(hierarchy, cells.cluster(start.cell), rate(start));
-        backward.begin(hierarchy, cells.cluster(goal.cell), rate(goal));
-        let mut best = (rate(start) * length_to_beat, None);
-        while forward.next != NO_NODE && backward.next != NO_NODE {
-            let node = forward.next.min(backward.next);
-            let depth = usize::from(hierarchy.shortcuts.node(node).depth);
-            if forward.next == backward.next && forward.cost(depth) + backward.cost(depth) < best.0 {
-                best = (forward.cost(depth) + backward.cost(depth), Some(depth));
+        let mut top = None;
+        // Until the two ends meet nothing else prunes them, so the first try is on the guess that the way is direct.
+        for bound in [to_beat.min(rate(start) * (DIRECT * from.distance(to) + DIRECT_SLACK)), to_beat] {
+            forward.begin(hierarchy, cells.cluster(start.cell), rate(start));
+            backward.begin(hierarchy, cells.cluster(goal.cell), rate(goal));
+            let mut best = bound;
+            while forward.next != NO_NODE && backward.next != NO_NODE {
+                let node = forward.next.min(backward.next);
+                let depth = usize::from(hierarchy.shortcuts.node(node).depth);
+                if forward.next == backward.next && forward.cost(depth) + backward.cost(depth) < best {
+                    (best, top) = (forward.cost(depth) + backward.cost(depth), Some(depth));
+                }
+                if forward.next == node {
+                    budget.tick(forward.step(hierarchy, &metric.up, to, best))?;
+                }
+                if backward.next == node {
+                    budget.tick(backward.step(hierarchy, metric.down(), from, best))?;
+                }
             }
-            if forward.next == node {
-                budget.tick(forward.step(hierarchy, &metric.up, goal.point.as_vec3(), best.0))?;
-            }
-            if backward.next == node {
-                budget.tick(backward.step(hierarchy, metric.down(), start.point.as_vec3(), best.0))?;
+            if top.is_some() || bound == to_beat {
+                break;
             }
         }
-        let Some(top) = best.1 else { return Ok(()) };
+        let Some(top) = top else { return Ok(()) };
 
-        // The arcs of the way, the last first.
-        self.packed.clear();
-        self.packed.extend(backward.arcs_below(top).map(|(lower, upper)| (upper, lower)));
-        self.packed.reverse();
-        self.packed.extend(forward.arcs_below(top));
-        self.hops.push((self.packed.last().map_or(forward.line[top], |&(first, _)| first), 0));
-        while let Some((from, to)) = self.packed.pop() {
-            let weights = if from < to { &metric.up } else { metric.down() };
-            match weights.via[hierarchy.shortcuts.arc(from.min(to), from.max(to))] {
-                via if via & THROUGH_CLUSTER != 0 => self.hops.push((to, via & !THROUGH_CLUSTER)),
-                via => self.packed.extend([(via, to), (from, via)]),
+        self.hops.extend(forward.nodes_below(top).map(|node| (node, PACKED)));
+        self.hops.reverse();
+        self.hops.extend(backward.nodes_below(top).skip(1).map(|node| (node, PACKED)));
+        self.unpack(hierarchy, metric, budget)
+    }
+
+    /// Replaces the shortcuts in `hops`. It takes a level of them at a time, so that their reads of memory overlap.
+    fn unpack(&mut self, hierarchy: &Hierarchy, metric: &Metric, budget: &mut Budget) -> Result<(), Interrupted> {
+        loop {
+            budget.tick(1 + self.hops.len() as u32 / 8)?;
+            self.vias.clear();
+            self.vias.extend(self.hops.windows(2).filter(|pair| pair[1].1 == PACKED).map(|pair| {
+                let (from, to) = (pair[0].0, pair[1].0);
+                let weights = if from < to { &metric.up } else { metric.down() };
+                weights.via[hierarchy.shortcuts.arc(from.min(to), from.max(to))]
+            }));
+            if self.vias.is_empty() {
+                return Ok(());
+            }
+            std::mem::swap(&mut self.hops, &mut self.packed);
+            self.hops.clear();
+            self.hops.push(self.packed[0]);
+            let mut vias = self.vias.iter();
+            for &(node, cluster) in &self.packed[1..] {
+                match if cluster == PACKED { vias.next() } else { None } {
+                    None => self.hops.push((node, cluster)),
+                    Some(via) if via & THROUGH_CLUSTER != 0 => self.hops.push((node, via & !THROUGH_CLUSTER)),
+                    Some(&via) => self.hops.extend([(via, PACKED), (node, PACKED)]),
+                }
             }
         }
-        budget.tick(self.hops.len() as u32)
     }
 
     /// As [`Router::ascend`], at costs that have no metric.
@@ -208,19 +242,18 @@ impl Router {
         let mut port = overlay.port_in(self.hops[0].0, cells.cluster(start.cell));
         let visit = forward.local.exit(overlay.port(port).first_gate).1;
         forward.local.write_way(cells, visit, portals);
-        // A way can touch a node and stay in the same cluster.
-        let enter = |port: u32, cluster: u32, portals: &mut Vec<Portal>| {
-            let inside = overlay.port_in(overlay.port(port).node, cluster);
-            portals.extend((inside != port).then(|| overlay.port(port).exit(cells)));
-            inside
-        };
-        for &(node, cluster) in &self.hops[1..] {
-            let from = enter(port, cluster, portals);
-            port = overlay.port_in(node, cluster);
-            overlay.write_way(cells, from, port, portals);
+        self.legs.clear();
+        self.legs.extend(self.hops.windows(2).map(|pair| overlay.leg(pair[0].0, pair[1].0, pair[1].1)));
+        for leg in &mut self.legs {
+            // A way can touch a node and stay in the same cluster.
+            portals.extend((leg.from != port).then(|| overlay.port(port).exit(cells)));
+            leg.reserve(portals);
+            port = leg.to;
         }
-        let port = enter(port, cells.cluster(goal.cell), portals);
-        let (first, visit) = (portals.len(), backward.local.exit(overlay.port(port).first_gate).1);
+        overlay.write_legs(cells, &mut self.legs, portals);
+        let last = overlay.port_in(overlay.port(port).node, cells.cluster(goal.cell));
+        portals.extend((last != port).then(|| overlay.port(port).exit(cells)));
+        let (first, visit) = (portals.len(), backward.local.exit(overlay.port(last).first_gate).1);
         backward.local.write_way(cells, visit, portals);
         cells::reverse(goal.cell, &mut portals[first..]);
     }
@@ -267,13 +300,10 @@ impl Ascent {
         1 + arcs.len() as u32 / 128
     }
 
-    /// The arcs of the way up to the ancestor at depth `top`, from there down, each as its lower and upper node.
-    fn arcs_below(&self, top: usize) -> impl Iterator<Item = (u32, u32)> {
-        let before = |&depth: &usize| {
-            Some(self.labels[depth] as u32).filter(|&depth| depth != FROM_END).map(|depth| depth as usize)
-        };
-        std::iter::successors(Some(top), before)
-            .filter_map(move |upper| Some((self.line[before(&upper)?], self.line[upper])))
+    /// The nodes of the way up to the ancestor at depth `top`, from there down.
+    fn nodes_below(&self, top: usize) -> impl Iterator<Item = u32> {
+        let before = |&depth: &u32| Some(self.labels[depth as usize] as u32).filter(|&depth| depth != FROM_END);
+        std::iter::successors(Some(top as u32), before).map(|depth| self.line[depth as usize])
     }
 }
 
