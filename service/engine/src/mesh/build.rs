@@ -15,7 +15,7 @@ use crate::mesh::build::borders::Borders;
 use crate::mesh::build::check::MeshError;
 use crate::mesh::build::join::{Join, add_portals};
 use crate::mesh::bvh::Bvh;
-use crate::mesh::cells::{Cell, Cells, MAX_AREA_TYPES, Way};
+use crate::mesh::cells::{Cell, Cells, MAX_AREA_TYPES, Surroundings, Way};
 use crate::mesh::clusters::Clusters;
 use crate::mesh::components::Components;
 use crate::mesh::{Agent, AreaType, Connection, Mesh, Neighbour, Polygon, Thresholds, Tile, plane};
@@ -66,7 +66,7 @@ impl MeshBuilder {
         self.admit(tile)?;
         let first_vertex = self.cells.vertices.len() as u32;
         self.cells.vertices.extend(&tile.vertices);
-        self.cells.on_wall.resize(self.cells.vertices.len(), false);
+        self.cells.surroundings.resize(self.cells.vertices.len(), Surroundings::Ground);
         self.connections.extend(&tile.connections);
         let add = |polygon: &Polygon| {
             let corners = polygon.corners.iter().map(|corner| first_vertex + corner.vertex);
@@ -80,10 +80,13 @@ impl MeshBuilder {
         };
         let cells: Vec<Option<u32>> = tile.polygons.iter().map(add).collect();
 
+        // For each vertex, its polygons less the joins between them. Where they close round it, that is 0.
+        let mut gaps = vec![0_i32; tile.vertices.len()];
         for (index, (polygon, &cell)) in tile.polygons.iter().zip(&cells).enumerate() {
             let Some(from) = cell else { continue };
             for (neighbour, start, end) in edges(polygon) {
                 let (left, right) = (first_vertex + start, first_vertex + end);
+                gaps[start as usize] += 1;
                 match neighbour {
                     // An edge is open only if both polygons say so. The first of the two makes the join.
                     Neighbour::Polygon(other) if other as usize > index => {
@@ -91,15 +94,24 @@ impl MeshBuilder {
                         let agreed = edges(&tile.polygons[other as usize]).any(|edge| edge == back);
                         if let (true, Some(to)) = (agreed, cells[other as usize]) {
                             self.joins.push(Join { from, to, left, right, way: Way::Edge });
+                            gaps[start as usize] -= 1;
+                            gaps[end as usize] -= 1;
                         }
                     }
                     Neighbour::Border(side) => {
                         self.borders.add(tile, side, from, [left, right].map(|v| (v, self.cells.vertex(v))))?;
                     }
-                    Neighbour::Wall => [left, right].into_iter().for_each(|v| self.cells.on_wall[v as usize] = true),
+                    Neighbour::Wall => {
+                        self.cells.surroundings[left as usize] = Surroundings::Wall;
+                        self.cells.surroundings[right as usize] = Surroundings::Wall;
+                    }
                     Neighbour::Polygon(_) => {}
                 }
             }
+        }
+        let surroundings = self.cells.surroundings[first_vertex as usize..].iter_mut();
+        for (known, _) in surroundings.zip(gaps).filter(|&(_, gap)| gap != 0) {
+            *known = Surroundings::Unknown.max(*known);
         }
         Ok(())
     }

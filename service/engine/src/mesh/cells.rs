@@ -110,8 +110,8 @@ pub(crate) struct Cells {
     pub(crate) polygon_count: u32,
     /// Exactly as they were given. All arithmetic on them is in doubles.
     pub(crate) vertices: Vec<Vec3>,
-    /// For each vertex, whether it is known to be the end of a wall.
-    pub(crate) on_wall: Vec<bool>,
+    /// For each vertex of a tile.
+    pub(crate) surroundings: Vec<Surroundings>,
     pub(crate) corners: Vec<u32>,
     pub(crate) triangles: Vec<[u32; 3]>,
     pub(crate) portals: Vec<Portal>,
@@ -120,6 +120,16 @@ pub(crate) struct Cells {
     pub(crate) area_types: Vec<AreaType>,
     /// How many of the area types polygons use. The rest are those of connections alone.
     pub(crate) ground_area_types: usize,
+}
+
+/// What lies round a vertex. Of two that apply, the later holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Surroundings {
+    /// Polygons on all sides.
+    Ground,
+    /// As on the border of a tile.
+    Unknown,
+    Wall,
 }
 
 impl Cells {
@@ -142,8 +152,9 @@ impl Cells {
         self.vertices[vertex as usize].as_dvec3()
     }
 
-    pub(crate) fn is_on_wall(&self, vertex: u32) -> bool {
-        self.on_wall.get(vertex as usize) == Some(&true)
+    #[inline]
+    pub(crate) fn surroundings(&self, vertex: u32) -> Surroundings {
+        self.surroundings.get(vertex as usize).copied().unwrap_or(Surroundings::Unknown)
     }
 
     /// A polygon's corners, or a connection's start and end.
@@ -239,7 +250,7 @@ impl Cells {
     pub(crate) fn shrink_to_fit(&mut self) {
         self.list.shrink_to_fit();
         self.vertices.shrink_to_fit();
-        self.on_wall.shrink_to_fit();
+        self.surroundings.shrink_to_fit();
         self.corners.shrink_to_fit();
         self.triangles.shrink_to_fit();
         self.gates.shrink_to_fit();
@@ -248,7 +259,7 @@ impl Cells {
     pub(crate) fn memory_bytes(&self) -> usize {
         size_of_val(&*self.list)
             + size_of_val(&*self.vertices)
-            + size_of_val(&*self.on_wall)
+            + size_of_val(&*self.surroundings)
             + size_of_val(&*self.corners)
             + size_of_val(&*self.triangles)
             + size_of_val(&*self.portals)

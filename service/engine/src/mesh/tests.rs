@@ -1,5 +1,6 @@
 mod drawing;
 mod filters;
+mod hierarchy;
 mod links;
 mod oracle;
 mod paths;

@@ -47,7 +47,10 @@ impl Way {
     #[inline]
     pub(crate) fn open(self, shortcuts: &[Shortcut]) -> Option<Shortcut> {
         let Shortcut { via, halves: [first, second] } = shortcuts[(self.0 as usize / 2).checked_sub(1)?];
-        Some(Shortcut { via, halves: if self.0 & 1 == 0 { [first, second] } else { [second.reversed(), first.reversed()] } })
+        Some(Shortcut {
+            via,
+            halves: if self.0 & 1 == 0 { [first, second] } else { [second.reversed(), first.reversed()] },
+        })
     }
 }
 

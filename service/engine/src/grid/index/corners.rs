@@ -9,15 +9,15 @@ use crate::grid::heap_bytes;
 
 /// Their landmarks take 256 MiB.
 const MAX_CORNERS: usize = 1 << 21;
-/// Cells of a row that share an entry in the lookup table.
+/// Cells of a row that share an entry in the lookup table. They are one word of a bitmap.
 const BUCKET: i32 = 64;
 
 /// Corners that are near each other get near numbers, so that a search touches few pages of memory.
 pub(crate) struct Corners {
     /// The key of each.
     keys: Vec<u32>,
-    /// The column and the number of each, in the order of their keys.
-    by_row: Vec<(i32, u32)>,
+    /// The number of each, in the order of their keys.
+    by_row: Vec<u32>,
     /// For each [`BUCKET`] cells of each row, where their corners begin in `by_row`.
     buckets: Vec<u32>,
     buckets_across: usize,
@@ -42,9 +42,9 @@ impl Corners {
         buckets.shrink_to_fit();
         let mut order: Vec<_> = (0..).zip(&keys).map(|(place, &key)| (z_order(key), place)).collect();
         order.sort_unstable();
-        let mut by_row = vec![(0, 0); keys.len()];
+        let mut by_row = vec![0; keys.len()];
         for (number, &(_, place)) in (0..).zip(&order) {
-            by_row[place] = (cell_of_key(keys[place]).x, number);
+            by_row[place] = number;
         }
         Ok(Some(Self { keys: order.iter().map(|&(_, place)| keys[place]).collect(), by_row, buckets, buckets_across }))
     }
@@ -60,9 +60,8 @@ impl Corners {
 
     /// The number of the corner at `cell`, which must be one.
     #[inline]
-    pub(crate) fn at(&self, cell: IVec2) -> u32 {
-        let candidates = &self.by_row[self.buckets[bucket(cell, self.buckets_across)] as usize..];
-        candidates[candidates.iter().take_while(|&&(column, _)| column != cell.x).count()].1
+    pub(crate) fn at(&self, lattice: &Lattice, cell: IVec2) -> u32 {
+        self.by_row[(self.buckets[bucket(cell, self.buckets_across)] + lattice.corners_before_in_word(cell)) as usize]
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {

@@ -47,8 +47,14 @@ impl LandmarkDistances {
         distances
     }
 
-    /// No path between the two places costs less, by the triangle inequality.
+    /// Reads both of its cache lines.
     #[inline]
+    pub(crate) fn touch(&self) -> i32 {
+        self.0[0] | self.0[LANES - 1]
+    }
+
+    /// No path between the two places costs less, by the triangle inequality.
+    #[inline(always)]
     pub(crate) fn lower_bound(&self, other: &Self) -> u32 {
         let gaps = as_floats(|lane| (self.0[lane] - other.0[lane]).abs());
         gaps.into_iter().fold(Vec4::ZERO, Vec4::max).max_element().to_bits()

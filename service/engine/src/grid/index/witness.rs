@@ -23,7 +23,13 @@ pub(super) struct Witnesses<'a> {
 
 impl<'a> Witnesses<'a> {
     pub(super) fn new(distances: &'a [LandmarkDistances]) -> Self {
-        Self { distances, costs: vec![u32::MAX; distances.len()], reached: Vec::new(), queue: BinaryHeap::new(), work: 0 }
+        Self {
+            distances,
+            costs: vec![u32::MAX; distances.len()],
+            reached: Vec::new(),
+            queue: BinaryHeap::new(),
+            work: 0,
+        }
     }
 
     /// How many arcs all searches have looked at.

@@ -50,12 +50,11 @@ impl Field for Lattice {
 
     #[inline]
     fn plain_diagonals(&self, from: IVec2, step: IVec2) -> i32 {
-        let free = &self.free[0];
         let stops = &self.stops[0];
-        let (along_x, along_z) = (free.bit(step * IVec2::X), free.bit(step * IVec2::Y));
-        let mut bit = free.bit(from);
+        let (along_x, along_z) = (stops.bit(step * IVec2::X), stops.bit(step * IVec2::Y));
+        let mut bit = stops.bit(from);
         let mut steps = 0;
-        while free.test(bit + along_x) && free.test(bit + along_z) && !stops.test(bit + along_x + along_z) {
+        while !(stops.test(bit + along_x) | stops.test(bit + along_z) | stops.test(bit + along_x + along_z)) {
             (bit, steps) = (bit + along_x + along_z, steps + 1);
         }
         steps
@@ -78,6 +77,7 @@ pub(crate) fn sweep(
     found: &mut Vec<IVec2>,
     budget: &mut Budget,
 ) -> Result<CellBox, Interrupted> {
+    let first = found.len();
     let mut sweep = Sweep { field, origin, found, view: CellBox::between(origin, origin) };
     let east = if headings.has(0) { sweep.straight::<0>(1) } else { 0 };
     let north = if headings.has(2) { sweep.straight::<1>(1) } else { 0 };
@@ -92,7 +92,15 @@ pub(crate) fn sweep(
             budget.tick(1 + (lines * (1 + (along_x + along_z) / 512) / 16) as u32)?;
         }
     }
-    Ok(sweep.view)
+    let view = sweep.view;
+    // The blocked stops are dropped together and without a branch, so that the reads overlap.
+    let mut kept = first;
+    for next in first..found.len() {
+        found[kept] = found[next];
+        kept += usize::from(field.is_free(found[next]));
+    }
+    found.truncate(kept);
+    Ok(view)
 }
 
 struct Sweep<'a, F> {
@@ -103,19 +111,12 @@ struct Sweep<'a, F> {
 }
 
 impl<F: Field> Sweep<'_, F> {
-    #[inline]
-    fn stop_at(&mut self, cell: IVec2) {
-        if self.field.is_free(cell) {
-            self.found.push(cell);
-        }
-    }
-
     /// Returns how many plain cells come before the stop.
     fn straight<const AXIS: usize>(&mut self, sign: i32) -> i32 {
         let steps = self.field.steps_to_stop::<AXIS>(self.origin, sign > 0, i32::MAX);
         let stop = self.origin + IVec2::AXES[AXIS] * sign * steps;
         self.view.include(stop);
-        self.stop_at(stop);
+        self.found.push(stop);
         steps - 1
     }
 
@@ -125,10 +126,11 @@ impl<F: Field> Sweep<'_, F> {
         let mut cell = self.origin + step * field.plain_diagonals(self.origin, step);
         while field.is_free(cell + step * IVec2::X) & field.is_free(cell + step * IVec2::Y) {
             if field.is_stop(cell + step) {
-                self.stop_at(cell + step);
+                self.found.push(cell + step);
                 break;
             }
             cell += step;
+            cell += step * field.plain_diagonals(cell, step);
         }
         self.view.include(cell + step);
         (cell.x - self.origin.x).abs()
@@ -147,7 +149,7 @@ impl<F: Field> Sweep<'_, F> {
             let cell = self.origin + step * done;
             let steps = self.field.steps_to_stop::<AXIS>(cell, step[AXIS] > 0, limit);
             if steps <= limit {
-                self.stop_at(cell + IVec2::AXES[AXIS] * step * steps);
+                self.found.push(cell + IVec2::AXES[AXIS] * step * steps);
                 limit = steps - 1;
             }
         }

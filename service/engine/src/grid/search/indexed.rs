@@ -5,6 +5,7 @@
 //! needed to go on from it.
 
 use std::cell::RefCell;
+use std::hint::black_box;
 
 use glam::IVec2;
 
@@ -38,6 +39,8 @@ struct Scratch {
     costs: Vec<[u32; 2]>,
     sides: [Side; 2],
     neighbours: Neighbours,
+    /// Costs and visits, on their way to a queue.
+    estimates: Vec<(u32, u32)>,
 }
 
 /// The corners that a cell reaches directly, as cells and by number.
@@ -96,7 +99,8 @@ impl Index {
         }
         // Short loops, so that the processor waits for many reads at once.
         corners.clear();
-        corners.extend(cells.iter().map(|&next| self.corners.at(next)));
+        corners.extend(cells.iter().map(|&next| self.corners.at(&grid.lattice, next)));
+        black_box(corners.iter().fold(0, |all, &at| all | self.distances[at as usize].touch()));
         let ways = cells.iter().zip(&*corners).map(|(next, &at)| (&self.distances[at as usize], octile(next - cell)));
         Ok(LandmarkDistances::through(grid.atlas.in_plan(cell), ways))
     }
@@ -123,8 +127,10 @@ impl Scratch {
         let distances = index.join(grid, end, &mut self.neighbours, budget)?;
         let links = &mut self.sides[side].links;
         links.clear();
-        links.extend(self.neighbours.cells.iter().zip(&self.neighbours.corners).map(|(&cell, &target)| {
-            Hop { target, cost: octile(cell - end), onward: index.hierarchy.fan(target, Headings::of(cell - end)) }
+        links.extend(self.neighbours.cells.iter().zip(&self.neighbours.corners).map(|(&cell, &target)| Hop {
+            target,
+            cost: octile(cell - end),
+            onward: index.hierarchy.fan(target, Headings::of(cell - end)),
         }));
         Ok(distances)
     }
@@ -176,11 +182,14 @@ impl Search<'_> {
     }
 
     /// Takes `hops`, which are numbered from `first`, from the visit `previous`, which cost `so_far`.
-    #[inline(always)]
+    ///
+    /// Memory is read in loops that have no branch, so that the processor waits for many reads at once.
     fn follow(&mut self, side: usize, hops: &[Hop], first: u32, so_far: u32, previous: u32) {
-        let Side { visits, queue, .. } = &mut self.scratch.sides[side];
+        let Scratch { costs, sides, estimates, .. } = &mut *self.scratch;
+        let Side { visits, queue, .. } = &mut sides[side];
+        black_box(hops.iter().fold(0, |all, hop| all | costs[hop.target as usize][0]));
         for (hop, &Hop { target, cost, onward }) in (first..).zip(hops) {
-            let known = &mut self.scratch.costs[target as usize];
+            let known = &mut costs[target as usize];
             let cost = so_far + cost;
             if cost >= known[side].min(self.best) {
                 continue;
@@ -190,12 +199,17 @@ impl Search<'_> {
                 (self.best, self.summit) = (cost + known[1 - side], target);
             }
             if !onward.is_empty() && (side == START || !self.index.hierarchy.is_in_core(onward)) {
-                let total = cost + self.index.distances[target as usize].lower_bound(&self.ends[1 - side]);
-                if total < self.best {
-                    queue.push(total, visits.len() as u32);
-                }
+                estimates.push((cost, visits.len() as u32));
             }
             visits.push(Visit { corner: target, cost, previous, hop, onward });
+        }
+        let distances = |visit: u32| &self.index.distances[visits[visit as usize].corner as usize];
+        black_box(estimates.iter().fold(0, |all, &(_, visit)| all | distances(visit).touch()));
+        for (cost, visit) in estimates.drain(..) {
+            let total = cost + distances(visit).lower_bound(&self.ends[1 - side]);
+            if total < self.best {
+                queue.push(total, visit);
+            }
         }
     }
 

@@ -82,7 +82,12 @@ impl World {
         avoiding((0..rng.random_range(1..6)).map(|_| {
             let corner = self.point(rng) + DVec3::Y * 500.0;
             let size = dvec3(rng.random_range(0.1..9.0), 1.0, f64::from(rng.random_range(1..9)));
-            let shape = if rng.random() { ball(corner, size.x) } else { block(corner, corner + size) };
+            // The oracle lays a shape on every layer, so where there are several it is a box that reaches them all.
+            let shape = match self.layers.len() {
+                1 if rng.random() => ball(corner, size.x),
+                1 => block(corner, corner + size),
+                _ => block(corner.with_y(-5.0), corner + size),
+            };
             (shape, [None, None, Some(1.3), Some(6.0)][rng.random_range(0..4)])
         }))
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::answer::funnel::{self, Bend, Step};
 use crate::mesh::answer::walker::Walker;
-use crate::mesh::cells::Portal;
+use crate::mesh::cells::{Portal, Surroundings};
 use crate::mesh::plane::Course;
 use crate::mesh::view::{Spot, View};
 
@@ -104,7 +104,7 @@ impl Corridor {
             let key = [before.vertex, bend.vertex, after.vertex];
             // Far from the ends of a line, the search's choice of a side for an obstacle is nearly always the best.
             let is_near_end = index == 1 || index + 2 == self.bends.len();
-            let is_worth_trying = is_near_end || !view.mesh.cells.is_on_wall(bend.vertex);
+            let is_worth_trying = is_near_end || view.mesh.cells.surroundings(bend.vertex) != Surroundings::Wall;
             if !is_worth_trying || before.after < done || !self.tried.insert(key) {
                 continue;
             }

@@ -1,14 +1,14 @@
 //! Polyanya (Cui, Harabor and Grastien): the corridor of the true shortest path in plan view, over ground of one cost.
 //!
-//! A node is a stretch of a portal, with the last corner from which all of it is seen. Here any vertex may be a corner,
-//! since closed cells make corners that the mesh does not know of. Only the corridor is kept, and the funnel finds the
-//! points again, so that rounding on real meshes can cost a little length but never leave the ground.
+//! A node is a stretch of a portal, with the last corner from which all of it is seen. Where a filter closes cells, any
+//! vertex may be a corner. Only the corridor is kept, and the funnel finds the points again, so that rounding on real
+//! meshes can cost a little length but never leave the ground.
 
 use glam::{DVec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, Stop};
-use crate::mesh::cells::{Portal, Way};
+use crate::mesh::cells::{Portal, Surroundings, Way};
 use crate::mesh::plane;
 use crate::mesh::search::nodes::Queue;
 use crate::mesh::view::{Spot, View};
@@ -146,8 +146,8 @@ impl Expander<'_> {
                 let ray = window[side].point - from;
                 let hidden;
                 (hidden, seen) = split(stretch, stretch.map(|end| sign * ray.perp_dot(end.point - from)));
-                // Behind an end that is no vertex, the rest of the portal has a node of its own.
-                let Some(hidden) = hidden.filter(|_| window[side].vertex != NO_VERTEX) else { continue };
+                // What lies behind an end that is no corner has a node of its own.
+                let Some(hidden) = hidden.filter(|_| self.may_be_corner(window[side].vertex)) else { continue };
                 let turn = turns[side].get_or_insert_with(|| {
                     Some(node.root.on_to(window[side])).filter(|&root| self.exact.improves(root, NO_VERTEX))
                 });
@@ -159,6 +159,15 @@ impl Expander<'_> {
                 self.offer(node.root, seen, portal);
             }
         }
+    }
+
+    #[inline]
+    fn may_be_corner(&self, vertex: u32) -> bool {
+        let view = self.view;
+        vertex != NO_VERTEX
+            && (view.is_restricted()
+                || view.is_carved()
+                || view.mesh.cells.surroundings(vertex) != Surroundings::Ground)
     }
 
     /// Queues the way from `root` through a stretch of `portal`.

@@ -4,7 +4,7 @@
 
 use glam::{DVec3, IVec2, Vec2, Vec3, ivec2};
 
-use crate::mesh::{Agent, AreaType, Connection, Corner, Mesh, Neighbour, Polygon, Side, Tile};
+use crate::mesh::{Agent, AreaType, Connection, Corner, Mesh, MeshBuilder, Neighbour, Polygon, Side, Thresholds, Tile};
 use crate::space::Surface;
 
 pub(super) const AGENT: Agent = Agent { height: 0.5, radius: 0.1, climb: 0.2 };
@@ -36,6 +36,12 @@ impl Drawing {
         self.placed(move |at| Vec3::new(at.x, height(at), at.y))
     }
 
+    /// With holes in place of one letter.
+    pub(super) fn without(mut self, letter: u8) -> Self {
+        self.rows.iter_mut().flatten().filter(|square| **square == letter).for_each(|square| *square = b'#');
+        self
+    }
+
     pub(super) fn tiled(self, tile_size: i32) -> Self {
         Self { tile_size, ..self }
     }
@@ -51,6 +57,10 @@ impl Drawing {
         self
     }
 
+    pub(super) fn unlinked(self) -> Self {
+        Self { connections: Vec::new(), ..self }
+    }
+
     pub(super) fn surface(&self, square: IVec2) -> Option<Surface> {
         match self.rows.get(square.y as usize)?.get(square.x as usize)? {
             b'.' => Some(Surface::Ground),
@@ -63,6 +73,12 @@ impl Drawing {
 
     pub(super) fn mesh(&self) -> Mesh {
         Mesh::new(AGENT, &self.tiles()).unwrap()
+    }
+
+    pub(super) fn mesh_with(&self, thresholds: Thresholds) -> Mesh {
+        let mut builder = MeshBuilder::new(AGENT).unwrap().with_thresholds(thresholds);
+        self.tiles().iter().for_each(|tile| builder.add(tile).unwrap());
+        builder.finish()
     }
 
     pub(super) fn tiles(&self) -> Vec<Tile> {

@@ -67,6 +67,13 @@ fn a_path_between_two_floors_that_meet_one_edge_goes_to_that_edge() {
 }
 
 #[test]
+fn a_path_to_the_floor_straight_above_does_not_go_through_it() {
+    let mesh = Mesh::new(AGENT, &wide_meets_narrow(&[-0.35, 0.35])).unwrap();
+    let found = path(&mesh, dvec3(7.0, -0.35, 1.5), dvec3(7.0, 0.35, 1.5));
+    assert!(found.points.iter().any(|point| point.x == 4.0) && found.length > 6.0, "{found:?}");
+}
+
+#[test]
 fn a_connection_is_marked_and_a_one_way_one_is_not_taken_backwards() {
     for two_way in [false, true] {
         let mesh = indexed(Drawing::new("...##...").linked([square(2, 0), square(5, 0)], two_way, JUMP).mesh());

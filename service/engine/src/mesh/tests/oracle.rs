@@ -93,12 +93,33 @@ impl World {
 }
 
 #[test]
-fn routes_exist_when_they_should_and_are_nearly_the_shortest() {
+fn short_routes_are_the_shortest() {
+    for seed in 0..60 {
+        let rng = &mut seeded(seed);
+        let mut world = World::random(seed, rng);
+        // With nothing closed, the search may leave out more corners.
+        let filter = if seed < 30 { excluding(Surface::Water) } else { Filter::default() };
+        if seed >= 30 {
+            world.drawing = world.drawing.without(b'~');
+        }
+        let mesh = world.drawing.mesh();
+        for _ in 0..10 {
+            let ends = [world.dry_point(rng), world.dry_point(rng)];
+            let length = world.route(&mesh, ends, &filter, false).map_or(-1.0, |route| route.length());
+            let shortest = world.shortest(ends[0], ends[1]).unwrap_or(-1.0);
+            assert_near(length, shortest, 0.02 + 0.005 * shortest.abs());
+        }
+    }
+}
+
+#[test]
+fn long_routes_exist_when_they_should_and_are_nearly_the_shortest() {
     let (mut ours, mut best, filter) = (0.0, 0.0, excluding(Surface::Water));
+    let never_exact = Thresholds { exact_length: 0.0, ..Thresholds::default() };
     for seed in 0..30 {
         let rng = &mut seeded(seed);
         let world = World::random(seed, rng);
-        let (plain, indexed) = (world.drawing.mesh(), indexed(world.drawing.mesh()));
+        let (plain, indexed) = (world.drawing.mesh_with(never_exact), indexed(world.drawing.mesh_with(never_exact)));
         for _ in 0..10 {
             let ends = [world.dry_point(rng), world.dry_point(rng)];
             let shortest = world.shortest(ends[0], ends[1]);
