@@ -133,6 +133,13 @@ impl Mesh {
         self.cells.component(location.node as u32) as usize
     }
 
+    /// Starts reading the cluster that holds `cell`.
+    fn prefetch_cluster(&self, cell: u32) {
+        let cluster = self.cells.cluster(cell);
+        let mut runs = self.bvh.order().chunks(self.thresholds.cluster_polygons);
+        self.cells.prefetch_cluster(runs.nth(self.clusters.get(cluster).run as usize).unwrap_or_default(), cluster);
+    }
+
     fn hierarchy(&self) -> Option<&Hierarchy> {
         match self.index.get()? {
             Index::Hierarchy(hierarchy) => Some(hierarchy),

@@ -1,6 +1,7 @@
 //! Finds polygons by place: a packed bounding volume hierarchy, with eight boxes to a node.
 
 use glam::{DVec3, Vec3, Vec4};
+use prefetch_index::prefetch_index;
 
 use crate::geometry::Bounds;
 
@@ -10,6 +11,7 @@ const PARALLEL_FROM: usize = 1 << 15;
 
 /// Eight boxes, by axis, so that they are tested together. Unused ones are empty.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 struct Node {
     min: [[f32; WIDTH]; 3],
     max: [[f32; WIDTH]; 3],
@@ -79,7 +81,14 @@ impl Bvh {
         window: &[Vec3; 2],
         visit: &mut impl FnMut(u32) -> Result<(), E>,
     ) -> Result<(), E> {
-        for slot in self.levels[level][node].touching(window) {
+        if level == 0 {
+            prefetch_index(&self.polygons, node * WIDTH);
+        }
+        let slots = self.levels[level][node].touching(window);
+        if level > 0 {
+            slots.clone().skip(1).for_each(|slot| self.levels[level - 1][node * WIDTH + slot].prefetch());
+        }
+        for slot in slots {
             match level {
                 0 => visit(self.polygons[node * WIDTH + slot])?,
                 _ => self.overlapping_in(level - 1, node * WIDTH + slot, window, visit)?,
@@ -143,7 +152,14 @@ impl Node {
     }
 
     #[inline]
-    fn touching(&self, [min, max]: &[Vec3; 2]) -> impl Iterator<Item = usize> + use<> {
+    fn prefetch(&self) {
+        prefetch_index(&self.min[..], 0);
+        prefetch_index(&self.min[..], 2);
+        prefetch_index(&self.max[..], 1);
+    }
+
+    #[inline]
+    fn touching(&self, [min, max]: &[Vec3; 2]) -> impl Iterator<Item = usize> + Clone + use<> {
         let half = |from: usize| {
             let axis = |axis: usize| {
                 Vec4::from_slice(&self.min[axis][from..]).cmple(Vec4::splat(max[axis]))

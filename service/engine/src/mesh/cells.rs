@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use prefetch_index::prefetch_index;
 
 use crate::geometry::lift;
 use crate::mesh::{AreaType, plane};
@@ -174,6 +175,40 @@ impl Cells {
     #[inline]
     pub(crate) fn portals(&self, cell: u32) -> &[Portal] {
         &self.portals[self.span(cell, |cell| cell.first_portal)]
+    }
+
+    /// Starts reading a cell, which will soon be needed. On a continent, searches spend most of their time waiting for memory.
+    #[inline]
+    pub(crate) fn prefetch(&self, cell: u32) {
+        prefetch_index(&self.list, cell as usize);
+        prefetch_index(&self.list, cell as usize + 1);
+    }
+
+    /// Likewise for what a cell points to.
+    #[inline]
+    pub(crate) fn prefetch_parts(&self, cell: u32) {
+        let cell = &self.list[cell as usize];
+        prefetch_index(&self.corners, cell.first_corner as usize);
+        prefetch_index(&self.triangles, cell.first_triangle as usize);
+        prefetch_index(&self.portals, cell.first_portal as usize);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_ends(&self, portal: &Portal) {
+        prefetch_index(&self.vertices, portal.left as usize);
+        prefetch_index(&self.vertices, portal.right as usize);
+    }
+
+    /// Likewise for the portals of those of `polygons` that are in `cluster`, in waves whose reads overlap.
+    pub(crate) fn prefetch_cluster(&self, polygons: &[u32], cluster: u32) {
+        polygons.iter().for_each(|&polygon| self.prefetch(polygon));
+        for &polygon in polygons {
+            let portals = self.span(polygon, |cell| cell.first_portal);
+            prefetch_index(&self.portals, portals.start);
+            prefetch_index(&self.portals, portals.end);
+        }
+        let members = polygons.iter().filter(|&&polygon| self.cluster(polygon) == cluster);
+        members.flat_map(|&polygon| self.portals(polygon)).for_each(|portal| self.prefetch_ends(portal));
     }
 
     /// One of the portals of `cell`.

@@ -21,6 +21,8 @@ pub(crate) struct Cluster {
     /// One of its cells, which has the cost of them all.
     pub(crate) cell: u32,
     pub(crate) center: Vec3,
+    /// The run of nearby polygons that it is part of.
+    pub(crate) run: u32,
     first_link: u32,
 }
 
@@ -48,7 +50,7 @@ impl Clusters {
         for (cell, &first) in (0..).zip(&firsts) {
             if first == cell {
                 cells.list[cell as usize].cluster = list.len() as u32;
-                list.push(Cluster { cell, ..Cluster::default() });
+                list.push(Cluster { cell, run: kinds[cell as usize].0, ..Cluster::default() });
                 sizes.push(0.0);
             }
             let cluster = cells.cluster(first);

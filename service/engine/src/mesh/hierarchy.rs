@@ -4,6 +4,7 @@
 //! stored with its taut length, which no filter changes. That makes the graph a fifth of the size, and its distances
 //! close to true lengths. `order` ranks the nodes, `shortcuts` contracts them, and a `metric` is that at one set of costs.
 
+mod ascent;
 mod demand;
 mod local;
 mod metric;

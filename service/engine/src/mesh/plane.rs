@@ -79,7 +79,7 @@ pub(crate) fn nearest_in(corners: impl DoubleEndedIterator<Item = DVec2> + Clone
 }
 
 /// Whether `point` is surely over `distance` from a convex polygon. Far quicker than [`nearest_in`].
-#[inline]
+#[inline(always)]
 pub(crate) fn is_far(corners: impl DoubleEndedIterator<Item = DVec2> + Clone, point: DVec2, distance: f64) -> bool {
     let (mut left, mut right) = (false, false);
     for (a, b) in edges(corners) {

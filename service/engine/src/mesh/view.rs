@@ -74,7 +74,7 @@ impl<'a> View<'a> {
         self.costs[..self.mesh.cells.area_types.len()].iter().copied().fold(CLOSED, f32::min)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cost(&self, cell: u32) -> f32 {
         match &self.carving {
             None => self.costs[self.mesh.cells.area_type_index(cell)],
@@ -98,18 +98,18 @@ impl<'a> View<'a> {
         self.is_carved() || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_open(&self, cell: u32) -> bool {
         self.cost(cell) != CLOSED
     }
 
     /// Whether `portal` leads on foot to a cell that costs no more than `ceiling`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn walks(&self, portal: &Portal, ceiling: f32) -> bool {
         portal.way == Way::Edge && self.cost(portal.to) <= ceiling
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn portals(&self, cell: u32) -> &[Portal] {
         match &self.carving {
             None => self.mesh.cells.portals(cell),
@@ -117,7 +117,7 @@ impl<'a> View<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn vertex(&self, vertex: u32) -> DVec3 {
         match &self.carving {
             None => self.mesh.cells.vertex(vertex),
@@ -126,7 +126,7 @@ impl<'a> View<'a> {
     }
 
     /// The left and right ends of a portal, in plan view.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ends(&self, portal: &Portal) -> (DVec2, DVec2) {
         (self.vertex(portal.left).xz(), self.vertex(portal.right).xz())
     }
@@ -143,7 +143,7 @@ impl<'a> View<'a> {
         self.carving.as_ref().map_or(self.mesh.cells.gates.len(), |carving| carving.gate_count())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn outline(&self, cell: u32) -> impl DoubleEndedIterator<Item = DVec2> + Clone {
         let corners = match &self.carving {
             None => self.mesh.cells.corners(cell),
@@ -153,7 +153,7 @@ impl<'a> View<'a> {
     }
 
     /// The cell of the mesh that `cell` is, or was cut from.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn source(&self, cell: u32) -> u32 {
         self.carving.as_ref().map_or(cell, |carving| carving.source(cell))
     }

@@ -1,9 +1,13 @@
 //! A rectangle of bits, stored by lines so that 64 cells are tested at once.
 
 use glam::{IVec2, UVec2, ivec2, uvec2};
+use prefetch_index::prefetch_index;
 
 use crate::grid::cell::Span;
 use crate::grid::{GridError, heap_bytes};
+
+/// How many lines ahead of a scan memory is asked for. Each is in a cache line of its own.
+const AHEAD: isize = 12;
 
 /// One bit for each cell of a rectangle.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +140,12 @@ impl Bitmap {
         self.words[bit as usize >> 6] >> (bit & 63) & 1 != 0
     }
 
+    /// Starts reading what a walk from `bit` by `step` will soon come to.
+    #[inline]
+    pub(crate) fn prefetch_ahead(&self, bit: isize, step: isize) {
+        prefetch_index(&self.words, (bit + AHEAD * step) as usize >> 6);
+    }
+
     /// How many windows of `length` bits are all clear, up to `count`. They begin at `first` and at every `step` after
     /// it, and none is in the last row.
     #[inline(always)]
@@ -145,6 +155,7 @@ impl Bitmap {
         let window =
             |words: &[u64], first: isize| ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (first & 63)) as u64;
         for done in 0..count {
+            self.prefetch_ahead(first, step);
             let words = &self.words[first as usize >> 6..][..whole + 2];
             let mut set = window(&words[whole..], first) & last_mask;
             if whole > 0 {

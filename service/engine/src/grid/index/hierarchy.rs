@@ -1,6 +1,7 @@
 //! The upward arcs of the contraction hierarchy, laid out for searching.
 
 use glam::IVec2;
+use prefetch_index::prefetch_index;
 
 use super::contraction::{Arc, Contracted, Shortcut, Way};
 use super::graph::Edge;
@@ -109,6 +110,17 @@ impl Hierarchy {
     #[inline]
     pub(crate) fn hops(&self, fan: Fan) -> &[Hop] {
         &self.hops[fan.first as usize..fan.end as usize]
+    }
+
+    /// Starts reading what [`Hierarchy::fan`] needs.
+    #[inline]
+    pub(crate) fn prefetch(&self, corner: u32) {
+        prefetch_index(&self.junctions, corner as usize);
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_hops(&self, fan: Fan) {
+        prefetch_index(&self.hops, fan.first as usize);
     }
 
     /// Whether these hops leave a corner that was never contracted. They lead to all its neighbours in the core.

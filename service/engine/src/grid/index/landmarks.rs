@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec4};
+use prefetch_index::prefetch_index;
 
 use super::corners::Corners;
 use super::graph::Graph;
@@ -47,10 +48,11 @@ impl LandmarkDistances {
         distances
     }
 
-    /// Reads both of its cache lines.
+    /// Starts reading both of its cache lines.
     #[inline]
-    pub(crate) fn touch(&self) -> i32 {
-        self.0[0] | self.0[LANES - 1]
+    pub(crate) fn prefetch(&self) {
+        prefetch_index(&self.0[..], 0);
+        prefetch_index(&self.0[..], LANES - 1);
     }
 
     /// No path between the two places costs less, by the triangle inequality.

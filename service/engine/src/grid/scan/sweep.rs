@@ -55,6 +55,7 @@ impl Field for Lattice {
         let mut bit = stops.bit(from);
         let mut steps = 0;
         while !(stops.test(bit + along_x) | stops.test(bit + along_z) | stops.test(bit + along_x + along_z)) {
+            stops.prefetch_ahead(bit, along_x + along_z);
             (bit, steps) = (bit + along_x + along_z, steps + 1);
         }
         steps

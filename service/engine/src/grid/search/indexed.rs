@@ -5,9 +5,9 @@
 //! needed to go on from it.
 
 use std::cell::RefCell;
-use std::hint::black_box;
 
 use glam::IVec2;
+use prefetch_index::prefetch_index;
 
 use super::queue::Queue;
 use super::{Chain, Ends};
@@ -100,7 +100,10 @@ impl Index {
         // Short loops, so that the processor waits for many reads at once.
         corners.clear();
         corners.extend(cells.iter().map(|&next| self.corners.at(&grid.lattice, next)));
-        black_box(corners.iter().fold(0, |all, &at| all | self.distances[at as usize].touch()));
+        for &corner in &*corners {
+            self.distances[corner as usize].prefetch();
+            self.hierarchy.prefetch(corner);
+        }
         let ways = cells.iter().zip(&*corners).map(|(next, &at)| (&self.distances[at as usize], octile(next - cell)));
         Ok(LandmarkDistances::through(grid.atlas.in_plan(cell), ways))
     }
@@ -182,12 +185,10 @@ impl Search<'_> {
     }
 
     /// Takes `hops`, which are numbered from `first`, from the visit `previous`, which cost `so_far`.
-    ///
-    /// Memory is read in loops that have no branch, so that the processor waits for many reads at once.
     fn follow(&mut self, side: usize, hops: &[Hop], first: u32, so_far: u32, previous: u32) {
         let Scratch { costs, sides, estimates, .. } = &mut *self.scratch;
         let Side { visits, queue, .. } = &mut sides[side];
-        black_box(hops.iter().fold(0, |all, hop| all | costs[hop.target as usize][0]));
+        hops.iter().for_each(|hop| prefetch_index(&*costs, hop.target as usize));
         for (hop, &Hop { target, cost, onward }) in (first..).zip(hops) {
             let known = &mut costs[target as usize];
             let cost = so_far + cost;
@@ -199,15 +200,16 @@ impl Search<'_> {
                 (self.best, self.summit) = (cost + known[1 - side], target);
             }
             if !onward.is_empty() && (side == START || !self.index.hierarchy.is_in_core(onward)) {
+                self.index.distances[target as usize].prefetch();
                 estimates.push((cost, visits.len() as u32));
             }
             visits.push(Visit { corner: target, cost, previous, hop, onward });
         }
         let distances = |visit: u32| &self.index.distances[visits[visit as usize].corner as usize];
-        black_box(estimates.iter().fold(0, |all, &(_, visit)| all | distances(visit).touch()));
         for (cost, visit) in estimates.drain(..) {
             let total = cost + distances(visit).lower_bound(&self.ends[1 - side]);
             if total < self.best {
+                self.index.hierarchy.prefetch_hops(visits[visit as usize].onward);
                 queue.push(total, visit);
             }
         }

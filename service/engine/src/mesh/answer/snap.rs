@@ -39,7 +39,13 @@ pub(crate) fn snap(
     let mut gap = f64::INFINITY;
     let upright = Snap { radius: 0.0, ..*snap };
     let window = window(point, &upright).grown(view.mesh.tolerance);
-    view.mesh.bvh.overlapping(window, |polygon| probe.try_polygon(polygon, &upright, 1.0, &mut gap, budget))?;
+    // Each polygon is tried one find late, so that its memory is on the way meanwhile.
+    let mut waiting = None;
+    view.mesh.bvh.overlapping(window, |polygon| {
+        view.mesh.cells.prefetch(polygon);
+        waiting.replace(polygon).map_or(Ok(()), |polygon| probe.try_polygon(polygon, &upright, 1.0, &mut gap, budget))
+    })?;
+    waiting.map_or(Ok(()), |polygon| probe.try_polygon(polygon, &upright, 1.0, &mut gap, budget))?;
     if probe.best.is_none() || (!snap.ignore_height && gap > view.mesh.agent.climb.into()) {
         // No slope of up to 60 degrees comes within half the gap, so whatever does is another floor.
         probe.try_around(snap, gap / 2.0, budget)?;
@@ -124,6 +130,7 @@ impl Probe<'_> {
         if self.reach.as_ref().is_some_and(|reach| !reach.may_include(view, polygon)) {
             return Ok(());
         }
+        view.mesh.cells.prefetch_parts(polygon);
         for cell in view.open_cells(polygon) {
             if plane::is_far(view.outline(cell), point.xz(), snap.radius + view.mesh.tolerance) {
                 continue;

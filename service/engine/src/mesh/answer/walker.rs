@@ -93,7 +93,9 @@ impl Walker {
         while visit < self.visits.len() {
             budget.tick(1)?;
             let mut onward = None;
-            for portal in view.portals(self.cell(visit)) {
+            let portals = view.portals(self.cell(visit));
+            portals.iter().for_each(|portal| view.mesh.cells.prefetch(portal.to));
+            for portal in portals {
                 let Some(distance) = meeting(course, view.ends(portal), covered, tolerance) else { continue };
                 let next = Visit { portal: *portal, parent: Some(visit as u32) };
                 match onward {

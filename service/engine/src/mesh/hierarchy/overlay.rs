@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec3;
+use prefetch_index::prefetch_index;
 
 use super::local::Local;
 use crate::budget::{Budget, Interrupted};
@@ -166,6 +167,7 @@ impl Overlay {
         let (from, to) = (self.port_in(from, cluster), self.port_in(to, cluster));
         let pair = self.pair(from, to);
         let steps = self.pairs[pair].first_step..self.pairs[pair + 1].first_step;
+        prefetch_index(&self.steps, steps.start as usize);
         Leg { from, to, cell: self.port(from.max(to)).cell, steps, place: 0 }
     }
 
@@ -176,6 +178,8 @@ impl Overlay {
                 for leg in legs.iter_mut() {
                     let Some(step) = leg.steps.next() else { continue };
                     let portal = cells.portal(leg.cell, self.steps[step as usize].into());
+                    cells.prefetch(portal.to);
+                    cells.prefetch_ends(&portal);
                     if leg.from > leg.to {
                         portals[leg.place] = portal;
                         leg.place += 1;

@@ -1,10 +1,8 @@
 //! The portals of the cheapest way over the overlay. With a metric, each end walks up the elimination tree, with no
 //! queue. Without one, A* over the overlay itself finds the same way, more slowly.
 
-use glam::Vec3;
-
-use super::local::Local;
-use super::metric::{THROUGH_CLUSTER, Weights};
+use super::ascent::Ascent;
+use super::metric::THROUGH_CLUSTER;
 use super::overlay::Leg;
 use super::potentials::Memory;
 use super::shortcuts::NO_NODE;
@@ -16,28 +14,13 @@ use crate::mesh::search::reach::Reach;
 use crate::mesh::view::{Spot, View};
 use crate::queued::Queued;
 
-/// The depth before a node that an end reaches directly.
-const FROM_END: u32 = u32::MAX;
 /// In place of a hop's cluster: it is a shortcut.
 const PACKED: u32 = u32::MAX;
 /// Most ways are shorter than this many times the straight line, plus the slack in world units.
 const DIRECT: f32 = 1.25;
 const DIRECT_SLACK: f32 = 30.0;
-const UNREACHED: u64 = (CLOSED.to_bits() as u64) << 32;
 /// After this many expansions A* checks that closed ground has not cut its goal off.
 const CHECK_REACH_AFTER: u64 = 1024;
-
-/// One end's walk up the tree.
-#[derive(Debug, Default)]
-struct Ascent {
-    local: Local,
-    /// By depth: the ancestors that have been passed.
-    line: Vec<u32>,
-    /// By depth: a cost in the high half, and the depth before in the low, so that one comparison keeps the better.
-    labels: Vec<u64>,
-    /// The ancestor to visit next.
-    next: u32,
-}
 
 /// The memory of a search, kept for the next.
 #[derive(Debug, Default)]
@@ -67,6 +50,7 @@ impl Router {
     ) -> Result<bool, Stop> {
         let cells = &view.mesh.cells;
         let [forward, backward] = &mut self.ends;
+        [start, goal].iter().for_each(|end| view.mesh.prefetch_cluster(end.cell));
         forward.local.spread(cells, start.cell, start.point.as_vec3(), Some(Way::Against), budget)?;
         backward.local.spread(cells, goal.cell, goal.point.as_vec3(), Some(Way::With), budget)?;
         let within = forward.local.to_point(goal.cell, goal.point.as_vec3());
@@ -257,58 +241,4 @@ impl Router {
         backward.local.write_way(cells, visit, portals);
         cells::reverse(goal.cell, &mut portals[first..]);
     }
-}
-
-impl Ascent {
-    /// Labels the nodes of `cluster`, over which `local` has spread. They all lie on one line of ancestors.
-    fn begin(&mut self, hierarchy: &Hierarchy, cluster: u32, rate: f32) {
-        let Hierarchy { overlay, shortcuts, .. } = hierarchy;
-        let ports = overlay.ports_of(cluster).map(|port| overlay.port(port));
-        self.next = ports.clone().map(|port| port.node).min().unwrap_or(NO_NODE);
-        let length = if self.next == NO_NODE { 0 } else { usize::from(shortcuts.node(self.next).depth) + 1 };
-        self.line.resize(length, 0);
-        self.labels.clear();
-        self.labels.resize(length, UNREACHED);
-        for port in ports {
-            let cost = rate * self.local.exit(port.first_gate).0;
-            self.labels[usize::from(shortcuts.node(port.node).depth)] = label(cost, FROM_END);
-        }
-    }
-
-    #[inline]
-    fn cost(&self, depth: usize) -> f32 {
-        f32::from_bits((self.labels[depth] >> 32) as u32)
-    }
-
-    /// Visits the next ancestor, unless no way through it to `target` can beat `to_beat`. Returns the ticks that it took.
-    #[inline]
-    fn step(&mut self, hierarchy: &Hierarchy, weights: &Weights, target: Vec3, to_beat: f32) -> u32 {
-        let Hierarchy { overlay, shortcuts, .. } = hierarchy;
-        let node = self.next;
-        self.next = shortcuts.node(node).parent;
-        let depth = shortcuts.node(node).depth;
-        let cost = self.cost(depth.into());
-        self.line[usize::from(depth)] = node;
-        if cost >= to_beat || cost + overlay.nodes[node as usize].point.distance(target) >= to_beat {
-            return 0;
-        }
-        let arcs = shortcuts.arcs(node);
-        for (&head, step) in shortcuts.heads[arcs.clone()].iter().zip(&weights.costs[arcs.clone()]) {
-            let known = &mut self.labels[usize::from(head)];
-            *known = label(cost + step, depth.into()).min(*known);
-        }
-        1 + arcs.len() as u32 / 128
-    }
-
-    /// The nodes of the way up to the ancestor at depth `top`, from there down.
-    fn nodes_below(&self, top: usize) -> impl Iterator<Item = u32> {
-        let before = |&depth: &u32| Some(self.labels[depth as usize] as u32).filter(|&depth| depth != FROM_END);
-        std::iter::successors(Some(top as u32), before).map(|depth| self.line[depth as usize])
-    }
-}
-
-/// `cost` is not negative, so its bits are in the order of its value.
-#[inline]
-fn label(cost: f32, before: u32) -> u64 {
-    u64::from(cost.to_bits()) << 32 | u64::from(before)
 }

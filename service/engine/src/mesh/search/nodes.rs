@@ -47,7 +47,7 @@ impl Nodes {
         self.directory.resize(self.directory.len().max(gate_count.div_ceil(PAGE)), 0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&mut self, gate: u32) -> &mut Node {
         let run = gate as usize / PAGE;
         if self.directory[run] == 0 {
@@ -72,7 +72,7 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, entry: Queued) {
         if let Some(held) = self.held.replace(entry) {
             self.held = Some(held.max(entry));
@@ -80,7 +80,7 @@ impl Queue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<Queued> {
         let Some(held) = self.held.take() else { return self.heap.pop() };
         match self.heap.peek_mut() {
