@@ -1,6 +1,7 @@
 //! A number for every corner.
 
 use glam::IVec2;
+use prefetch_index::prefetch_index;
 
 use crate::budget::{Budget, Interrupted};
 use crate::grid::build::lattice::Lattice;
@@ -61,7 +62,21 @@ impl Corners {
     /// The number of the corner at `cell`, which must be one.
     #[inline]
     pub(crate) fn at(&self, lattice: &Lattice, cell: IVec2) -> u32 {
-        self.by_row[(self.buckets[bucket(cell, self.buckets_across)] + lattice.corners_before_in_word(cell)) as usize]
+        self.by_row[self.place(lattice, cell) as usize]
+    }
+
+    /// Replaces `numbers` by those of the corners at `cells`. It works in waves, whose reads of memory overlap.
+    pub(crate) fn at_all(&self, lattice: &Lattice, cells: &[IVec2], numbers: &mut Vec<u32>) {
+        cells.iter().for_each(|&cell| prefetch_index(&self.buckets, bucket(cell, self.buckets_across)));
+        numbers.clear();
+        let places = cells.iter().map(|&cell| self.place(lattice, cell));
+        numbers.extend(places.inspect(|&place| prefetch_index(&self.by_row, place as usize)));
+        numbers.iter_mut().for_each(|place| *place = self.by_row[*place as usize]);
+    }
+
+    #[inline(always)]
+    fn place(&self, lattice: &Lattice, cell: IVec2) -> u32 {
+        self.buckets[bucket(cell, self.buckets_across)] + lattice.corners_before_in_word(cell)
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {

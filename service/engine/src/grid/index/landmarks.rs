@@ -98,9 +98,17 @@ pub(crate) fn measure(
 
 /// Whole numbers from 0 up sort the same when their bits are read as floats, and only floats have a vector minimum and
 /// maximum on every processor.
-#[inline]
+#[inline(always)]
 fn as_floats(lane: impl Fn(usize) -> i32) -> [Vec4; LANES / 4] {
-    std::array::from_fn(|vector| Vec4::from_array(std::array::from_fn(|n| f32::from_bits(lane(4 * vector + n) as u32))))
+    let mut floats = [0.0; LANES];
+    for (index, float) in floats.iter_mut().enumerate() {
+        *float = f32::from_bits(lane(index) as u32);
+    }
+    let mut vectors = [Vec4::ZERO; LANES / 4];
+    for (vector, four) in vectors.iter_mut().zip(floats.as_chunks().0) {
+        *vector = Vec4::from_array(*four);
+    }
+    vectors
 }
 
 /// Dijkstra's search from one corner to all the others of its component.

@@ -21,6 +21,9 @@ pub(crate) trait Field {
     /// Steps along `AXIS` to the next stop. Any answer over `limit` means only "further".
     fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32;
 
+    /// Starts reading whether `cell` is free.
+    fn prefetch(&self, _cell: IVec2) {}
+
     /// A faster way over open ground: diagonal steps from `from` that are certain to be legal and to meet no stop.
     fn plain_diagonals(&self, _from: IVec2, _step: IVec2) -> i32 {
         0
@@ -46,6 +49,11 @@ impl Field for Lattice {
     #[inline(always)]
     fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
         self.stops[AXIS].steps_to_set(from[1 - AXIS], from[AXIS], forward, limit)
+    }
+
+    #[inline]
+    fn prefetch(&self, cell: IVec2) {
+        self.free[0].prefetch_ahead(self.free[0].bit(cell), 0);
     }
 
     #[inline]
@@ -112,12 +120,18 @@ struct Sweep<'a, F> {
 }
 
 impl<F: Field> Sweep<'_, F> {
+    #[inline(always)]
+    fn stop_at(&mut self, cell: IVec2) {
+        self.field.prefetch(cell);
+        self.found.push(cell);
+    }
+
     /// Returns how many plain cells come before the stop.
     fn straight<const AXIS: usize>(&mut self, sign: i32) -> i32 {
         let steps = self.field.steps_to_stop::<AXIS>(self.origin, sign > 0, i32::MAX);
         let stop = self.origin + IVec2::AXES[AXIS] * sign * steps;
         self.view.include(stop);
-        self.found.push(stop);
+        self.stop_at(stop);
         steps - 1
     }
 
@@ -127,7 +141,7 @@ impl<F: Field> Sweep<'_, F> {
         let mut cell = self.origin + step * field.plain_diagonals(self.origin, step);
         while field.is_free(cell + step * IVec2::X) & field.is_free(cell + step * IVec2::Y) {
             if field.is_stop(cell + step) {
-                self.found.push(cell + step);
+                self.stop_at(cell + step);
                 break;
             }
             cell += step;
@@ -150,7 +164,7 @@ impl<F: Field> Sweep<'_, F> {
             let cell = self.origin + step * done;
             let steps = self.field.steps_to_stop::<AXIS>(cell, step[AXIS] > 0, limit);
             if steps <= limit {
-                self.found.push(cell + IVec2::AXES[AXIS] * step * steps);
+                self.stop_at(cell + IVec2::AXES[AXIS] * step * steps);
                 limit = steps - 1;
             }
         }

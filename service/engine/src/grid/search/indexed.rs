@@ -97,9 +97,7 @@ impl Index {
         } else {
             sweep(&grid.lattice, cell, Headings::ALL, cells, budget)?;
         }
-        // Short loops, so that the processor waits for many reads at once.
-        corners.clear();
-        corners.extend(cells.iter().map(|&next| self.corners.at(&grid.lattice, next)));
+        self.corners.at_all(&grid.lattice, cells, corners);
         for &corner in &*corners {
             self.distances[corner as usize].prefetch();
             self.hierarchy.prefetch(corner);

@@ -15,7 +15,7 @@ use crate::mesh::view::{Spot, View};
 use crate::queued::Queued;
 
 /// Multiplies the estimate of the rest, so a path may be this much too long. It spares many near-equal ways.
-const WEIGHT: f64 = 1.005;
+const WEIGHT: f64 = 1.009;
 /// The most for one search. On a mesh that is very fine for its units, the other searches then take over.
 const MAX_EXPANSIONS: usize = 4096;
 const NO_VERTEX: u32 = u32::MAX;
@@ -171,7 +171,7 @@ impl Expander<'_> {
     }
 
     /// Queues the way from `root` through a stretch of `portal`.
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, mut root: Root, [left, right]: [End; 2], portal: &Portal) {
         let (to_left, to_right) = (left.point - root.corner.point, right.point - root.corner.point);
         let goal = self.goal.point.xz();

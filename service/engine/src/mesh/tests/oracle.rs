@@ -107,7 +107,7 @@ fn short_routes_are_the_shortest() {
             let ends = [world.dry_point(rng), world.dry_point(rng)];
             let length = world.route(&mesh, ends, &filter, false).map_or(-1.0, |route| route.length());
             let shortest = world.shortest(ends[0], ends[1]).unwrap_or(-1.0);
-            assert_near(length, shortest, 0.02 + 0.005 * shortest.abs());
+            assert_near(length, shortest, 0.02 + 0.01 * shortest.abs());
         }
     }
 }
