@@ -15,14 +15,14 @@ use crate::mesh::view::{Spot, View};
 
 /// Nearly every line settles in a few passes.
 const MAX_PASSES: usize = 64;
-/// Over all passes. Each pulls the whole line, and on a long one those after the second gain under a thousandth.
-const MAX_STEPS_PULLED: usize = 768;
 
 /// How hard a corridor is worked on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Tightening {
     /// For a corridor that is known to be the best.
     FunnelOnly,
+    /// For one that is made of taut stretches. Later passes would each pull the whole line, for under a thousandth.
+    RevisedTwice,
     Revised,
 }
 
@@ -82,12 +82,16 @@ impl Corridor {
         let from = start.point.xz();
         let to = goal.point.xz();
         let tolerance = view.mesh.tolerance;
-        let last_pass = (MAX_STEPS_PULLED / self.steps.len().max(1)).clamp(2, MAX_PASSES);
+        let last_pass = match tightening {
+            Tightening::FunnelOnly => 1,
+            Tightening::RevisedTwice => 3,
+            Tightening::Revised => MAX_PASSES,
+        };
         for pass in 1.. {
             budget.tick(self.steps.len() as u32 / 8)?;
             funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
             funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
-            if tightening == Tightening::FunnelOnly || pass == last_pass || !self.revise(view, budget)? {
+            if pass == last_pass || !self.revise(view, budget)? {
                 break;
             }
         }

@@ -7,8 +7,9 @@ use crate::geometry::plan_distance;
 use crate::mesh::answer::corridor::{Corridor, Tightening};
 use crate::mesh::answer::profile::Profile;
 use crate::mesh::answer::snap;
-use crate::mesh::cells::{self, Portal, Way};
+use crate::mesh::cells::{Portal, Way};
 use crate::mesh::hierarchy::{Metric, Potentials, Router};
+use crate::mesh::search::Ends;
 use crate::mesh::search::astar::{Outcome, Query, Searcher};
 use crate::mesh::search::exact::Exact;
 use crate::mesh::search::guide::Guide;
@@ -124,7 +125,9 @@ impl Scratch {
             return Ok(Found::Complete(writer.route));
         }
         let limit = view.mesh.thresholds.exact_length.min(search.max_length.unwrap_or(f64::MAX));
-        if apart < limit && self.exact.search(view, [start, goal], limit, &mut self.portals, budget)? {
+        let ends = Ends::new(start, goal);
+        if apart < limit && self.exact.search(view, ends, limit, &mut self.portals, budget)? {
+            ends.orient(&mut self.portals);
             return Ok(Found::Complete(self.write(job, Tightening::FunnelOnly, budget)?));
         }
 
@@ -148,12 +151,14 @@ impl Scratch {
         }
 
         // The answer is the route that there would be without a leash, so that a leash never denies one.
-        let found = match hierarchy.filter(|_| !view.is_carved()) {
+        let hierarchy = hierarchy.filter(|_| !view.is_carved());
+        let tightening = if hierarchy.is_some() { Tightening::RevisedTwice } else { Tightening::Revised };
+        let found = match hierarchy {
             Some(hierarchy) => self.router.search(hierarchy, metric, view, [start, goal], &mut self.portals, budget),
             None => self.astar(job, metric, None, budget).map(|outcome| outcome != Outcome::Unreachable),
         };
         let route = match found {
-            Ok(true) => self.write(job, Tightening::Revised, budget)?,
+            Ok(true) => self.write(job, tightening, budget)?,
             Ok(false) => return Ok(Found::Unreachable),
             Err(stop) => return leashed.filter(|_| stop == Stop::Exhausted).map(Found::Complete).ok_or(stop),
         };
@@ -167,7 +172,6 @@ impl Scratch {
         Ok(Found::Complete(leashed.unwrap_or(route)))
     }
 
-    /// It runs from the same one of two points whichever is the start, so that the way back is the same way.
     fn astar(
         &mut self,
         job: &Job,
@@ -176,9 +180,8 @@ impl Scratch {
         budget: &mut Budget,
     ) -> Result<Outcome, Stop> {
         let view = job.view;
-        let is_reversed = job.goal.point.to_array() < job.start.point.to_array();
-        let (start, goal, barred) =
-            if is_reversed { (job.goal, job.start, Way::With) } else { (job.start, job.goal, Way::Against) };
+        let ends = Ends::new(job.start, job.goal);
+        let Ends { start, goal, barred } = ends;
         let guide = match job.index() {
             Some(Index::Landmarks(tables)) => {
                 Landmarks::distances_of(tables, view, goal).map_or(Guide::None, Guide::Landmarks)
@@ -195,8 +198,8 @@ impl Scratch {
         };
         let outcome =
             self.searcher.search(&Query { view, start, goal, barred, leash }, guide, &mut self.portals, budget)?;
-        if is_reversed && matches!(outcome, Outcome::Found { .. }) {
-            cells::reverse(start.cell, &mut self.portals);
+        if matches!(outcome, Outcome::Found { .. }) {
+            ends.orient(&mut self.portals);
         }
         Ok(outcome)
     }

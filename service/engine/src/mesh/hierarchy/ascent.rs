@@ -1,12 +1,11 @@
 //! One end's walk up the elimination tree.
 
 use glam::{Vec3, Vec4};
-use prefetch_index::prefetch_index;
 
 use super::Hierarchy;
 use super::local::Local;
 use super::metric::Weights;
-use super::shortcuts::NO_NODE;
+use super::shortcuts::{NO_NODE, Ranked};
 use crate::mesh::cells::CLOSED;
 
 /// The place before a node that the end reaches directly.
@@ -54,21 +53,22 @@ impl Ascent {
     pub(super) fn step(&mut self, hierarchy: &Hierarchy, weights: &Weights, target: Vec3, to_beat: f32) -> u32 {
         let Hierarchy { overlay, shortcuts, .. } = hierarchy;
         let node = self.next;
-        self.next = shortcuts.node(node).parent;
-        let place = self.lowest - usize::from(shortcuts.node(node).depth);
+        let Ranked { depth, run, .. } = *shortcuts.node(node);
+        let place = self.lowest - usize::from(depth);
         let cost = self.costs[place];
         self.line[place] = node;
-        if cost >= to_beat || cost + overlay.nodes[node as usize].point.distance(target) >= to_beat {
-            return 0;
+        let mut ticks = 0;
+        if cost < to_beat && cost + overlay.nodes[node as usize].point.distance(target) < to_beat {
+            let arcs = shortcuts.arcs(node);
+            self.relax(place as f32, cost, &shortcuts.heads[arcs.clone()], &weights.costs[arcs.clone()]);
+            ticks = 1 + arcs.len() as u32 / 128;
         }
-        let arcs = shortcuts.arcs(node);
-        if self.next != NO_NODE {
-            let ahead = shortcuts.arcs(self.next);
-            ahead.clone().step_by(16).for_each(|arc| prefetch_index(&weights.costs, arc));
-            ahead.step_by(32).for_each(|arc| prefetch_index(&shortcuts.heads, arc));
-        }
-        self.relax(place as f32, cost, &shortcuts.heads[arcs.clone()], &weights.costs[arcs.clone()]);
-        1 + arcs.len() as u32 / 128
+        // Most of a far separator is too dear, and is passed over without reading its nodes.
+        self.next = match self.costs[place + 1..][..run.into()].iter().position(|&cost| cost < to_beat) {
+            Some(passed) => node + 1 + passed as u32,
+            None => shortcuts.node(node + u32::from(run)).parent,
+        };
+        ticks
     }
 
     /// Most arcs lead to whole separators, whose depths are consecutive, and those are taken four at a time.

@@ -18,6 +18,8 @@ pub(super) struct Ranked {
     first_arc: u32,
     /// 0 for a root.
     pub(super) depth: u16,
+    /// How many of its ancestors follow it in number without a gap, as in a separator.
+    pub(super) run: u16,
 }
 
 #[derive(Debug)]
@@ -55,7 +57,7 @@ impl Shortcuts {
                 return Ok(None);
             }
             let parent = joined.first().copied().unwrap_or(NO_NODE);
-            nodes.push(Ranked { parent, first_arc: upper_ends.len() as u32, depth: 0 });
+            nodes.push(Ranked { parent, first_arc: upper_ends.len() as u32, depth: 0, run: 0 });
             upper_ends.extend(&joined);
             if let Some(of_parent) = above.get_mut(parent as usize) {
                 of_parent.extend(&joined[1..]);
@@ -65,10 +67,13 @@ impl Shortcuts {
             let depth = nodes.get(nodes[node].parent as usize).map_or(Some(0), |parent| parent.depth.checked_add(1));
             let Some(depth) = depth else { return Ok(None) };
             nodes[node].depth = depth;
+            if nodes[node].parent as usize == node + 1 {
+                nodes[node].run = nodes[node + 1].run + 1;
+            }
         }
         let height = nodes.iter().map(|node| usize::from(node.depth) + 1).max().unwrap_or(0);
         let heads = upper_ends.iter().map(|&node| nodes[node as usize].depth).collect();
-        nodes.push(Ranked { parent: NO_NODE, first_arc: upper_ends.len() as u32, depth: 0 });
+        nodes.push(Ranked { parent: NO_NODE, first_arc: upper_ends.len() as u32, depth: 0, run: 0 });
         Ok(Some(Self { nodes, heads, height }))
     }
 

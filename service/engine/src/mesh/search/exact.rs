@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::budget::{Budget, Stop};
 use crate::mesh::cells::{Portal, Surroundings, Way};
 use crate::mesh::plane;
+use crate::mesh::search::Ends;
 use crate::mesh::search::nodes::Queue;
 use crate::mesh::view::{Spot, View};
 use crate::queued::Queued;
@@ -58,6 +59,7 @@ struct Expander<'a> {
     exact: &'a mut Exact,
     view: &'a View<'a>,
     goal: Spot,
+    barred: Way,
     limit: f64,
     parent: u32,
 }
@@ -68,7 +70,7 @@ impl Exact {
     pub(crate) fn search(
         &mut self,
         view: &View,
-        [start, goal]: [Spot; 2],
+        Ends { start, goal, barred }: Ends,
         limit: f64,
         portals: &mut Vec<Portal>,
         budget: &mut Budget,
@@ -95,7 +97,7 @@ impl Exact {
                 return Ok(true);
             }
             budget.expand()?;
-            Expander { exact: self, view, goal, limit, parent: next }.expand(&node);
+            Expander { exact: self, view, goal, barred, limit, parent: next }.expand(&node);
             let Some(queued) = self.queue.pop() else { break };
             next = queued.item();
         }
@@ -128,7 +130,7 @@ impl Expander<'_> {
         let mut turns = [None; 2];
         for portal in view.portals(node.portal.to) {
             let is_back = self.parent != 0 && portal.first_gate == node.portal.first_gate;
-            if is_back || portal.way == Way::Against || !view.is_open(portal.to) {
+            if is_back || portal.way == self.barred || !view.is_open(portal.to) {
                 continue;
             }
             if portal.to != self.goal.cell && view.portals(portal.to).len() == 1 {
