@@ -22,6 +22,7 @@
 
 mod builder;
 mod client;
+mod collision;
 pub mod deck;
 mod error;
 mod navigation;
@@ -36,6 +37,7 @@ pub mod api {
 
 pub use builder::ClientBuilder;
 pub use client::Client;
+pub use collision::{Hit, Probe};
 pub use error::{Code, Error};
 pub use glam;
 pub use navigation::{Path, RandomPoints, Ray, Snapped};

@@ -22,6 +22,8 @@ pub struct Path {
     pub goal: Option<Snapped>,
     /// The segments that are jumps, teleports or joints between layers.
     pub links: Vec<api::Link>,
+    /// One for each segment, if the query set `with_surfaces`.
+    pub surfaces: Vec<api::Surface>,
     /// Whether heights are measured from the terrain, because the map lacks terrain files.
     pub relative_heights: bool,
     /// Changes when the map does, which makes older paths stale.
@@ -66,6 +68,8 @@ impl From<api::FindPathResponse> for Path {
     fn from(reply: api::FindPathResponse) -> Self {
         Self {
             outcome: reply.outcome(),
+            // One that a later release adds keeps its place.
+            surfaces: reply.surfaces.iter().map(|&it| it.try_into().unwrap_or(api::Surface::Other)).collect(),
             points: vectors(reply.points),
             length: reply.length,
             start: snapped(reply.start),

@@ -49,6 +49,8 @@ requests! {
     NavigationService.GetHeights(GetHeightsRequest) -> GetHeightsResponse, |own| Some(&own.map);
     NavigationService.ResolveCoordinate(ResolveCoordinateRequest) -> ResolveCoordinateResponse, |own| Some(&own.map);
     NavigationService.PlanNavigation(PlanNavigationRequest) -> PlanNavigationResponse, |own| Some(&own.map);
+    CollisionService.CheckSight(CheckSightRequest) -> CheckSightResponse, |own| Some(&own.map);
+    CollisionService.ProbePoints(ProbePointsRequest) -> ProbePointsResponse, |own| Some(&own.map);
     MotionService.SampleCurve(SampleCurveRequest) -> SampleCurveResponse, |own| Some(&own.map);
     MotionService.SamplePatrol(SamplePatrolRequest) -> SamplePatrolResponse, |own| Some(&own.map);
     MotionService.CheckPatrols(CheckPatrolsRequest) -> CheckPatrolsResponse, |own| Some(&own.map);

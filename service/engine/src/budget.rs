@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Ticks between looks at the clock. A tick stands for about 100 ns, so work overruns by a few microseconds.
 const TICKS_PER_POLL: u32 = 64;
+
+/// The least time that must be left to start work which cannot be interrupted.
+const BLOCKING: Duration = Duration::from_micros(500);
 
 /// Why work ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -144,6 +147,15 @@ impl Budget {
         if self.ticks_to_poll > ticks {
             self.ticks_to_poll -= ticks;
             return Ok(());
+        }
+        self.poll()
+    }
+
+    /// To be called before work that blocks, such as reading a file. It keeps that off the async thread, whose
+    /// deadline is far shorter than [`BLOCKING`].
+    pub(crate) fn prepare_to_block(&mut self) -> Result<(), Interrupted> {
+        if self.deadline.is_some_and(|deadline| Instant::now() + BLOCKING >= deadline) {
+            return Err(Interrupted);
         }
         self.poll()
     }

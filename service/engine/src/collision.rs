@@ -1,18 +1,34 @@
 //! Sight, ground and liquid: what the world's solid geometry answers, wherever one can walk.
 //!
-//! A map's files may be read in the middle of a query, when it first needs them. No answer depends on what has been
-//! read already. Every method charges the budget.
+//! A map's [`Collision`] is a list of [`Element`]s, such as its terrain and its placed models. Their files may be read
+//! in the middle of a query, when it first needs them. No answer depends on what has been read already.
+
+mod deferred;
+mod model;
+mod octree;
+mod scene;
+mod terrain;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
+pub use deferred::{Deferred, DeferredFile};
 use glam::DVec3;
+pub use model::{Model, Sheet};
+pub use octree::{Node, Octree, OctreeError, Octrees};
+pub use scene::{Placement, Scene};
+pub use terrain::{Heights, Terrain, TerrainLayout, TerrainTile};
 
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
 use crate::space::Surface;
 
+/// A solid this near a point is at that point. It covers the rounding of a height that was sent as `f32`.
+const TOUCHING: f64 = 0.001;
+
 /// A file that could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("{file}: {cause}")]
 pub struct Damage {
     /// Its path.
@@ -35,18 +51,13 @@ pub enum CollisionError {
 /// The result of a collision query.
 pub type Result<T> = std::result::Result<T, CollisionError>;
 
-/// Solids for a query to pass through. The default is none.
+/// Solids for a line to pass through. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ignore {
     /// The height field.
     pub terrain: bool,
     /// Trees, rocks, fences and the like, as opposed to buildings and caves.
     pub props: bool,
-}
-
-impl Ignore {
-    /// Everything solid counts.
-    pub const NOTHING: Self = Self { terrain: false, props: false };
 }
 
 /// Where a segment first meets a solid.
@@ -56,6 +67,13 @@ pub struct Hit {
     pub fraction: f64,
     /// A unit vector that faces the segment's start.
     pub normal: DVec3,
+}
+
+impl Hit {
+    /// `normal` may have any length, and face either way along `step`.
+    fn new(fraction: f64, normal: DVec3, step: DVec3) -> Self {
+        Self { fraction, normal: (normal * -normal.dot(step).signum()).normalize_or(-step.normalize_or_zero()) }
+    }
 }
 
 /// A kind of liquid.
@@ -88,55 +106,200 @@ pub struct Pool {
     pub level: Option<f64>,
 }
 
-/// How much of a box is submerged. Both heights err towards saying less, and agree with [`Collision::liquid_at`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Wetness {
-    /// No point of the box above this height is submerged. `None` if none at all is.
-    pub top: Option<f64>,
-    /// Every point of the box below this height is submerged, and in this liquid where there is only one.
-    pub filled: Option<(Liquid, f64)>,
+impl Pool {
+    /// Whether a point at `height` is in it. One without a level is only ever found by a point that is.
+    pub fn covers(self, height: f64) -> bool {
+        self.level.is_none_or(|level| height < level)
+    }
 }
 
-/// The solids and liquids of a map. Triangles are solid from both sides.
-pub trait Collision: Send + Sync {
-    /// A finite box around every solid. It is loose in height on a map whose terrain is read by the tile.
-    fn bounds(&self) -> Bounds;
+/// What is at, under and over one point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Probe {
+    /// The height of the first surface at or straight below it.
+    pub ground: Option<f64>,
+    /// The height of the first surface straight above it.
+    pub ceiling: Option<f64>,
+    /// The liquid that it is in or, failing that, the highest between it and the ground.
+    pub pool: Option<Pool>,
+}
+
+/// One kind of a map's solids or liquids. Every method charges the budget.
+pub trait Element: Send + Sync {
+    /// A finite box around its solids, or [`Bounds::EMPTY`].
+    fn bounds(&self) -> Bounds {
+        Bounds::EMPTY
+    }
 
     /// Heap bytes held now. It grows as files are read.
     fn memory_bytes(&self) -> usize;
 
-    /// The first solid strictly between two points.
-    fn first_hit(&self, from: DVec3, to: DVec3, ignore: Ignore, budget: &mut Budget) -> Result<Option<Hit>>;
+    /// The first solid from `from` to `to`, both included. Triangles are solid from both sides.
+    fn first_hit(&self, _from: DVec3, _to: DVec3, _ignore: Ignore, _budget: &mut Budget) -> Result<Option<Hit>> {
+        Ok(None)
+    }
 
     /// The height of the first surface at or straight below `point`.
-    fn ground(&self, point: DVec3, budget: &mut Budget) -> Result<Option<f64>>;
+    fn ground(&self, point: DVec3, budget: &mut Budget) -> Result<Option<f64>> {
+        first_towards(self, point, self.bounds().min.y.min(point.y) - 1.0, budget)
+    }
 
     /// The height of the first surface straight above `point`.
-    fn ceiling(&self, point: DVec3, budget: &mut Budget) -> Result<Option<f64>>;
+    fn ceiling(&self, point: DVec3, budget: &mut Budget) -> Result<Option<f64>> {
+        first_towards(self, point, self.bounds().max.y.max(point.y) + 1.0, budget)
+    }
 
-    /// The liquid that `point` is in. It casts no ray, so it is quick enough to ask for each vertex of a mesh.
-    fn liquid_at(&self, point: DVec3, budget: &mut Budget) -> Result<Option<Pool>>;
+    /// False if no point of `region` is in or over its liquids. It reads no file.
+    fn may_be_wet(&self, _region: &Bounds) -> bool {
+        true
+    }
 
-    /// The highest liquid whose level is at or below `point`, and above the height `floor`.
-    fn liquid_below(&self, point: DVec3, floor: f64, budget: &mut Budget) -> Result<Option<Pool>>;
+    /// The liquid that `point` is in or, failing that, the highest straight below it.
+    fn pool(&self, _point: DVec3, _budget: &mut Budget) -> Result<Option<Pool>> {
+        Ok(None)
+    }
 
-    /// How much of `region` is submerged.
-    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> Result<Wetness>;
+    /// Its files that are read on demand.
+    fn deferred(&self) -> Vec<&dyn DeferredFile> {
+        Vec::new()
+    }
+}
 
-    /// Visits every triangle that touches `region`, and some that only come near it. The terrain's are among them,
-    /// without its holes. The leaves of an octree are not.
-    fn triangles(
-        &self,
-        region: &Bounds,
-        ignore: Ignore,
-        budget: &mut Budget,
-        visit: &mut dyn FnMut([DVec3; 3]),
-    ) -> Result<()>;
+fn first_towards(
+    element: &(impl Element + ?Sized),
+    from: DVec3,
+    height: f64,
+    budget: &mut Budget,
+) -> Result<Option<f64>> {
+    let hit = element.first_hit(from, from.with_y(height), Ignore::default(), budget)?;
+    Ok(hit.map(|hit| from.y + (height - from.y) * hit.fraction))
+}
 
-    /// A height that no solid in `region` rises above, or `None` if it has none. Models count by their boxes, so
-    /// none has to be read. The region may be unbounded in height.
-    fn highest_solid(&self, region: &Bounds, budget: &mut Budget) -> Result<Option<f64>>;
+/// Of two pools at a point at `height`: the first that covers it, or else the higher.
+fn choose_pool(known: Option<Pool>, new: Pool, height: f64) -> Option<Pool> {
+    known.filter(|known| known.covers(height) || (!new.covers(height) && known.level >= new.level)).or(Some(new))
+}
 
-    /// The lowest and the highest terrain in the cells that `region` covers in plan view, holes or not.
-    fn terrain_range(&self, region: &Bounds, budget: &mut Budget) -> Result<Option<(f64, f64)>>;
+/// The solids and liquids of a map.
+#[derive(Default)]
+pub struct Collision(Vec<Arc<dyn Element>>);
+
+impl Collision {
+    /// Adds an element. Where liquids overlap, the earlier one's counts.
+    pub fn add(&mut self, element: Arc<dyn Element>) {
+        self.0.push(element);
+    }
+
+    /// A box around every solid, or [`Bounds::EMPTY`]. It is loose in height where terrain is read by the tile.
+    pub fn bounds(&self) -> Bounds {
+        self.0.iter().map(|element| element.bounds()).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// Heap bytes held now. It grows as files are read.
+    pub fn memory_bytes(&self) -> usize {
+        self.0.iter().map(|element| element.memory_bytes()).sum()
+    }
+
+    /// The first solid between two points. One that only touches an end is not in the way.
+    pub fn first_hit(&self, from: DVec3, to: DVec3, ignore: Ignore, budget: &mut Budget) -> Result<Option<Hit>> {
+        budget.tick(1)?;
+        let margin = TOUCHING / from.distance(to);
+        let (mut reach, mut first) = (1.0 - margin, None);
+        for element in &self.0 {
+            if reach > margin
+                && let Some(hit) = element.first_hit(from.lerp(to, margin), from.lerp(to, reach), ignore, budget)?
+            {
+                reach = margin + (reach - margin) * hit.fraction;
+                first = Some(Hit { fraction: reach, ..hit });
+            }
+        }
+        Ok(first)
+    }
+
+    /// The ground, the ceiling and the liquid at `point`.
+    pub fn probe(&self, point: DVec3, budget: &mut Budget) -> Result<Probe> {
+        budget.tick(1)?;
+        let raised = point + DVec3::Y * TOUCHING;
+        let mut probe = Probe::default();
+        for element in &self.0 {
+            probe.ground = probe.ground.into_iter().chain(element.ground(raised, budget)?).reduce(f64::max);
+            probe.ceiling = probe.ceiling.into_iter().chain(element.ceiling(raised, budget)?).reduce(f64::min);
+        }
+        probe.pool = self.pool(point, budget)?.filter(|pool| pool.covers(point.y) || pool.level > probe.ground);
+        Ok(probe)
+    }
+
+    /// The liquid that `point` is in or, failing that, the highest straight below it, whatever lies between.
+    pub fn pool(&self, point: DVec3, budget: &mut Budget) -> Result<Option<Pool>> {
+        let mut chosen = None;
+        for element in &self.0 {
+            if let Some(pool) = element.pool(point, budget)? {
+                chosen = choose_pool(chosen, pool, point.y);
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// A liquid that any of `points`, which lie close together, is in.
+    pub(crate) fn liquid_at_any(&self, points: &[DVec3], budget: &mut Budget) -> Result<Option<Liquid>> {
+        let region = Bounds::around(points.iter().copied());
+        for element in self.0.iter().filter(|element| element.may_be_wet(&region)) {
+            for &point in points {
+                if let Some(pool) = element.pool(point, budget)?.filter(|pool| pool.covers(point.y)) {
+                    return Ok(Some(pool.liquid));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads every file that is still unread.
+    pub fn read_all(&self, budget: &mut Budget) -> std::result::Result<(), Interrupted> {
+        self.0.iter().flat_map(|element| element.deferred()).try_for_each(|file| file.try_to_read(budget))
+    }
+
+    /// What is wrong with the files that have been read on demand so far.
+    pub fn damage(&self) -> Vec<Arc<Damage>> {
+        self.0.iter().flat_map(|element| element.deferred()).filter_map(DeferredFile::damage).collect()
+    }
+}
+
+/// A place whose file could not be read. A query that depends on it fails, where it might otherwise be wrong.
+pub struct Unknown {
+    /// What the file covers.
+    pub region: Bounds,
+    /// Whether the file has solids.
+    pub has_solids: bool,
+    /// Whether it has liquids.
+    pub has_liquids: bool,
+    /// What is wrong with it.
+    pub damage: Arc<Damage>,
+}
+
+impl Unknown {
+    fn fail_if<T>(&self, is_needed: bool) -> Result<Option<T>> {
+        if is_needed { Err(self.damage.clone().into()) } else { Ok(None) }
+    }
+
+    fn is_in_column(&self, point: DVec3) -> bool {
+        self.region.contains(point.with_y(self.region.min.y))
+    }
+}
+
+impl Element for Unknown {
+    fn memory_bytes(&self) -> usize {
+        size_of::<Self>()
+    }
+
+    fn first_hit(&self, from: DVec3, to: DVec3, _: Ignore, _: &mut Budget) -> Result<Option<Hit>> {
+        self.fail_if(self.has_solids && self.region.clip(from, to).is_some())
+    }
+
+    fn ground(&self, point: DVec3, _: &mut Budget) -> Result<Option<f64>> {
+        self.fail_if(self.has_solids && self.is_in_column(point))
+    }
+
+    fn pool(&self, point: DVec3, _: &mut Budget) -> Result<Option<Pool>> {
+        self.fail_if(self.has_liquids && self.is_in_column(point))
+    }
 }

@@ -8,6 +8,7 @@
 
 pub mod bake;
 pub mod budget;
+mod bvh;
 pub mod collision;
 pub mod curve;
 pub mod deck;
@@ -15,7 +16,6 @@ pub mod frame;
 pub mod geometry;
 pub mod grid;
 pub mod mesh;
-pub mod octree;
 pub mod patrol;
 pub mod projectile;
 pub mod query;

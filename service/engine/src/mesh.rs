@@ -7,7 +7,6 @@
 
 mod answer;
 mod build;
-mod bvh;
 mod cells;
 mod clusters;
 mod components;
@@ -29,7 +28,6 @@ use glam::{DVec3, Vec3Swizzles};
 pub use tile::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 
 use self::answer::{ray, route, sample, snap};
-use self::bvh::Bvh;
 use self::cells::Cells;
 use self::clusters::Clusters;
 use self::components::Components;
@@ -38,6 +36,7 @@ use self::search::landmarks::Landmarks;
 use self::search::reach::Reach;
 use self::view::View;
 use crate::budget::{Budget, Interrupted, Stop};
+use crate::bvh::Bvh;
 use crate::geometry::Bounds;
 use crate::space::{
     Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
@@ -56,6 +55,7 @@ pub struct Mesh {
     /// The plan area of each polygon and all before it.
     running_area: Vec<f64>,
     example: Option<(DVec3, DVec3)>,
+    surfaces: Vec<Surface>,
     clusters: Clusters,
     thresholds: Thresholds,
     index: OnceLock<Index>,
@@ -252,6 +252,20 @@ impl Space for Mesh {
         // A slide only ever gets nearer to its goal.
         let window = snap::column(Bounds::around([goal]).grown(start.point.xz().distance(goal.xz())));
         ray::slide(&View::carved(self, filter, window, budget)?, start, goal.xz(), budget)
+    }
+
+    fn surfaces(&self) -> Vec<Surface> {
+        self.surfaces.clone()
+    }
+
+    fn surfaces_along(
+        &self,
+        from: Location,
+        to: Location,
+        filter: &Filter,
+        budget: &mut Budget,
+    ) -> Result<Vec<(Surface, Location)>, Interrupted> {
+        ray::surfaces(&View::plain(self, filter), [from, to], filter, budget)
     }
 
     fn heights(&self, point: DVec3) -> Vec<f64> {

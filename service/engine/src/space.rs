@@ -6,7 +6,7 @@
 mod filter;
 mod route;
 
-pub use filter::{Avoid, Filter, Shape, Surface};
+pub use filter::{Avoid, Filter, Shape, SlopeCost, Surface};
 use glam::DVec3;
 pub use route::{Found, Line, Link, Route, Search};
 
@@ -200,6 +200,22 @@ pub trait Space: Send + Sync {
         budget: &mut Budget,
     ) -> Result<Location, Interrupted> {
         Ok(self.raycast(start, goal, filter, budget)?.end)
+    }
+
+    /// The surfaces that it has, in the order of [`Surface::ALL`].
+    fn surfaces(&self) -> Vec<Surface> {
+        if self.abilities().mode.is_volume() { Vec::new() } else { vec![Surface::Ground] }
+    }
+
+    /// The surfaces along a walked segment of a route, each with the point at which it ends. The last is `to`.
+    fn surfaces_along(
+        &self,
+        _from: Location,
+        to: Location,
+        _filter: &Filter,
+        _budget: &mut Budget,
+    ) -> Result<Vec<(Surface, Location)>, Interrupted> {
+        Ok(vec![(Surface::Ground, to)])
     }
 
     /// The height of every floor over or under `point`, lowest first, once each.

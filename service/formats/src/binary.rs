@@ -1,7 +1,10 @@
 //! Little-endian records: checked reading, and writing.
 
 use std::fmt::Display;
+use std::io::{Read, Write};
 
+use flate2::bufread::ZlibDecoder;
+use flate2::write::ZlibEncoder;
 use glam::Vec3;
 
 use crate::ReadError;
@@ -20,6 +23,13 @@ pub(crate) fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
 /// `bytes`, after their 32-bit length.
 pub(crate) fn sized(bytes: &[u8]) -> Vec<u8> {
     [&words([bytes.len() as u32]), bytes].concat()
+}
+
+/// What [`Cursor::inflate`] reads.
+pub(crate) fn deflated(bytes: &[u8]) -> Vec<u8> {
+    let mut stream = ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    let packed = stream.write_all(bytes).and_then(|()| stream.finish()).expect("memory can be written to");
+    [words([packed.len() as u32, bytes.len() as u32]), packed].concat()
 }
 
 /// A position in a file's bytes. Each read says what it is for, so that a cut file names what it lacks.
@@ -92,12 +102,43 @@ impl<'a> Cursor<'a> {
         Ok(count)
     }
 
+    /// A compressed length, an inflated length of at most `limit_mib`, and a zlib stream.
+    pub(crate) fn inflate(&mut self, limit_mib: u64) -> Result<Vec<u8>, ReadError> {
+        let packed = self.u32("the compressed length")?;
+        let size = u64::from(self.u32("the inflated length")?);
+        if size > limit_mib << 20 {
+            return Err(
+                self.error(format_args!("it claims to inflate to {size} bytes, over the limit of {limit_mib} MiB"))
+            );
+        }
+        let mut inflated = Vec::new();
+        let mut stream = ZlibDecoder::new(self.take(packed as usize, "the compressed data")?).take(size + 1);
+        stream.read_to_end(&mut inflated).map_err(|error| self.error(format_args!("damaged: {error}")))?;
+        if inflated.len() as u64 != size {
+            return Err(self.error(format_args!("damaged: it does not inflate to the {size} bytes that it claims")));
+        }
+        Ok(inflated)
+    }
+
+    /// `count` floats, which may not be finite.
+    pub(crate) fn floats(&mut self, count: usize, what: &str) -> Result<Vec<f32>, ReadError> {
+        Ok(self.records(count, what)?.iter().copied().map(f32::from_le_bytes).collect())
+    }
+
+    /// Refuses anything that is left.
+    pub(crate) fn end(&self) -> Result<(), ReadError> {
+        match self.rest.len() {
+            0 => Ok(()),
+            left => Err(self.error(format_args!("damaged: {left} bytes follow its end"))),
+        }
+    }
+
     /// Three floats, which may not be finite.
     pub(crate) fn vec3(&mut self, what: &str) -> Result<Vec3, ReadError> {
         Ok(Vec3::new(self.f32(what)?, self.f32(what)?, self.f32(what)?))
     }
 
-    numbers!(u16, i16, u32, i32, f32);
+    numbers!(u8, u16, i16, u32, i32, f32);
 }
 
 #[cfg(test)]

@@ -15,8 +15,9 @@ mod error;
 #[cfg(test)]
 mod testing;
 
-pub mod airmap;
+pub mod collision;
 pub mod curves;
+pub mod eqemu;
 pub mod folder;
 pub mod movemap;
 pub mod movingai;
@@ -25,6 +26,7 @@ pub mod obj;
 pub mod patrols;
 pub mod tables;
 pub mod text;
+pub mod vmap;
 pub mod vmo;
 pub mod voxels;
 

@@ -1,6 +1,9 @@
-//! The move maps of Perfect World: the server's set of tiles, and the client's sets of layers.
+//! The move maps of Perfect World: the server's set of tiles, and the client's sets of layers. A server's set
+//! also has collision: its terrain, its air map and its water map.
 
+mod air;
 mod client;
+mod collision;
 mod gs_conf;
 mod image;
 mod server;
@@ -8,14 +11,14 @@ mod settings;
 mod terrain;
 #[cfg(test)]
 mod tests;
+mod water;
 pub mod write;
 
 pub use client::{ClientSetOptions, read_client_set};
+pub use collision::{WATER_CONF, read_collision};
 pub use gs_conf::{GsConf, read_gs_conf};
 pub use server::{ServerSetOptions, read_server_set};
-pub(crate) use settings::read_sections;
 pub use terrain::Terrain;
-pub(crate) use terrain::Tiling;
 use waypost_engine::grid::Grid;
 
 /// A map read from either set.

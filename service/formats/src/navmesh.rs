@@ -16,6 +16,7 @@ pub use areas::{Family, UnknownFamily};
 use glam::{Vec2, Vec3Swizzles};
 pub use mmap::{is_tile_of, read_mmap, read_transport_tile};
 pub use sets::{read_mset, read_nav, recognises_mset, recognises_nav};
+use waypost_engine::collision::Collision;
 use waypost_engine::mesh::{Mesh, MeshBuilder};
 
 use self::areas::Scheme;
@@ -86,7 +87,18 @@ impl Assembly {
         added.map_err(|error| format!("damaged: {error}"))
     }
 
-    fn finish(self, file: &str, mut warnings: Vec<String>) -> Result<NavMesh, ReadError> {
+    fn finish(
+        mut self,
+        file: &str,
+        mut warnings: Vec<String>,
+        liquids: Option<&Collision>,
+    ) -> Result<NavMesh, ReadError> {
+        if let (Some(builder), Some(liquids)) = (&mut self.builder, liquids) {
+            let damaged = builder.mark_liquids(liquids);
+            warnings.extend(
+                damaged.iter().map(|damage| format!("{damage}; the ground there keeps the mesh's own surfaces")),
+            );
+        }
         let Some(mesh) = self.builder.map(MeshBuilder::finish).filter(|mesh| mesh.polygon_count() > 0) else {
             return Err(ReadError::new(file, "the mesh has no polygon that can be walked on"));
         };

@@ -34,6 +34,11 @@ pub(crate) trait Part: Any + Send + Sync {
 
     fn memory_bytes(&self) -> usize;
 
+    /// What is wrong with files that it has read since it was loaded.
+    fn later_problems(&self) -> Vec<Problem> {
+        Vec::new()
+    }
+
     /// Whether it has an index to build.
     fn has_index(&self) -> bool {
         false

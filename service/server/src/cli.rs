@@ -6,6 +6,7 @@ mod deck;
 mod maps;
 mod path;
 mod render;
+mod sight;
 mod source;
 
 use std::io::Write;
@@ -39,6 +40,8 @@ enum Command {
     Maps(maps::Options),
     /// Find a path on a map
     Path(path::Options),
+    /// Say what lies between two points, and the ground and liquid at each
+    Sight(sight::Options),
     /// Measure a transport's deck, or find a path on it
     Deck(deck::Options),
     /// Draw a map from above as a PNG, with a path
@@ -65,6 +68,7 @@ impl Cli {
             Command::Check(options) => print(options.source.local.json, check::run(&options)),
             Command::Maps(options) => print(options.source.local.json, maps::run(&options)),
             Command::Path(options) => print(options.source.local.json, path::run(&options)),
+            Command::Sight(options) => print(options.source.local.json, sight::run(&options)),
             Command::Deck(options) => print(options.source.local.json, deck::run(&options)),
             Command::Render(options) => print(options.local.json, render::run(&options)),
             Command::Bench(options) => print(options.json, bench::run(&options)),

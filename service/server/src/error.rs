@@ -6,6 +6,7 @@ use std::fmt::Display;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 use waypost_engine::budget::Interrupted;
+use waypost_engine::collision::CollisionError;
 use waypost_engine::times::TooManySamples;
 pub(crate) use waypost_proto::v1::ErrorReason as Reason;
 use waypost_proto::v1::ItemError;
@@ -113,6 +114,15 @@ impl std::error::Error for Error {}
 impl From<Interrupted> for Error {
     fn from(_: Interrupted) -> Self {
         Self::new(Reason::DeadlineExceeded, "the deadline passed before the answer was ready")
+    }
+}
+
+impl From<CollisionError> for Error {
+    fn from(error: CollisionError) -> Self {
+        match error {
+            CollisionError::Interrupted(interrupted) => interrupted.into(),
+            CollisionError::Damaged(damage) => Self::new(Reason::DataBroken, damage),
+        }
     }
 }
 

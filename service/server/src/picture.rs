@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use glam::{DVec2, DVec3, UVec2, Vec3, dvec2, dvec3, vec3};
 use serde::Deserialize;
 use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::collision::{Collision, CollisionError, Liquid};
 use waypost_engine::geometry::Bounds;
 use waypost_engine::space::{Floor, Space, Surface};
 
@@ -68,6 +69,8 @@ pub(crate) struct Window {
 }
 
 const MAIN_GROUND: Vec3 = vec3(104.0, 159.0, 140.0);
+/// How much of the ground's colour a liquid hides.
+const LIQUID_COVER: f32 = 0.6;
 
 /// Any hue but green. The golden ratio keeps components with near numbers far apart.
 fn component_colour(component: u32) -> Vec3 {
@@ -90,7 +93,22 @@ fn surface_colour(surface: Surface) -> Vec3 {
         Surface::Slime => vec3(150.0, 190.0, 64.0),
         Surface::Road => vec3(206.0, 194.0, 160.0),
         Surface::Door => vec3(204.0, 150.0, 80.0),
-        Surface::Jump | Surface::Teleport | Surface::Other => vec3(168.0, 128.0, 200.0),
+        Surface::Jump | Surface::Teleport | Surface::Other | Surface::ZoneLine => vec3(168.0, 128.0, 200.0),
+    }
+}
+
+/// The liquid that covers `floor`, or that lies under `top` where there is no floor. A damaged file shows none.
+fn liquid_over(
+    liquids: &Collision,
+    top: DVec3,
+    floor: Option<Floor>,
+    budget: &mut Budget,
+) -> Result<Option<Liquid>, Interrupted> {
+    let point = floor.map_or(top, |floor| top.with_y(floor.height));
+    match liquids.pool(point, budget) {
+        Ok(pool) => Ok(pool.filter(|pool| floor.is_none() || pool.covers(point.y)).map(|pool| pool.liquid)),
+        Err(CollisionError::Damaged(_)) => Ok(None),
+        Err(CollisionError::Interrupted(interrupted)) => Err(interrupted),
     }
 }
 
@@ -101,8 +119,13 @@ pub(crate) struct Picture {
 }
 
 impl Picture {
-    /// Where there is no floor, it is transparent.
-    pub(crate) fn of(space: &dyn Space, window: &Window, budget: &mut Budget) -> Result<Self, Interrupted> {
+    /// Where there is no floor and no liquid, it is transparent.
+    pub(crate) fn of(
+        space: &dyn Space,
+        liquids: Option<&Collision>,
+        window: &Window,
+        budget: &mut Budget,
+    ) -> Result<Self, Interrupted> {
         let palette = Palette {
             colouring: window.colouring,
             home: window.home.or_else(|| component_at(space, space.example()?.0)),
@@ -111,20 +134,32 @@ impl Picture {
             outlines: window.pixel < space.default_snap().radius / 8.0,
         };
         // Each pixel is shaded from its neighbours to the left and above, so rows start one early.
-        let mut row_at = |row: f64| {
+        let top_of = |column: u32, row: f64| {
+            window
+                .page
+                .point(window.top_left + dvec2(f64::from(column) - 0.5, row + 0.5) * window.pixel, window.ceiling)
+        };
+        let row_at = |row: f64, budget: &mut Budget| {
             budget.tick(4 * window.size.x)?;
-            let place = |column: u32| window.top_left + dvec2(f64::from(column) - 0.5, row + 0.5) * window.pixel;
-            let floor = |column| space.floor_under(window.page.point(place(column), window.ceiling));
+            let floor = |column| space.floor_under(top_of(column, row));
             Ok((0..=window.size.x).map(floor).collect::<Vec<_>>())
         };
-        let mut above = row_at(-1.0)?;
+        let mut above = row_at(-1.0, budget)?;
         let mut pixels = Vec::new();
         for row in 0..window.size.y {
-            let floors = row_at(row.into())?;
-            pixels.extend(floors.windows(2).zip(&above[1..]).map(|(pair, &above)| match pair[1] {
-                Some(floor) => opaque(palette.shade(floor, [pair[0], above], window.pixel)),
-                None => [0; 4],
-            }));
+            let floors = row_at(row.into(), budget)?;
+            for ((pair, &above), column) in floors.windows(2).zip(&above[1..]).zip(1..) {
+                let ground = pair[1].map(|floor| palette.shade(floor, [pair[0], above], window.pixel));
+                let liquid = liquids.map(|liquids| liquid_over(liquids, top_of(column, row.into()), pair[1], budget));
+                pixels.push(
+                    match (ground, liquid.transpose()?.flatten().map(|liquid| surface_colour(liquid.into()))) {
+                        (Some(ground), Some(liquid)) => opaque(ground.lerp(liquid, LIQUID_COVER)),
+                        (Some(ground), None) => opaque(ground),
+                        (None, Some(liquid)) => opaque(liquid * LIQUID_COVER),
+                        (None, None) => [0; 4],
+                    },
+                );
+            }
             above = floors;
         }
         Ok(Self { size: window.size, pixels })

@@ -2,6 +2,7 @@
 
 mod call;
 mod codec;
+mod collision;
 mod curves;
 mod decks;
 mod distances;

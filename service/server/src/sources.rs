@@ -16,7 +16,7 @@ pub(crate) use models::offer_of_grids;
 pub(crate) use perfect_world::Tables;
 
 use crate::asset::{Game, Lazy, MapParts};
-use crate::data::{DataFile, Inputs, Problem, Tree};
+use crate::data::{DataFile, Inputs, Problem, Tree, is_named};
 use crate::settings::MapSettings;
 
 /// In the order in which they may claim a file.
@@ -55,6 +55,8 @@ enum Precedence {
     OneFile,
     Tiles,
     Folder,
+    /// Collision with nothing to travel on. It yields to every other map, in whichever data folder.
+    CollisionOnly,
 }
 
 /// What an offer is built with.
@@ -153,6 +155,18 @@ impl<'a> Scan<'a> {
     }
 }
 
+/// Shares out the `items` of one map name, each in a folder, among the maps of that name, which are in `homes`. An item
+/// goes to the nearest homes. A home keeps the nearest of those that it is given, or else one in a folder called `usual`.
+fn share_out<'a, T>(homes: &[&Path], items: &'a [T], folder: impl Fn(&T) -> &Path, usual: &str) -> Vec<Option<&'a T>> {
+    let nearness =
+        |home: &Path, item: &T| home.components().zip(folder(item).components()).take_while(|(a, b)| a == b).count();
+    let choose = |&home: &&Path| {
+        let is_given = |item: &&T| homes.iter().all(|other| nearness(other, item) <= nearness(home, item));
+        items.iter().rev().filter(is_given).max_by_key(|item| (nearness(home, item), is_named(folder(item), usual)))
+    };
+    homes.iter().map(choose).collect()
+}
+
 pub(crate) fn recognise(trees: &[Tree]) -> Found {
     let files = trees.iter().enumerate().flat_map(|(folder, tree)| tree.files.iter().map(move |file| (folder, file)));
     let problems = trees.iter().flat_map(|tree| tree.problems.clone()).collect();
@@ -167,7 +181,8 @@ pub(crate) fn recognise(trees: &[Tree]) -> Found {
     for (tree, _) in trees.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
         found.problems.push(Problem::new(&tree.root, "this data folder has nothing that Waypost reads"));
     }
-    found.maps.sort_by(|a, b| (a.folder, a.precedence, &a.path).cmp(&(b.folder, b.precedence, &b.path)));
+    let rank = |offer: &Offer| (offer.precedence == Precedence::CollisionOnly, offer.folder, offer.precedence);
+    found.maps.sort_by(|a, b| (rank(a), &a.path).cmp(&(rank(b), &b.path)));
     decks.sort_by(|(a, one), (b, other)| (a, one.file.path()).cmp(&(b, other.file.path())));
     found.decks = decks.into_iter().map(|(_, deck)| deck).collect();
     found

@@ -38,7 +38,7 @@ fn measure(map: &str) {
     let (folder, mmap) =
         (waypost_test_support::read_folder(root.as_ref(), |name| name.starts_with(map)), format!("{map}.mmap"));
     let (mut detour, their_load) = timed(|| Detour::load(&folder, &mmap));
-    let (mesh, load) = timed(|| read_mmap(&folder, &mmap, None).expect("a sound map").mesh);
+    let (mesh, load) = timed(|| read_mmap(&folder, &mmap, None, None).expect("a sound map").mesh);
     let loaded_bytes = mesh.memory_bytes();
     println!("map {map}: {} polygons, loaded in {load:.2?}; Detour in {their_load:.2?}", mesh.polygon_count());
     at_most("load over Detour's", load.div_duration_f64(their_load), 2.0);

@@ -77,7 +77,7 @@ pub fn nav(bytes: &[u8]) -> bool {
     let packed = encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
     let header = [2, packed.len() as u32, bytes.len() as u32].map(u32::to_le_bytes);
     let wrapped = [b"EQNAVMESH", header.as_flattened(), &packed].concat();
-    [bytes, &wrapped].iter().any(|file| navmesh::read_nav(FILE, file).map(|nav| queries::explore(&nav.mesh)).is_ok())
+    [bytes, &wrapped].iter().any(|file| navmesh::read_nav(FILE, file, None).map(|nav| queries::explore(&nav.mesh)).is_ok())
 }
 
 /// A RecastDemo set.
@@ -91,7 +91,7 @@ pub fn mmap(bytes: &[u8]) -> bool {
     let family: Option<Family> = folder.remove("family").and_then(|name| str::from_utf8(&name).ok()?.parse().ok());
     let read = match folder.remove("go1.mmtile") {
         Some(tile) => navmesh::read_transport_tile(FILE, &tile, family),
-        None => navmesh::read_mmap(&folder, "001.mmap", family),
+        None => navmesh::read_mmap(&folder, "001.mmap", family, None),
     };
     read.map(|map| queries::explore(&map.mesh)).is_ok()
 }

@@ -3,18 +3,21 @@
 mod borders;
 pub(super) mod check;
 pub(super) mod join;
+mod liquids;
 
 use std::convert::Infallible;
 use std::sync::OnceLock;
 
+use crate::space::Surface;
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
+use crate::bvh::Bvh;
 use crate::geometry::Bounds;
 use crate::mesh::build::borders::Borders;
 use crate::mesh::build::check::MeshError;
 use crate::mesh::build::join::{Join, add_portals};
-use crate::mesh::bvh::Bvh;
 use crate::mesh::cells::{Cell, Cells, MAX_AREA_TYPES, Surroundings, Way};
 use crate::mesh::clusters::Clusters;
 use crate::mesh::components::Components;
@@ -156,6 +159,9 @@ impl MeshBuilder {
         let boxes: Vec<Bounds> = (polygons.clone().into_par_iter())
             .map(|polygon| Bounds::around(self.cells.triangles(polygon).flatten().chain(self.cells.outline(polygon))))
             .collect();
+        let slope = |polygon| self.cells.mean_degrees(polygon).round() as u8;
+        let slopes: Vec<u8> = polygons.clone().into_par_iter().map(slope).collect();
+        self.cells.list.iter_mut().zip(slopes).for_each(|(cell, degrees)| cell.degrees = degrees);
         let bvh = Bvh::new(boxes.iter().copied());
         for connection in std::mem::take(&mut self.connections) {
             self.attach(&connection, &bvh);
@@ -170,6 +176,8 @@ impl MeshBuilder {
         let bounds = boxes.into_iter().reduce(Bounds::union).unwrap_or(Bounds::around([DVec3::ZERO]));
         let farthest = bounds.reach().xz().max_element();
         let clusters = Clusters::label(&mut cells, &joins, bvh.order(), thresholds.cluster_polygons);
+        let used: FxHashSet<_> =
+            (0..clusters.count()).map(|it| cells.area_type(clusters.get(it).cell).surface).collect();
         let mut total = 0.0;
         Mesh {
             agent,
@@ -185,6 +193,7 @@ impl MeshBuilder {
                 })
                 .collect(),
             thresholds,
+            surfaces: Surface::ALL.into_iter().filter(|surface| used.contains(surface)).collect(),
             clusters,
             index: OnceLock::new(),
             cells,

@@ -102,6 +102,8 @@ pub(crate) struct Cell {
     pub(crate) cluster: u32,
     /// An index into [`Cells::area_types`].
     pub(crate) area_type: u8,
+    /// The mean slope of a polygon, in whole degrees.
+    pub(crate) degrees: u8,
 }
 
 #[derive(Debug, Default)]
@@ -121,6 +123,8 @@ pub(crate) struct Cells {
     pub(crate) area_types: Vec<AreaType>,
     /// How many of the area types polygons use. The rest are those of connections alone.
     pub(crate) ground_area_types: usize,
+    /// The area types that are of another liquid, where the mesh itself says slime.
+    pub(crate) called_slime: Vec<usize>,
 }
 
 /// What lies round a vertex. Of two that apply, the later holds.
@@ -222,6 +226,14 @@ impl Cells {
     pub(crate) fn triangles(&self, polygon: u32) -> impl Iterator<Item = [DVec3; 3]> {
         let triangles = &self.triangles[self.span(polygon, |cell| cell.first_triangle)];
         triangles.iter().map(|&[a, b, c]| [self.vertex(a), self.vertex(b), self.vertex(c)])
+    }
+
+    /// The slope of a polygon's triangles, weighted by their area.
+    pub(crate) fn mean_degrees(&self, polygon: u32) -> f64 {
+        let normals = self.triangles(polygon).map(|[a, b, c]| (b - a).cross(c - a));
+        let (rise, run) =
+            normals.fold((0.0, 0.0), |(rise, run), normal| (rise + normal.xz().length(), run + normal.y.abs()));
+        f64::atan2(rise, run).to_degrees()
     }
 
     /// Whether all of a polygon's ground is at exactly `height`.

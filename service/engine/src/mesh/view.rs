@@ -10,7 +10,7 @@ use crate::geometry::Bounds;
 use crate::mesh::cells::{CLOSED, Costs, MAX_AREA_TYPES, Portal, Way, bounded_cost};
 use crate::mesh::view::carving::Carving;
 use crate::mesh::{Mesh, plane};
-use crate::space::{Filter, Location};
+use crate::space::{Filter, Location, Surface};
 
 /// A point and the cell that holds it. Unlike a [`Location`], it means something to one [`View`] only.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,8 @@ pub(crate) struct View<'a> {
     pub(crate) mesh: &'a Mesh,
     pub(crate) costs: Costs,
     is_restricted: bool,
+    /// Polygons of more degrees than this have this factor.
+    slope: Option<(u8, f32)>,
     carving: Option<Box<Carving<'a>>>,
 }
 
@@ -30,13 +32,16 @@ impl<'a> View<'a> {
     /// Applies the filter's surfaces, and leaves out its shapes.
     pub(crate) fn plain(mesh: &'a Mesh, filter: &Filter) -> Self {
         let mut costs = [CLOSED; MAX_AREA_TYPES];
-        for (cost, area_type) in costs.iter_mut().zip(&mesh.cells.area_types) {
-            if !filter.excludes(area_type.surface) {
-                *cost = filter.cost(area_type.surface).map_or(area_type.cost, bounded_cost);
+        for (index, (cost, area_type)) in costs.iter_mut().zip(&mesh.cells.area_types).enumerate() {
+            let called = if mesh.cells.called_slime.contains(&index) { Surface::Slime } else { area_type.surface };
+            if !filter.excludes(area_type.surface) && !filter.excludes(called) {
+                *cost = filter.cost(area_type.surface).or(filter.cost(called)).map_or(area_type.cost, bounded_cost);
             }
         }
+        let slope =
+            filter.slope.filter(|slope| slope.cost > 1.0).map(|slope| (slope.degrees as u8, bounded_cost(slope.cost)));
         let is_restricted = costs[..mesh.cells.area_types.len()].contains(&CLOSED);
-        Self { mesh, costs, is_restricted, carving: None }
+        Self { mesh, costs, is_restricted, slope, carving: None }
     }
 
     /// Applies the whole filter, as far as it bears on `window`.
@@ -77,13 +82,23 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub(crate) fn cost(&self, cell: u32) -> f32 {
         match &self.carving {
-            None => self.costs[self.mesh.cells.area_type_index(cell)],
-            Some(carving) => self.costs[self.mesh.cells.area_type_index(carving.source(cell))] * carving.factor(cell),
+            None => self.uncarved_cost(cell),
+            Some(carving) => self.uncarved_cost(carving.source(cell)) * carving.factor(cell),
         }
     }
 
-    /// The cost of a cell of the mesh itself, whatever shapes lie on it.
-    #[inline]
+    #[inline(always)]
+    fn uncarved_cost(&self, cell: u32) -> f32 {
+        match self.slope {
+            Some((degrees, factor)) if self.mesh.cells.list[cell as usize].degrees > degrees => {
+                self.area_cost(cell) * factor
+            }
+            _ => self.area_cost(cell),
+        }
+    }
+
+    /// The cost of a cell of the mesh itself, whatever its slope and the shapes on it.
+    #[inline(always)]
     pub(crate) fn area_cost(&self, cell: u32) -> f32 {
         self.costs[self.mesh.cells.area_type_index(cell)]
     }
@@ -93,9 +108,14 @@ impl<'a> View<'a> {
         self.carving.is_some()
     }
 
+    /// Whether costs can differ within a cluster, of which a hierarchy knows nothing.
+    pub(crate) fn has_local_costs(&self) -> bool {
+        self.is_carved() || self.slope.is_some()
+    }
+
     /// Whether some open ground costs more than other.
     pub(crate) fn has_uneven_costs(&self) -> bool {
-        self.is_carved() || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
+        self.has_local_costs() || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
     }
 
     #[inline(always)]

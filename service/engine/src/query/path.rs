@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
-use super::{smooth, stop_short};
+use super::{sight, smooth, stop_short};
 use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
-use crate::space::{Filter, Found, Line, Link, Location, Route, Search, Snap, Space};
+use crate::collision::{Collision, CollisionError, Ignore};
+use crate::space::{Filter, Found, Line, Link, Location, Route, Search, Snap, Space, Surface};
 
 /// Which points describe a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,6 +63,8 @@ pub struct PathQuery {
     pub max_length: Option<f64>,
     /// See [`Search::repeatable`].
     pub repeatable: bool,
+    /// Fills [`Path::surfaces`], and adds a point wherever the surface changes.
+    pub with_surfaces: bool,
 }
 
 impl PathQuery {
@@ -77,6 +80,7 @@ impl PathQuery {
             stop_needs_sight: false,
             max_length: None,
             repeatable: false,
+            with_surfaces: false,
         }
     }
 
@@ -95,6 +99,8 @@ pub struct Path {
     pub points: Vec<DVec3>,
     /// The segments that are not walked.
     pub links: Vec<Link>,
+    /// One for each segment, if they were asked for.
+    pub surfaces: Vec<Surface>,
     /// The 3D length of `points`.
     pub length: f64,
     /// Where the start was moved to, if it snapped.
@@ -105,7 +111,15 @@ pub struct Path {
 
 impl Path {
     pub(super) fn empty(outcome: PathOutcome) -> Self {
-        Self { outcome, points: Vec::new(), links: Vec::new(), length: 0.0, start: None, goal: None }
+        Self {
+            outcome,
+            points: Vec::new(),
+            links: Vec::new(),
+            surfaces: Vec::new(),
+            length: 0.0,
+            start: None,
+            goal: None,
+        }
     }
 
     /// The answer for [`PathShape::Direct`], which needs no space.
@@ -126,13 +140,37 @@ impl Path {
     }
 }
 
-/// Answers `query`, as one query of `budget`.
+/// Answers `query`, as one query of `budget`. The goal is in sight where it can be walked to in a straight line.
 pub fn find_path(
     space: &dyn Space,
     query: &PathQuery,
     filter: &Filter,
     budget: &mut Budget,
 ) -> Result<Path, Interrupted> {
+    find(space, query, filter, budget, |from, goal, budget| sight::sees(space, from, goal, filter, budget))
+}
+
+/// As [`find_path`], but the goal is in sight where no solid lies between points `eye_height` above the two.
+pub fn find_path_by_sight(
+    space: &dyn Space,
+    query: &PathQuery,
+    filter: &Filter,
+    (collision, eye_height): (&Collision, f64),
+    budget: &mut Budget,
+) -> Result<Path, CollisionError> {
+    let eye = |at: Location| at.point + DVec3::Y * eye_height;
+    find(space, query, filter, budget, |from, goal, budget| {
+        Ok(collision.first_hit(eye(from), eye(goal), Ignore::default(), budget)?.is_none())
+    })
+}
+
+fn find<E: From<Interrupted>>(
+    space: &dyn Space,
+    query: &PathQuery,
+    filter: &Filter,
+    budget: &mut Budget,
+    sees: impl Fn(Location, Location, &mut Budget) -> Result<bool, E>,
+) -> Result<Path, E> {
     if query.shape == PathShape::Direct {
         return Ok(Path::direct(query));
     }
@@ -141,9 +179,14 @@ pub fn find_path(
     let mut attempt = || {
         start = space.snap(query.start, &query.snap, filter, None, budget)?;
         goal = snap_goal(space, query.goal, &query.snap, filter, start, budget)?;
-        between(space, query, start, goal, filter, budget)
+        route(space, query, start, goal, filter, budget)
     };
-    let path = or_budget_exceeded(attempt())?;
+    let (outcome, mut route) = unless_exhausted(attempt())?.unwrap_or((PathOutcome::BudgetExceeded, Route::default()));
+    if outcome == PathOutcome::Complete && query.stop_distance > 0.0 {
+        stop_short::shorten(space, &mut route, query, filter, budget, sees)?;
+    }
+    let surfaces = if query.with_surfaces { mark_surfaces(space, &mut route, filter, budget)? } else { Vec::new() };
+    let path = measured(query, outcome, route, surfaces);
     Ok(Path { start: start.map(|start| start.point), goal: goal.map(|goal| goal.point), ..path })
 }
 
@@ -169,7 +212,7 @@ pub(crate) fn snap_goal(
     Ok(space.snap(goal, snap, filter, start, budget)?.or(Some(nearest)))
 }
 
-/// The path between ends that have been snapped, or failed to.
+/// The whole path between ends that have been snapped, or failed to.
 pub(super) fn between(
     space: &dyn Space,
     query: &PathQuery,
@@ -178,8 +221,20 @@ pub(super) fn between(
     filter: &Filter,
     budget: &mut Budget,
 ) -> Result<Path, Stop> {
-    let Some(start) = start else { return Ok(Path::empty(PathOutcome::StartOffMap)) };
-    let Some(goal) = goal else { return Ok(Path::empty(PathOutcome::GoalOffMap)) };
+    route(space, query, start, goal, filter, budget).map(|(outcome, route)| measured(query, outcome, route, Vec::new()))
+}
+
+/// The route has no points unless the outcome is complete or partial.
+fn route(
+    space: &dyn Space,
+    query: &PathQuery,
+    start: Option<Location>,
+    goal: Option<Location>,
+    filter: &Filter,
+    budget: &mut Budget,
+) -> Result<(PathOutcome, Route), Stop> {
+    let Some(start) = start else { return Ok((PathOutcome::StartOffMap, Route::default())) };
+    let Some(goal) = goal else { return Ok((PathOutcome::GoalOffMap, Route::default())) };
     let search = Search {
         start,
         goal,
@@ -195,19 +250,45 @@ pub(super) fn between(
     let (outcome, mut route) = match space.search(&search, filter, budget)? {
         Found::Complete(route) => (PathOutcome::Complete, route),
         Found::Partial(route) => (PathOutcome::Partial, route),
-        Found::Unreachable => return Ok(Path::empty(PathOutcome::Unreachable)),
-        Found::TooLong => return Ok(Path::empty(PathOutcome::TooLong)),
+        Found::Unreachable => return Ok((PathOutcome::Unreachable, Route::default())),
+        Found::TooLong => return Ok((PathOutcome::TooLong, Route::default())),
     };
     if query.shape == PathShape::Smooth {
         route = smooth::round_corners(space, &route, filter, budget)?;
     }
-    if outcome == PathOutcome::Complete && query.stop_distance > 0.0 {
-        stop_short::shorten(space, &mut route, query, filter, budget)?;
+    Ok((outcome, route))
+}
+
+/// Splits the segments of `route` where the surface changes, and returns the surface of each.
+fn mark_surfaces(
+    space: &dyn Space,
+    route: &mut Route,
+    filter: &Filter,
+    budget: &mut Budget,
+) -> Result<Vec<Surface>, Interrupted> {
+    let mut marked = Route { points: route.points.first().copied().into_iter().collect(), links: Vec::new() };
+    let mut surfaces = Vec::new();
+    for (segment, pair) in route.points.windows(2).enumerate() {
+        budget.tick(1)?;
+        let stretches = match route.link_at(segment) {
+            Some(Link { surface, .. }) => {
+                marked.links.push(Link { segment: surfaces.len(), surface });
+                vec![(surface, pair[1])]
+            }
+            None => space.surfaces_along(pair[0], pair[1], filter, budget)?,
+        };
+        surfaces.extend(stretches.iter().map(|stretch| stretch.0));
+        marked.points.extend(stretches.iter().map(|stretch| stretch.1));
     }
+    *route = marked;
+    Ok(surfaces)
+}
+
+fn measured(query: &PathQuery, outcome: PathOutcome, route: Route, surfaces: Vec<Surface>) -> Path {
     let length = route.length();
     if query.is_too_long(length) {
-        return Ok(Path::empty(PathOutcome::TooLong));
+        return Path::empty(PathOutcome::TooLong);
     }
-    let Route { points, links } = route;
-    Ok(Path { points: points.iter().map(|location| location.point).collect(), links, length, ..Path::empty(outcome) })
+    let points = route.points.iter().map(|location| location.point).collect();
+    Path { points, links: route.links, surfaces, length, ..Path::empty(outcome) }
 }

@@ -1,21 +1,21 @@
 //! Ending a path before its goal.
 
 use super::PathQuery;
-use super::sight::sees;
 use crate::budget::{Budget, Interrupted};
-use crate::space::{Filter, Route, Space};
+use crate::space::{Filter, Location, Route, Space};
 
 /// Places tried on each segment for a view of the goal.
 const SIGHT_STEPS: u32 = 16;
 
 /// Cuts `route` at the query's stop distance from its end, or later if the goal must be in sight.
-pub(super) fn shorten(
+pub(super) fn shorten<E: From<Interrupted>>(
     space: &dyn Space,
     route: &mut Route,
     query: &PathQuery,
     filter: &Filter,
     budget: &mut Budget,
-) -> Result<(), Interrupted> {
+    sees: impl Fn(Location, Location, &mut Budget) -> Result<bool, E>,
+) -> Result<(), E> {
     let Some(&goal) = route.points.last() else { return Ok(()) };
     let mut to_walk = route.length() - query.stop_distance;
     for segment in 0..route.points.len() - 1 {
@@ -36,7 +36,7 @@ pub(super) fn shorten(
             } else {
                 from
             };
-            if !query.stop_needs_sight || sees(space, end, goal, filter, budget)? {
+            if !query.stop_needs_sight || sees(end, goal, budget)? {
                 route.points.truncate(segment + 1);
                 route.links.retain(|link| link.segment < segment);
                 route.points.extend((fraction > 0.0).then_some(end));

@@ -27,11 +27,13 @@ pub enum Surface {
     Teleport,
     /// Anything else that a map marks.
     Other,
+    /// Ground that leads into another zone. A filter that names [`Surface::Other`] means this too.
+    ZoneLine,
 }
 
 impl Surface {
     /// Every surface, in the order of its discriminant.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Ground,
         Self::Steep,
         Self::Water,
@@ -42,6 +44,7 @@ impl Surface {
         Self::Jump,
         Self::Teleport,
         Self::Other,
+        Self::ZoneLine,
     ];
 
     /// As the settings and the viewer spell it.
@@ -57,6 +60,7 @@ impl Surface {
             Self::Jump => "jump",
             Self::Teleport => "teleport",
             Self::Other => "other",
+            Self::ZoneLine => "zone_line",
         }
     }
 }
@@ -109,6 +113,17 @@ pub struct Filter {
     costs: [Option<f64>; Surface::ALL.len()],
     /// Where shapes overlap, the highest cost applies. It multiplies the surface's.
     pub avoid: Vec<Avoid>,
+    /// It multiplies the surface's cost too.
+    pub slope: Option<SlopeCost>,
+}
+
+/// A cost for steep ground. It can never close ground, since coarse polygons misstate stairs and passes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SlopeCost {
+    /// Ground that is steeper than this has the cost.
+    pub degrees: f64,
+    /// At least 1.
+    pub cost: f64,
 }
 
 impl Filter {
@@ -124,12 +139,12 @@ impl Filter {
 
     /// Whether `surface` is impassable.
     pub(crate) fn excludes(&self, surface: Surface) -> bool {
-        self.excluded[surface as usize]
+        self.excluded[surface as usize] || (surface == Surface::ZoneLine && self.excludes(Surface::Other))
     }
 
     /// The cost of `surface`, if the request replaces the map's own.
     pub(crate) fn cost(&self, surface: Surface) -> Option<f64> {
-        self.costs[surface as usize]
+        self.costs[surface as usize].or_else(|| (surface == Surface::ZoneLine).then(|| self.cost(Surface::Other))?)
     }
 
     /// The shapes that cannot be entered.

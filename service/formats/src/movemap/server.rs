@@ -70,7 +70,7 @@ pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Resul
 }
 
 /// The tiles, and the cells of each.
-fn read_conf(bytes: &[u8]) -> Result<(Tiling, Extent), ReadError> {
+pub(super) fn read_conf(bytes: &[u8]) -> Result<(Tiling, Extent), ReadError> {
     let (conf, _) = read_sections(CONF, bytes);
     let count = uvec2(conf.count("Map Width")?, conf.count("Map Length")?);
     if count.as_u64vec2().element_product() > Tiling::MAX_TILES {
@@ -83,7 +83,7 @@ fn read_conf(bytes: &[u8]) -> Result<(Tiling, Extent), ReadError> {
 }
 
 /// `None` unless both of the tile's files are there.
-fn read_tile(
+pub(super) fn read_tile(
     folder: &dyn Folder,
     number: u32,
     expected: Extent,

@@ -4,7 +4,7 @@ use crate::{ReadError, text};
 
 /// The keys under one `[name]`. Names and keys are kept in lower case, and keys without their spaces.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Section {
+pub(super) struct Section {
     file: String,
     pub(super) name: String,
     entries: Vec<Entry>,
@@ -18,7 +18,7 @@ struct Entry {
 }
 
 /// The keys that come before any `[name]`, and the named sections. Lines of any other form are comments.
-pub(crate) fn read_sections(file: &str, bytes: &[u8]) -> (Section, Vec<Section>) {
+pub(super) fn read_sections(file: &str, bytes: &[u8]) -> (Section, Vec<Section>) {
     let section = |name: &str| Section { file: file.to_owned(), name: name.trim().to_lowercase(), entries: Vec::new() };
     let mut unnamed = section("");
     let mut named = Vec::new();
@@ -49,7 +49,7 @@ impl Section {
     }
 
     /// A whole number above 0.
-    pub(crate) fn count(&self, key: &str) -> Result<u32, ReadError> {
+    pub(super) fn count(&self, key: &str) -> Result<u32, ReadError> {
         self.parse(key, "a whole number above 0", |text| text.parse().ok().filter(|&count| count > 0))
     }
 

@@ -1,6 +1,7 @@
 //! The terrain under a move map: one `map/N.hmap` of vertex heights for each tile.
 
-use glam::{DVec2, UVec2, dvec2, uvec2};
+use glam::{DVec2, UVec2, dvec2, dvec3, uvec2};
+use waypost_engine::geometry::Bounds;
 
 use super::ranges;
 use crate::ReadError;
@@ -31,29 +32,41 @@ impl Default for Terrain {
 
 /// Equal tiles, centred on the world's origin.
 #[derive(Clone, Copy)]
-pub(crate) struct Tiling {
+pub(super) struct Tiling {
     /// Columns and rows.
-    pub(crate) count: UVec2,
+    pub(super) count: UVec2,
     /// One tile's extent in metres.
-    pub(crate) size: DVec2,
+    pub(super) size: DVec2,
 }
 
 impl Tiling {
     /// The real main map has 88.
-    pub(crate) const MAX_TILES: u64 = 1 << 14;
+    pub(super) const MAX_TILES: u64 = 1 << 14;
 
     /// The south-west corner.
-    pub(crate) fn origin(self) -> DVec2 {
+    pub(super) fn origin(self) -> DVec2 {
         -self.size * self.count.as_dvec2() / 2.0
     }
 
     /// Files are numbered from 1 in the north-west, but `tile` counts from the south-west as cells do.
-    pub(crate) fn number(self, tile: UVec2) -> u32 {
+    pub(super) fn number(self, tile: UVec2) -> u32 {
         (self.count.y - 1 - tile.y) * self.count.x + tile.x + 1
     }
 
+    /// A tile's box, at height 0.
+    pub(super) fn region(self, tile: UVec2) -> Bounds {
+        let corner = |tile: UVec2| self.origin() + tile.as_dvec2() * self.size;
+        Bounds::around([tile, tile + 1].map(corner).map(|corner| dvec3(corner.x, 0.0, corner.y)))
+    }
+
+    /// The tiles whose file is in `folder`, each with the name of that, which is in lower case.
+    pub(super) fn present(self, folder: &dyn Folder, name: impl Fn(UVec2) -> String) -> Vec<(UVec2, String)> {
+        let names: rustc_hash::FxHashSet<_> = folder.names().iter().map(|name| name.to_lowercase()).collect();
+        self.tiles().map(|tile| (tile, name(tile))).filter(|(_, name)| names.contains(name)).collect()
+    }
+
     /// Every tile, in the order of their numbers.
-    pub(crate) fn tiles(self) -> impl Iterator<Item = UVec2> {
+    pub(super) fn tiles(self) -> impl Iterator<Item = UVec2> {
         (0..self.count.y).rev().flat_map(move |row| (0..self.count.x).map(move |column| uvec2(column, row)))
     }
 }
@@ -129,12 +142,12 @@ impl Landscape {
 }
 
 impl Terrain {
-    fn scale(&self, share: f64) -> f64 {
+    pub(super) fn scale(&self, share: f64) -> f64 {
         f64::from(self.min_height) + share * (f64::from(self.max_height) - f64::from(self.min_height))
     }
 }
 
-fn read_tile(file: &str, bytes: &[u8], terrain: &Terrain, tiling: Tiling) -> Result<Vec<f32>, ReadError> {
+pub(super) fn read_tile(file: &str, bytes: &[u8], terrain: &Terrain, tiling: Tiling) -> Result<Vec<f32>, ReadError> {
     let (across, down) = (u128::from(terrain.squares.0) + 1, u128::from(terrain.squares.1) + 1);
     if bytes.len() as u128 != across * down * 4 {
         let present = bytes.len();

@@ -1,6 +1,7 @@
 //! Both sets, through files that `write` makes and files put together byte by byte.
 
 mod client;
+mod collision;
 mod server;
 
 use glam::{DVec3, dvec3};

@@ -7,9 +7,11 @@ use glam::{DVec2, UVec2, dvec2, uvec2};
 use waypost_engine::grid::Joint;
 
 use super::Terrain;
+pub use super::air::write::air_map;
 use super::image::HEIGHT_UNIT;
 use super::server::CONF;
 use super::terrain::Tiling;
+pub use super::water::write as water_map;
 use crate::binary::{CLIENT_MARK, floats, sized, words};
 
 const BLOCK_EXPONENT: u32 = 6;

@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use waypost_engine::mesh::AreaType;
-use waypost_engine::space::Surface::{self, Door, Ground, Jump, Lava, Other, Road, Slime, Steep, Teleport, Water};
+use waypost_engine::space::Surface::{
+    self, Door, Ground, Jump, Lava, Other, Road, Slime, Steep, Teleport, Water, ZoneLine,
+};
 
 /// The World of Warcraft server whose generator made a set of mmaps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +111,7 @@ impl Scheme {
                 (0, 1, Ground, 1.0),
                 (1, 1 << 1, Water, 3.0),
                 (2, 1 << 2, Lava, 5.0),
-                (3, 1 << 3, Other, 1.0), // zone line
+                (3, 1 << 3, ZoneLine, 1.0),
                 (4, 1 << 4, Other, 1.0), // player against player
                 (5, 1 << 5, Slime, 2.0),
                 (6, 1 << 6, Other, 2.0), // ice

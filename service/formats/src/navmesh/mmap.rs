@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use waypost_engine::collision::Collision;
 
 use super::areas::{Family, Mark, Scheme};
 use super::tile::{self, StoredTile};
@@ -31,8 +32,14 @@ pub fn is_tile_of(mmap_name: &str, tile_name: &str) -> bool {
 
 /// Reads a map from its `.mmap` file and every tile of it in `folder`.
 ///
-/// Without a `family`, the meaning of areas and flags is inferred from those that occur.
-pub fn read_mmap(folder: &dyn Folder, mmap_name: &str, family: Option<Family>) -> Result<NavMesh, ReadError> {
+/// Without a `family`, the meaning of areas and flags is inferred from those that occur. Ground under `liquids`
+/// takes their surface.
+pub fn read_mmap(
+    folder: &dyn Folder,
+    mmap_name: &str,
+    family: Option<Family>,
+    liquids: Option<&Collision>,
+) -> Result<NavMesh, ReadError> {
     let tiling = read_parameters(mmap_name, &folder.require(mmap_name)?)?;
     let mut names = folder.names();
     names.retain(|name| is_tile_of(mmap_name, name));
@@ -44,14 +51,14 @@ pub fn read_mmap(folder: &dyn Folder, mmap_name: &str, family: Option<Family>) -
         let tiles: Vec<_> = batch.par_iter().map(|name| read_tile(name, &folder.require(name)?)).collect();
         batch.iter().zip(tiles).try_for_each(|(name, tile)| reader.add(name, tile?))?;
     }
-    reader.finish(mmap_name)
+    reader.finish(mmap_name, liquids)
 }
 
 /// Reads a `go*.mmtile` file: one tile in a transport's own frame, with no `.mmap`.
 pub fn read_transport_tile(file: &str, bytes: &[u8], family: Option<Family>) -> Result<NavMesh, ReadError> {
     let mut reader = MmapReader::new(Assembly::default(), family);
     reader.add(file, read_tile(file, bytes)?)?;
-    reader.finish(file)
+    reader.finish(file, None)
 }
 
 fn read_parameters(file: &str, bytes: &[u8]) -> Result<Tiling, ReadError> {
@@ -131,7 +138,7 @@ impl MmapReader {
         Ok(())
     }
 
-    fn finish(mut self, file: &str) -> Result<NavMesh, ReadError> {
+    fn finish(mut self, file: &str, liquids: Option<&Collision>) -> Result<NavMesh, ReadError> {
         self.add_waiting()?;
         let scheme = self.schemes[0];
         let strange = self.marks.iter().copied().find(|&mark| !scheme.writes(mark));
@@ -149,6 +156,6 @@ impl MmapReader {
                  {advice} {SETTING}"
             )
         });
-        self.assembly.finish(file, warning.into_iter().collect())
+        self.assembly.finish(file, warning.into_iter().collect(), liquids)
     }
 }

@@ -1,8 +1,6 @@
 //! Files that hold all of a mesh's tiles: EQEmu's `.nav` and RecastDemo's MSET.
 
-use std::io::Read;
-
-use flate2::bufread::ZlibDecoder;
+use waypost_engine::collision::Collision;
 
 use super::areas::Scheme;
 use super::tile::{self, StoredTile};
@@ -14,7 +12,7 @@ pub(super) const NAV_MAGIC: &[u8] = b"EQNAVMESH";
 pub(super) const NAV_VERSION: u32 = 2;
 pub(super) const MSET_MAGIC: &[u8] = b"TESM";
 pub(super) const MSET_VERSION: u32 = 1;
-const MAX_INFLATED: u64 = 512 << 20;
+const MAX_INFLATED_MIB: u64 = 512;
 
 /// Whether a file that starts with `head` is an EQEmu mesh.
 pub fn recognises_nav(head: &[u8]) -> bool {
@@ -26,14 +24,14 @@ pub fn recognises_mset(head: &[u8]) -> bool {
     head.starts_with(MSET_MAGIC)
 }
 
-/// Reads an EQEmu `.nav` file, with that server's default costs.
-pub fn read_nav(file: &str, bytes: &[u8]) -> Result<NavMesh, ReadError> {
-    Set::split(Cursor::new(file, &inflate(file, bytes)?))?.assemble(file, Scheme::EqEmu)
+/// Reads an EQEmu `.nav` file, with that server's default costs. Ground under `liquids` takes their surface.
+pub fn read_nav(file: &str, bytes: &[u8], liquids: Option<&Collision>) -> Result<NavMesh, ReadError> {
+    Set::split(Cursor::new(file, &inflate(file, bytes)?))?.assemble(file, Scheme::EqEmu, liquids)
 }
 
 /// Reads a RecastDemo set with 32- or 64-bit references.
 pub fn read_mset(file: &str, bytes: &[u8]) -> Result<NavMesh, ReadError> {
-    Set::split(mset_body(file, bytes)?)?.assemble(file, Scheme::RecastDemo)
+    Set::split(mset_body(file, bytes)?)?.assemble(file, Scheme::RecastDemo, None)
 }
 
 fn inflate(file: &str, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
@@ -45,18 +43,7 @@ fn inflate(file: &str, bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
     if version != NAV_VERSION {
         return Err(cursor.error(format_args!("the version is {version}, and only version {NAV_VERSION} is read")));
     }
-    let packed = cursor.u32("the compressed length")?;
-    let size = u64::from(cursor.u32("the inflated length")?);
-    if size > MAX_INFLATED {
-        return Err(cursor.error(format_args!("it claims to inflate to {size} bytes, over the limit of 512 MiB")));
-    }
-    let mut inflated = Vec::new();
-    let mut stream = ZlibDecoder::new(cursor.take(packed as usize, "the compressed data")?).take(size + 1);
-    stream.read_to_end(&mut inflated).map_err(|error| cursor.error(format_args!("damaged: {error}")))?;
-    if inflated.len() as u64 != size {
-        return Err(cursor.error(format_args!("damaged: it does not inflate to the {size} bytes that it claims")));
-    }
-    Ok(inflated)
+    cursor.inflate(MAX_INFLATED_MIB)
 }
 
 fn mset_body<'a>(file: &'a str, bytes: &'a [u8]) -> Result<Cursor<'a>, ReadError> {
@@ -98,7 +85,7 @@ impl<'a> Set<'a> {
         }
     }
 
-    fn assemble(self, file: &str, scheme: Scheme) -> Result<NavMesh, ReadError> {
+    fn assemble(self, file: &str, scheme: Scheme, liquids: Option<&Collision>) -> Result<NavMesh, ReadError> {
         let mut assembly = Assembly::new(self.tiling);
         for (index, bytes) in self.tiles.into_iter().enumerate() {
             let name = format!("tile {}", index + 1);
@@ -106,6 +93,6 @@ impl<'a> Set<'a> {
             let added = stored.and_then(|stored| assembly.add(&name, stored, scheme));
             added.map_err(|cause| ReadError::new(file, format_args!("{name}: {cause}")))?;
         }
-        assembly.finish(file, Vec::new())
+        assembly.finish(file, Vec::new(), liquids)
     }
 }

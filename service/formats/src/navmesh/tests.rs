@@ -81,8 +81,9 @@ fn every_container_gives_the_same_mesh() {
     let (nav, narrow) = (write::nav(&tiles, AGENT, SIZE), write::mset(&tiles, AGENT, SIZE));
     assert!(recognises_nav(&nav) && recognises_mset(&wide) && !recognises_nav(&wide) && !recognises_mset(&nav));
     assert_eq!(waypost_test_support::detour_tiles(&narrow)[2], write::tile(&tiles[2], AGENT));
-    let mmap = read_mmap(&mmaps(&tiles, |tile| write::mmtile(tile, AGENT, Family::TrinityCore)), "001.mmap", None);
-    for loaded in [read_nav("a.nav", &nav), read_mset("a.bin", &narrow), read_mset("a.bin", &wide), mmap] {
+    let mmap =
+        read_mmap(&mmaps(&tiles, |tile| write::mmtile(tile, AGENT, Family::TrinityCore)), "001.mmap", None, None);
+    for loaded in [read_nav("a.nav", &nav, None), read_mset("a.bin", &narrow), read_mset("a.bin", &wide), mmap] {
         let loaded = loaded.unwrap();
         assert_eq!((surfaces(&loaded), loaded.warnings.len()), (vec![Ground, Water, Ground, Ground], 0));
         assert_eq!(loaded.mesh.heights(dvec3(12.0, 0.0, 7.0)), [1.5]);
@@ -94,7 +95,7 @@ fn every_container_gives_the_same_mesh() {
 
 #[test]
 fn eqemu_has_its_own_costs_teleports_and_disabled_area() {
-    let mesh = read_nav("a.nav", &write::nav(&with_gap(Teleport), AGENT, SIZE)).unwrap().mesh;
+    let mesh = read_nav("a.nav", &write::nav(&with_gap(Teleport), AGENT, SIZE), None).unwrap().mesh;
     assert_eq!(path(&mesh, dvec3(2.0, 0.0, 1.0), dvec3(48.0, 0.0, 1.0)).links[0].surface, Teleport);
     let area_type = |area: u8| Scheme::EqEmu.ground(areas::Mark { area, flags: 1 << area });
     let costs: Vec<f32> = (0..=11).filter_map(area_type).map(|area_type| area_type.cost).collect();
@@ -112,7 +113,7 @@ fn a_tile_reads_alike_under_any_mmap_version_and_header_length() {
             bytes.splice(20..20, vec![7; settings]);
             bytes
         });
-        assert_eq!(surfaces(&read_mmap(&folder, "001.mmap", None).unwrap()), [Ground, Steep, Water]);
+        assert_eq!(surfaces(&read_mmap(&folder, "001.mmap", None, None).unwrap()), [Ground, Steep, Water]);
     }
 }
 
@@ -124,7 +125,7 @@ fn the_scheme_is_inferred_even_when_the_first_tile_does_not_settle_it() {
         (Scheme::OldTrinity, &[Ground, Water, Lava]),
         (Scheme::Vmangos, &[Ground, Steep, Water, Lava, Slime]),
     ] {
-        let loaded = read_mmap(&mmaps(&row(expected), in_scheme(scheme)), "001.mmap", None).unwrap();
+        let loaded = read_mmap(&mmaps(&row(expected), in_scheme(scheme)), "001.mmap", None, None).unwrap();
         assert_eq!((&surfaces(&loaded)[..], loaded.warnings.len()), (expected, 0));
     }
 }
@@ -132,11 +133,11 @@ fn the_scheme_is_inferred_even_when_the_first_tile_does_not_settle_it() {
 #[test]
 fn a_doubtful_scheme_warns_until_the_family_is_set() {
     let folder = mmaps(&row(&[Lava]), in_scheme(Scheme::Trinity));
-    let guessed = read_mmap(&folder, "001.mmap", None).unwrap();
+    let guessed = read_mmap(&folder, "001.mmap", None, None).unwrap();
     assert!(guessed.warnings[0].ends_with("taken as WATER; set `family` under [maps.NAME] in waypost.toml"));
-    let told = read_mmap(&folder, "001.mmap", "TrinityCore".parse().ok()).unwrap();
+    let told = read_mmap(&folder, "001.mmap", "TrinityCore".parse().ok(), None).unwrap();
     assert_eq!((surfaces(&told), told.warnings.len()), (vec![Lava], 0));
-    let wrong = read_mmap(&mmaps(&row(&[Ground]), in_scheme(Scheme::Trinity)), "001.mmap", Some(Family::Vmangos));
+    let wrong = read_mmap(&mmaps(&row(&[Ground]), in_scheme(Scheme::Trinity)), "001.mmap", Some(Family::Vmangos), None);
     assert!(wrong.unwrap().warnings[0].contains("which vmangos does not write"));
     assert!(
         "mangos".parse::<Family>().unwrap_err().to_string().contains("azerothcore, trinitycore, cmangos or vmangos")
@@ -163,11 +164,11 @@ fn the_newer_mmap_is_read_and_a_stray_file_is_not() {
     let (mut folder, parameters) = (mmaps(&tiles, in_scheme(Scheme::Trinity)), write::mmap(&tiles, SIZE));
     folder.insert("0023200.mmtile", b"another map's".to_vec());
     folder.insert("001.mmap", [b"PAMM\x10\0\0\0", &parameters[..], &[1, 0, 0, 0], &[0; 44]].concat());
-    assert_eq!(read_mmap(&folder, "001.mmap", None).unwrap().mesh.components().len(), 1);
+    assert_eq!(read_mmap(&folder, "001.mmap", None, None).unwrap().mesh.components().len(), 1);
     folder.insert("001.mmap", write::mmap(&tiles[..1], 3.0 * SIZE));
-    assert!(read_mmap(&folder, "001.mmap", None).unwrap().warnings[0].contains("such as 0013201.mmtile"));
+    assert!(read_mmap(&folder, "001.mmap", None, None).unwrap().warnings[0].contains("such as 0013201.mmtile"));
     folder.insert("001.mmap", b"MZ".repeat(500));
-    assert!(read_mmap(&folder, "001.mmap", None).unwrap_err().to_string().starts_with("001.mmap: not a .mmap"));
+    assert!(read_mmap(&folder, "001.mmap", None, None).unwrap_err().to_string().starts_with("001.mmap: not a .mmap"));
 }
 
 #[test]
@@ -178,7 +179,7 @@ fn a_bad_tile_fails_its_map_by_name() {
         let mut bytes = folder.remove("0013201.mmtile").unwrap();
         damage(&mut bytes);
         folder.insert("0013201.mmtile", bytes);
-        let error = read_mmap(&folder, "001.mmap", None).unwrap_err();
+        let error = read_mmap(&folder, "001.mmap", None, None).unwrap_err();
         assert_eq!(error.file, "0013201.mmtile");
         error.cause
     };
@@ -194,7 +195,7 @@ fn a_nav_file_cannot_inflate_beyond_what_it_claims_or_the_limit() {
     let mut bytes = write::nav(&row(&[Ground]), AGENT, SIZE);
     for (claim, cause) in [(10, "does not inflate to the 10 bytes"), (u32::MAX, "over the limit")] {
         put(&mut bytes, 17, claim);
-        assert!(read_nav("a.nav", &bytes).unwrap_err().cause.contains(cause));
+        assert!(read_nav("a.nav", &bytes, None).unwrap_err().cause.contains(cause));
     }
 }
 
@@ -242,8 +243,8 @@ fn damaged_files_give_an_error_or_a_mesh_that_answers() {
     let (mut loaded, mut refused) = (0, 0);
     for round in 0..6000 {
         let result = match round % 6 {
-            0 => read_nav("a", &damage(&nav, rng)),
-            1 => read_nav("a", &write::pack_nav(&damage(&mset[8..], rng))),
+            0 => read_nav("a", &damage(&nav, rng), None),
+            1 => read_nav("a", &write::pack_nav(&damage(&mset[8..], rng)), None),
             2 => read_transport_tile("a", &damage(&mmtile, rng), None),
             _ => read_mset("a", &damage(&mset, rng)),
         };

@@ -3,16 +3,12 @@
 //! Tiles must be valid and within Detour's limits: 65,535 corner vertices, and 255 detail triangles and vertices a
 //! polygon. They are written without a bounding-volume tree, as EQEmu's are.
 
-use std::io::Read;
-
-use flate2::Compression;
-use flate2::bufread::ZlibEncoder;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use waypost_engine::mesh::{Agent, Neighbour, Polygon, Tile};
 
 use super::areas::{Family, Mark, Scheme};
 use super::{mmap, sets, tile};
-use crate::binary::{floats, words};
+use crate::binary::{deflated, floats, words};
 
 /// The mmap version that tiles are given. Readers do not depend on it.
 const MMAP_VERSION: u32 = 15;
@@ -47,11 +43,7 @@ pub fn nav(tiles: &[Tile], agent: Agent, tile_size: f32) -> Vec<u8> {
 }
 
 pub(super) fn pack_nav(body: &[u8]) -> Vec<u8> {
-    let mut packed = Vec::new();
-    ZlibEncoder::new(body, Compression::fast()).read_to_end(&mut packed).expect("reading from memory cannot fail");
-    let mut out = Bytes(sets::NAV_MAGIC.to_vec());
-    out.counts([sets::NAV_VERSION as usize, packed.len(), body.len()]);
-    [out.0, packed].concat()
+    [sets::NAV_MAGIC, &words([sets::NAV_VERSION]), &deflated(body)].concat()
 }
 
 /// The `.mmap` file for square tiles.

@@ -30,15 +30,15 @@ pub fn write(model: &Triangles) -> Vec<u8> {
     .concat()
 }
 
-pub(super) fn tagged(tag: &[u8; 4], values: &[u32]) -> Vec<u8> {
+pub(crate) fn tagged(tag: &[u8; 4], values: &[u32]) -> Vec<u8> {
     [tag.to_vec(), words(values.iter().copied())].concat()
 }
 
-pub(super) fn chunk(tag: &[u8; 4], records: &[[u32; 3]]) -> Vec<u8> {
+pub(crate) fn chunk(tag: &[u8; 4], records: &[[u32; 3]]) -> Vec<u8> {
     let size = 4 + RECORD_SIZE * records.len();
     tagged(tag, &[&[size as u32, records.len() as u32], records.as_flattened()].concat())
 }
 
-pub(super) fn empty_tree(tag: &[u8; 4]) -> Vec<u8> {
+pub(crate) fn empty_tree(tag: &[u8; 4]) -> Vec<u8> {
     tagged(tag, &[0; BOX_SIZE / 4 + 2])
 }

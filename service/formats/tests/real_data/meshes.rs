@@ -27,11 +27,11 @@ struct Case {
 fn load(name: &str) -> (Mesh, Vec<Case>) {
     let (loaded, frame) = if name.parse::<u32>().is_ok() {
         let folder = read_folder(&data("wow/mmaps"), |_| true);
-        (read_mmap(&folder, &format!("{name:0>3}.mmap"), None), Frame::ZUp)
+        (read_mmap(&folder, &format!("{name:0>3}.mmap"), None, None), Frame::ZUp)
     } else if name.contains("all_tiles") {
         (read_mset(name, &read(&format!("recast/{name}.bin"))), Frame::YUp)
     } else {
-        (read_nav(name, &read(&format!("eqemu/nav/{name}.nav"))), Frame::ZUpMirrored)
+        (read_nav(name, &read(&format!("eqemu/nav/{name}.nav")), None), Frame::ZUpMirrored)
     };
     let loaded = loaded.unwrap();
     assert_eq!(loaded.warnings, [""; 0]);

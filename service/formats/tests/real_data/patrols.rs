@@ -41,7 +41,7 @@ struct Map {
 
 impl Map {
     fn zone(name: &str) -> Self {
-        let mesh = read_nav(name, &read(&format!("eqemu/nav/{name}.nav"))).unwrap().mesh;
+        let mesh = read_nav(name, &read(&format!("eqemu/nav/{name}.nav")), None).unwrap().mesh;
         Self { mesh, frame: Frame::ZUpMirrored, filter: Filter::default() }
     }
 
@@ -132,7 +132,7 @@ fn the_grids_of_runnyeye_keep_to_their_floors() {
 #[test]
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn azerothcore_routes_keep_to_the_ground() {
-    let mesh = read_mmap(&read_folder(&data("wow/mmaps"), |_| true), "000.mmap", None).unwrap().mesh;
+    let mesh = read_mmap(&read_folder(&data("wow/mmaps"), |_| true), "000.mmap", None, None).unwrap().mesh;
     let map = Map { mesh, frame: Frame::ZUp, filter: Filter::default() };
     let walked = ["waypoint_data", "waypoints"]
         .map(|table| map.assert_walked_on_the_ground(&sample_file(&format!("azerothcore_{table}.sql")), 1.0));

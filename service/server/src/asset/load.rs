@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use waypost_engine::collision::Collision;
+use waypost_formats::collision::CollisionMap;
 use waypost_formats::folder::Folder;
 use waypost_formats::{ReadError, text};
 
@@ -50,10 +52,20 @@ impl Load {
         set: &FileSet,
         parse: impl FnOnce(&dyn Folder) -> Result<T, ReadError>,
     ) -> Result<T, ReadError> {
-        parse(&self.report.snapshot.folder(set)).map_err(|error| {
-            let known = set.get(&error.file.to_lowercase()).map(DataFile::label);
-            ReadError { file: known.unwrap_or_else(|| set.folder().join(&error.file).display().to_string()), ..error }
-        })
+        let folder = self.open(set);
+        parse(&*folder).map_err(|error| ReadError { file: folder.label(&error.file), ..error })
+    }
+
+    /// `set` as it is under this version, for a part that reads its files long after it has loaded.
+    pub(crate) fn open(&self, set: &FileSet) -> Arc<dyn Folder> {
+        self.report.snapshot.folder(set)
+    }
+
+    /// Notes the warnings and the damaged files of a map's collision.
+    pub(crate) fn accept(&mut self, CollisionMap { collision, warnings, damaged }: CollisionMap) -> Collision {
+        self.warn(warnings);
+        damaged.into_iter().for_each(|error| self.lose(error));
+        collision
     }
 
     /// A part that this one was declared to need.

@@ -6,13 +6,14 @@ use std::sync::{Arc, OnceLock};
 use glam::DVec3;
 use metrics::{Counter, counter};
 use waypost_engine::budget::{Budget, Interrupted};
+use waypost_engine::collision::Collision;
 use waypost_engine::curve::CurveBank;
 use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
 use waypost_engine::space::{Filter, Snap, Space, TravelMode};
 
 use super::{Lazy, Part, Slot};
-use crate::data::Inputs;
+use crate::data::{Inputs, Problem};
 use crate::error::{Error, Reason, Result};
 use crate::picture::Page;
 
@@ -27,6 +28,10 @@ pub(crate) struct Game {
     pub(crate) page: Page,
     /// How far above the ground its servers keep a creature's position, in game units.
     pub(crate) creature_height_offset: f64,
+    /// The files that give a map sight and ground, for an error to name.
+    pub(crate) collision_files: &'static str,
+    /// Whether those tell terrain, props and buildings apart.
+    pub(crate) tells_solids_apart: bool,
 }
 
 /// Something that only some maps can be asked.
@@ -34,6 +39,9 @@ pub(crate) struct Game {
 pub(crate) enum Ability {
     GridPaths,
     SurfaceFilters,
+    Sight,
+    GroundProbes,
+    Liquids,
 }
 
 /// What a source makes of one map's files and settings. None of it is loaded yet.
@@ -46,6 +54,7 @@ pub(crate) struct MapParts {
     /// For a request that names no mode: the first of these that loads.
     pub(crate) default_modes: &'static [TravelMode],
     pub(crate) curves: Option<Lazy<CurveBank>>,
+    pub(crate) collision: Option<Lazy<Collision>>,
 }
 
 impl MapParts {
@@ -58,6 +67,7 @@ impl MapParts {
             spaces: Vec::new(),
             default_modes: &[TravelMode::Ground],
             curves: None,
+            collision: None,
         }
     }
 
@@ -65,6 +75,13 @@ impl MapParts {
     pub(crate) fn walked(format: &'static str, ability: Ability, ground: Lazy<MapSpace>) -> Self {
         let bare = Self::new(format, &ground.slot.inputs);
         Self { abilities: vec![ability], spaces: vec![(TravelMode::Ground, ground)], ..bare }
+    }
+
+    /// Adds collision, which has solids, liquids or both.
+    pub(crate) fn with_collision(mut self, collision: Lazy<Collision>, has_solids: bool, has_liquids: bool) -> Self {
+        self.abilities.extend([Ability::Sight, Ability::GroundProbes].into_iter().filter(|_| has_solids));
+        self.abilities.extend(has_liquids.then_some(Ability::Liquids));
+        Self { collision: Some(collision), ..self }
     }
 }
 
@@ -97,6 +114,15 @@ impl Map {
         })
     }
 
+    /// Its collision, if that gives any of `abilities`.
+    pub(crate) fn collision(&self, abilities: &[Ability]) -> Result<&Lazy<Collision>> {
+        let is_able = abilities.iter().any(|ability| self.parts.abilities.contains(ability));
+        self.parts.collision.as_ref().filter(|_| is_able).ok_or_else(|| {
+            let (name, files) = (&self.name, self.game.collision_files);
+            Error::new(Reason::OptionUnsupported, format_args!("the map {name:?} has no solids, which need {files}"))
+        })
+    }
+
     /// The spaces to try in turn for a request that names no mode.
     pub(crate) fn default_spaces(&self) -> impl Iterator<Item = &Lazy<MapSpace>> {
         let of_mode = |mode| self.parts.spaces.iter().find(|(own, _)| own == mode).map(|(_, space)| space);
@@ -111,9 +137,10 @@ impl Map {
                 slots.push(slot);
             }
         }
-        let MapParts { spaces, curves, .. } = &self.parts;
+        let MapParts { spaces, curves, collision, .. } = &self.parts;
         let mut slots = Vec::new();
-        for slot in spaces.iter().map(|(_, space)| &space.slot).chain(curves.iter().map(|curves| &curves.slot)) {
+        let others = curves.iter().map(|curves| &curves.slot).chain(collision.iter().map(|collision| &collision.slot));
+        for slot in spaces.iter().map(|(_, space)| &space.slot).chain(others) {
             add(slot, &mut slots);
         }
         slots
@@ -205,5 +232,15 @@ impl Part for MapSpace {
 impl Part for CurveBank {
     fn memory_bytes(&self) -> usize {
         size_of::<Self>() + self.memory_bytes()
+    }
+}
+
+impl Part for Collision {
+    fn memory_bytes(&self) -> usize {
+        size_of::<Self>() + self.memory_bytes()
+    }
+
+    fn later_problems(&self) -> Vec<Problem> {
+        self.damage().iter().map(|damage| Problem::new(damage.file.as_ref(), &damage.cause)).collect()
     }
 }

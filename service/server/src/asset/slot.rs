@@ -125,7 +125,10 @@ impl Slot {
     pub(crate) fn problems(&self) -> Vec<Problem> {
         match &*self.state.lock() {
             State::Unread | State::Loading(_) => Vec::new(),
-            State::Read(_, problems) => problems.clone(),
+            State::Read(loaded, problems) => {
+                let later = loaded.upgrade().map(|loaded| loaded.part().later_problems());
+                problems.iter().cloned().chain(later.unwrap_or_default()).collect()
+            }
             State::Failed { problem, .. } => vec![problem.clone()],
         }
     }

@@ -10,11 +10,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use patrols::Patrols;
 use serde_json::json;
 use waypost_client::{Client, Code, Error, api};
+use waypost_engine::budget::Budget;
 
 use super::source::{self, Source};
 use super::{Answer, counted};
+use crate::asset::Part;
+use crate::data::Problem;
 use crate::json;
 use crate::logs::printable;
+use crate::rpc::App;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -50,6 +54,12 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let mut found = Findings { other_models: list.transports.len() - decks.len(), ..Findings::default() };
     for map in &list.maps {
         progress.set_message(map.name.escape_debug().to_string());
+        if let Some(app) = &local {
+            read_collision(app, &map.name)
+                .await?
+                .into_iter()
+                .for_each(|problem| found.note(problem.path, problem.message));
+        }
         if let Some(info) = load_whole(&client, map).await? {
             found.maps += 1;
             if !info.modes.is_empty() {
@@ -68,7 +78,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     }
     progress.finish_and_clear();
     for api::Problem { path, message } in source::list_maps(&client).await?.problems {
-        found.problems.entry(path).or_default().push(message);
+        found.note(path, message);
     }
     let unchecked = local.map(|app| found.patrols.unchecked(&app.catalog.current())).unwrap_or_default();
     if !unchecked.is_empty() {
@@ -85,7 +95,19 @@ async fn load_whole(client: &Client, map: &api::MapInfo) -> Result<Option<api::M
         let request = api::FindNearestPointRequest { map: map.name.clone(), point, mode, ..Default::default() };
         unless_broken(client.call(request).await)?;
     }
+    if map.abilities().any(|ability| matches!(ability, api::Ability::GroundProbes | api::Ability::Liquids)) {
+        unless_broken(client.call(api::ProbePointsRequest { map: map.name.clone(), points: Vec::new() }).await)?;
+    }
     unless_broken(source::get_map(client, &map.name).await)
+}
+
+/// Reads the collision files that a server leaves until a query needs them, and returns those that are damaged.
+async fn read_collision(app: &App, map: &str) -> anyhow::Result<Vec<Problem>> {
+    let generation = app.catalog.current();
+    let Some(collision) = &generation.map(map)?.map.parts.collision else { return Ok(Vec::new()) };
+    let Ok(collision) = app.catalog.cache.load(collision).await else { return Ok(Vec::new()) };
+    let read = move || collision.read_all(&mut Budget::unlimited()).map(|()| collision.later_problems());
+    Ok(tokio::task::spawn_blocking(read).await??)
 }
 
 /// What is broken is among the problems that are listed at the end.
@@ -97,6 +119,14 @@ fn unless_broken<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
 }
 
 impl Findings {
+    /// A model that several maps place is listed once.
+    fn note(&mut self, path: String, message: String) {
+        let messages = self.problems.entry(path).or_default();
+        if !messages.contains(&message) {
+            messages.push(message);
+        }
+    }
+
     fn answer(self) -> anyhow::Result<Answer> {
         let Self { maps, decks, other_models, patrols, problems, warnings } = self;
         let broken_patrols: Section =

@@ -53,8 +53,9 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let path = client.call(request.clone()).await?;
     let generation = app.catalog.current();
     let map = &generation.map(&request.map)?.map;
-    let loaded =
-        Call::new(&app, CallInfo::default()).space(map, options.query.fly.then_some(TravelMode::Flight)).await?;
+    let call = Call::new(&app, CallInfo::default());
+    let loaded = call.space(map, options.query.fly.then_some(TravelMode::Flight)).await?;
+    let liquids = call.liquids(map).await;
     let space = &*loaded.space;
 
     let page = map.game.page;
@@ -76,7 +77,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         colouring: options.colour_by,
         home: path.start.and_then(|start| component_at(space, in_engine(start.point?))),
     };
-    let mut picture = Picture::of(space, &window, &mut Budget::unlimited())?;
+    let mut picture = Picture::of(space, liquids.as_ref().map(|it| &***it), &window, &mut Budget::unlimited())?;
     picture.fill_background(NIGHT);
 
     let is_complete = path.outcome() == PathOutcome::Complete;

@@ -163,8 +163,8 @@ impl Snapshot {
     }
 
     /// `set` as it was at that moment.
-    pub(crate) fn folder(self: &Arc<Self>, set: &FileSet) -> impl Folder + use<> {
-        SnapshotFolder { snapshot: self.clone(), set: set.clone() }
+    pub(crate) fn folder(self: &Arc<Self>, set: &FileSet) -> Arc<dyn Folder> {
+        Arc::new(SnapshotFolder { snapshot: self.clone(), set: set.clone() })
     }
 }
 
@@ -176,6 +176,11 @@ struct SnapshotFolder {
 impl Folder for SnapshotFolder {
     fn names(&self) -> Vec<String> {
         self.set.names()
+    }
+
+    fn label(&self, name: &str) -> String {
+        let known = self.set.get(&name.to_lowercase()).map(DataFile::label);
+        known.unwrap_or_else(|| self.set.folder().join(name).display().to_string())
     }
 
     fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ReadError> {

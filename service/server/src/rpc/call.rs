@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use waypost_engine::budget::Budget;
+use waypost_engine::collision::Collision;
 use waypost_engine::curve::CurveBank;
 use waypost_engine::frame::Frame;
 use waypost_engine::space::TravelMode;
 
 use super::input::Input;
 use super::{App, RequestId};
-use crate::asset::{Lazy, Loaded, Map, MapSpace, Part};
+use crate::asset::{Ability, Lazy, Loaded, Map, MapSpace, Part};
 use crate::catalog::{Generation, MapEntry};
 use crate::data::Scope;
 use crate::error::{Error, Reason, Result};
@@ -39,6 +40,8 @@ pub(super) struct OpenMap {
     /// Of its default travel mode.
     pub(super) space: Option<Arc<Loaded<MapSpace>>>,
     pub(super) curves: Option<Arc<Loaded<CurveBank>>>,
+    /// Only of a map that has nothing else.
+    pub(super) collision: Option<Arc<Loaded<Collision>>>,
 }
 
 impl OpenMap {
@@ -46,13 +49,27 @@ impl OpenMap {
     pub(super) fn peek(map: &Map) -> Option<Self> {
         let space = map.default_spaces().find(|space| space.slot.failure().is_none()).and_then(Lazy::peek);
         let curves = map.parts.curves.as_ref().and_then(Lazy::peek);
-        let is_loaded = if map.default_spaces().next().is_some() { space.is_some() } else { curves.is_some() };
-        is_loaded.then_some(Self { space, curves })
+        let collision = Self::lone_collision(map).and_then(Lazy::peek);
+        let is_loaded = if map.default_spaces().next().is_some() {
+            space.is_some()
+        } else {
+            curves.is_some() || collision.is_some()
+        };
+        is_loaded.then_some(Self { space, curves, collision })
+    }
+
+    fn lone_collision(map: &Map) -> Option<&Lazy<Collision>> {
+        map.parts.collision.as_ref().filter(|_| map.parts.spaces.is_empty() && map.parts.curves.is_none())
     }
 
     pub(super) fn version(&self) -> &str {
         let of_curves = || self.curves.as_deref().map(Loaded::version);
-        self.space.as_deref().map(Loaded::version).or_else(of_curves).unwrap_or_default()
+        self.space
+            .as_deref()
+            .map(Loaded::version)
+            .or_else(of_curves)
+            .or(self.collision.as_deref().map(Loaded::version))
+            .unwrap_or_default()
     }
 
     pub(super) fn relative_heights(&self) -> bool {
@@ -134,6 +151,11 @@ impl<'a> Call<'a> {
         Err(first_failure.unwrap_or_else(lack))
     }
 
+    /// The map's liquids, for a picture, if it has any that can be read.
+    pub(crate) async fn liquids(&self, map: &Map) -> Option<Arc<Loaded<Collision>>> {
+        self.load(map.collision(&[Ability::Liquids]).ok()?).await.ok()
+    }
+
     /// Loads what `GetMap` describes.
     pub(super) async fn open(&self, map: &Map) -> Result<OpenMap> {
         map.outcomes();
@@ -145,7 +167,11 @@ impl<'a> Call<'a> {
             Some(curves) => Some(self.load(curves).await?),
             None => None,
         };
-        Ok(OpenMap { space, curves })
+        let collision = match OpenMap::lone_collision(map) {
+            Some(collision) => Some(self.load(collision).await?),
+            None => None,
+        };
+        Ok(OpenMap { space, curves, collision })
     }
 
     /// Runs one query. `work` may be started twice, so it has no side effects.

@@ -20,8 +20,13 @@ const PAGE_SIZE: usize = 1_000;
 const PROBLEMS: usize = 1_000;
 const PATROLS: usize = 10_000;
 
-const ABILITIES: &[(v1::Ability, Ability)] =
-    &[(v1::Ability::GridPaths, Ability::GridPaths), (v1::Ability::SurfaceFilters, Ability::SurfaceFilters)];
+const ABILITIES: &[(v1::Ability, Ability)] = &[
+    (v1::Ability::GridPaths, Ability::GridPaths),
+    (v1::Ability::SurfaceFilters, Ability::SurfaceFilters),
+    (v1::Ability::Sight, Ability::Sight),
+    (v1::Ability::GroundProbes, Ability::GroundProbes),
+    (v1::Ability::Liquids, Ability::Liquids),
+];
 
 pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Result<v1::ListMapsResponse> {
     let mut reply = v1::ListMapsResponse { limits: Some((*call.limits()).into()), ..Default::default() };
@@ -115,6 +120,8 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
     let flight = map.space(TravelMode::Flight).ok().filter(|flight| flight.slot.failure().is_none());
     let flight = flight.and_then(|flight| flight.peek().map(|flight| flight.preview()).or(space?.flight));
     let bounds = space.map(|space| space.space.bounds()).into_iter().chain(flight.map(|flight| flight.bounds));
+    let bounds = bounds.chain(open.collision.as_ref().map(|collision| collision.bounds()));
+    let surfaces = space.map(|space| space.space.surfaces()).unwrap_or_default();
     let books: Vec<_> = generation.patrols.iter().filter_map(Lazy::peek).collect();
     let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&map.name)));
     let failures = slots.iter().filter_map(|slot| slot.failure()).map(|problem| problem.to_string());
@@ -126,6 +133,7 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
             .map(|bounds| output::bounds(frame, bounds)),
         default_snap: space.map(|space| write_snap(space.space.default_snap())),
         default_flight_snap: flight.map(|flight| write_snap(flight.default_snap)),
+        surfaces: surfaces.into_iter().map(|surface| output::choice(surface, travel::SURFACES)).collect(),
         relative_heights: open.relative_heights(),
         example_start: example.map(|(start, _)| output::point(frame, start)),
         example_goal: example.map(|(_, goal)| output::point(frame, goal)),

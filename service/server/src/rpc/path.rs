@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub(super) use batch::find_batch;
 pub(super) use stream::find_streamed;
 use waypost_engine::budget::Budget;
+use waypost_engine::collision::Collision;
 use waypost_engine::query::{self, Path, PathOutcome, PathQuery, PathShape};
 use waypost_engine::space::Snap;
 use waypost_proto::v1;
@@ -16,7 +17,7 @@ use super::call::{Call, OpenMap};
 use super::input::{self, Input, choices};
 use super::output;
 use super::travel::{self, Travel, TravelOptions};
-use crate::asset::Map;
+use crate::asset::{Ability, Loaded, Map};
 use crate::error::Result;
 
 const SHAPES: &[(v1::PathShape, PathShape)] =
@@ -40,6 +41,8 @@ pub(super) struct CheckedPath {
     /// Its snap is not yet the real one, except that it may ask for heights to be ignored.
     pub(super) query: PathQuery,
     pub(super) options: TravelOptions,
+    /// Set only where it is used.
+    pub(super) eye_height: Option<f64>,
 }
 
 impl CheckedPath {
@@ -51,17 +54,30 @@ impl CheckedPath {
             stop_distance: input::not_negative("stop_distance", request.stop_distance)?,
             stop_needs_sight: request.stop_needs_sight,
             max_length: request.max_length.map(|leash| input::not_negative("max_length", leash)).transpose()?,
+            with_surfaces: request.with_surfaces,
             ..PathQuery::new(start, goal, NO_SNAP)
         };
-        Ok(Self { query, options: TravelOptions::read(input, request.mode, request.snap, request.filter)? })
+        let eye_height = request.eye_height.map(|height| input.reach("eye_height", height)).transpose()?;
+        Ok(Self {
+            query,
+            eye_height: eye_height.filter(|_| query.stop_needs_sight),
+            options: TravelOptions::read(input, request.mode, request.snap, request.filter)?,
+        })
     }
 
     /// Loads what it needs of `map`.
     pub(super) async fn on(self, call: &Call<'_>, map: &Arc<Map>) -> Result<PathJob> {
         if self.query.shape == PathShape::Direct {
+            if self.query.with_surfaces {
+                return Err(travel::unsupported(map, "with_surfaces", "DIRECT does not look at the map"));
+            }
             // Boxed, because it is rare and would make every call's future larger.
             return Ok(PathJob::Direct(map.clone(), Box::pin(call.open(map)).await?, self.query));
         }
+        let sight = match self.eye_height {
+            Some(height) => Some((Box::pin(call.load(map.collision(&[Ability::Sight])?)).await?, height)),
+            None => None,
+        };
         let travel = self.options.on(call, map).await?;
         let abilities = travel.space().abilities();
         let snap = Snap { ignore_height: travel.snap.ignore_height || self.query.snap.ignore_height, ..travel.snap };
@@ -72,7 +88,10 @@ impl CheckedPath {
             PathShape::Surface if abilities.mode.is_volume() => {
                 Err(travel::unsupported(&travel.map, "shape", "SURFACE needs ground"))
             }
-            _ => Ok(PathJob::Search(PathQuery { snap, ..self.query }, travel)),
+            _ if self.query.with_surfaces && abilities.mode.is_volume() => {
+                Err(travel::unsupported(&travel.map, "with_surfaces", "flight has no ground"))
+            }
+            _ => Ok(PathJob::Search(PathQuery { snap, ..self.query }, travel, sight)),
         }
     }
 }
@@ -81,20 +100,21 @@ impl CheckedPath {
 #[allow(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub(super) enum PathJob {
     Direct(Arc<Map>, OpenMap, PathQuery),
-    Search(PathQuery, Travel),
+    /// With the solids and the eye height, if the goal must be in true sight.
+    Search(PathQuery, Travel, Option<(Arc<Loaded<Collision>>, f64)>),
 }
 
 impl PathJob {
     pub(super) fn relative_heights(&self) -> bool {
         match self {
             Self::Direct(_, open, _) => open.relative_heights(),
-            Self::Search(_, travel) => travel.relative_heights(),
+            Self::Search(_, travel, _) => travel.relative_heights(),
         }
     }
 
     /// Lets the ends snap to a floor at any height.
     pub(super) fn ignore_height(&mut self) {
-        let (Self::Direct(_, _, query) | Self::Search(query, _)) = self;
+        let (Self::Direct(_, _, query) | Self::Search(query, ..)) = self;
         query.snap.ignore_height = true;
     }
 
@@ -105,8 +125,15 @@ impl PathJob {
     pub(super) fn answer_with_outcome(&self, budget: &mut Budget) -> Result<(v1::FindPathResponse, PathOutcome)> {
         let (map, version, query, path) = match self {
             Self::Direct(map, open, query) => (map, open.version(), query, Path::direct(query)),
-            Self::Search(query, travel) => {
-                (&travel.map, travel.version(), query, query::find_path(travel.space(), query, &travel.filter, budget)?)
+            Self::Search(query, travel, sight) => {
+                let (space, filter) = (travel.space(), &travel.filter);
+                let path = match sight {
+                    Some((collision, eye)) => {
+                        query::find_path_by_sight(space, query, filter, (collision, *eye), budget)?
+                    }
+                    None => query::find_path(space, query, filter, budget)?,
+                };
+                (&travel.map, travel.version(), query, path)
             }
         };
         // Nothing below can be interrupted, so a query that is started twice is counted once.
@@ -122,6 +149,7 @@ impl PathJob {
             start: path.start.map(|moved| output::snapped(map.frame(), query.start, moved)),
             goal: path.goal.map(|moved| output::snapped(map.frame(), query.goal, moved)),
             links: path.links.iter().map(link).collect(),
+            surfaces: path.surfaces.iter().map(|&surface| output::choice(surface, travel::SURFACES)).collect(),
             relative_heights: self.relative_heights(),
             map_version: version.to_owned(),
         };

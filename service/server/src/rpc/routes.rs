@@ -13,14 +13,20 @@ use tower::service_fn;
 use super::codec::{Decoded, Guarded, Metered};
 use super::weight::Shape;
 use super::{
-    App, Call, curves, decks, distances, flight, maps, output, path, patrols, plan, points, projectiles, resolve,
+    App, Call, collision, curves, decks, distances, flight, maps, output, path, patrols, plan, points, projectiles,
+    resolve,
 };
 
 /// A reply takes about this many times its encoded size until it has been sent.
 const REPLY_GROWTH: usize = 4;
 
-pub(crate) const SERVICES: [&str; 4] =
-    ["waypost.v1.DeckService", "waypost.v1.MapService", "waypost.v1.MotionService", "waypost.v1.NavigationService"];
+pub(crate) const SERVICES: [&str; 5] = [
+    "waypost.v1.CollisionService",
+    "waypost.v1.DeckService",
+    "waypost.v1.MapService",
+    "waypost.v1.MotionService",
+    "waypost.v1.NavigationService",
+];
 
 type Reply = BoxFuture<'static, http::Response<Body>>;
 type Handler = fn(Arc<App>, http::Request<Body>) -> Reply;
@@ -68,6 +74,10 @@ pub(crate) fn handler(path: &str) -> Option<Handler> {
             GetHeights => points::heights,
             ResolveCoordinate => resolve::resolve,
             PlanNavigation => plan::plan,
+        }
+        CollisionService {
+            CheckSight => collision::sight,
+            ProbePoints => collision::probe,
         }
         MotionService {
             SampleCurve => curves::sample,

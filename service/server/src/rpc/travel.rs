@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use waypost_engine::frame::Frame;
 use waypost_engine::geometry::{Bounds, Sphere};
-use waypost_engine::space::{Avoid, Filter, Shape, Snap, Space, Surface, TravelMode};
+use waypost_engine::space::{Avoid, Filter, Shape, SlopeCost, Snap, Space, Surface, TravelMode};
 use waypost_proto::v1;
 
 use super::call::Call;
@@ -35,6 +35,7 @@ pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
     (v1::Surface::Jump, Surface::Jump),
     (v1::Surface::Teleport, Surface::Teleport),
     (v1::Surface::Other, Surface::Other),
+    (v1::Surface::ZoneLine, Surface::ZoneLine),
 ];
 
 /// The options, checked as far as they can be without the map.
@@ -98,7 +99,11 @@ impl TravelOptions {
         filter: Option<v1::Filter>,
     ) -> Result<Self> {
         let filter = filter.unwrap_or_default();
-        let named = [("filter.exclude", filter.exclude.len()), ("filter.costs", filter.costs.len())];
+        let named = [
+            ("filter.exclude", filter.exclude.len()),
+            ("filter.costs", filter.costs.len()),
+            ("filter.slope", filter.slope.iter().len()),
+        ];
         Ok(Self {
             mode: input::choice("mode", mode, MODES)?,
             snap: SnapOptions::read(input, "snap", snap)?,
@@ -148,7 +153,7 @@ pub(super) fn unsupported(map: &Map, field: &str, cause: &str) -> Error {
     Error::in_field(Reason::OptionUnsupported, field, format_args!("cannot be honoured on {:?}: {cause}", map.name))
 }
 
-fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid }: v1::Filter) -> Result<Filter> {
+fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid, slope }: v1::Filter) -> Result<Filter> {
     let mut filter = Filter::default();
     for (index, surface) in exclude.into_iter().enumerate() {
         filter.exclude(input::choice(format_args!("filter.exclude[{index}]"), surface, SURFACES)?);
@@ -161,6 +166,10 @@ fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid }: v1::Filte
                 input::within(format_args!("filter.costs[{index}].cost"), cost, MIN_COST, MAX_COST)?,
             );
         }
+    }
+    if let Some(v1::SlopeCost { degrees, cost }) = slope {
+        let degrees = input::within("filter.slope.degrees", degrees, 0.0, 90.0)?;
+        filter.slope = Some(SlopeCost { degrees, cost: input::within("filter.slope.cost", cost, 1.0, MAX_COST)? });
     }
     input::at_most("filter.avoid", avoid.len(), input.limits.avoid_shapes)?;
     for (index, avoid) in avoid.into_iter().enumerate() {

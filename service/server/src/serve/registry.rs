@@ -15,6 +15,8 @@ const COUNTERS: &[(&str, &str)] = &[
     ("grpc_server_msg_received_total", "Request messages received."),
     ("grpc_server_msg_sent_total", "Reply messages sent."),
     ("waypost_path_outcomes_total", "Path queries answered, by map and outcome."),
+    ("waypost_sight_lines_total", "Sight lines answered, by whether they were blocked."),
+    ("waypost_probed_points_total", "Points probed for ground, ceiling and liquid."),
     ("waypost_deck_decisions_total", "Passengers planned for, by model, kind of plan and decision."),
     ("waypost_item_errors_total", "Items of batches and streams that failed alone, by reason."),
     ("waypost_shed_total", "Calls and stream items refused because of overload."),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use waypost_engine::bake::{self, Triangles};
+use waypost_engine::collision::{Collision, Model, Scene};
 use waypost_engine::frame::Frame;
 use waypost_engine::space::TravelMode::{Flight, Ground};
 use waypost_engine::voxel::{self, PlacedGrid, VoxelError, Voxels};
@@ -18,7 +19,13 @@ use crate::data::{DataFile, Problem};
 use crate::picture::Page;
 use crate::settings::{GridSettings, MapSettings};
 
-const GAME: Game = Game { frame: Frame::YUp, page: Page::MODEL, creature_height_offset: 0.0 };
+const GAME: Game = Game {
+    frame: Frame::YUp,
+    page: Page::MODEL,
+    creature_height_offset: 0.0,
+    collision_files: "OBJ geometry",
+    tells_solids_apart: false,
+};
 
 /// A `.3dmap` does not say.
 const BITMAP_VOXEL_SIZE: f64 = 1.0;
@@ -121,7 +128,13 @@ fn build_model(file: DataFile, mut setup: Setup<'_>) -> MapParts {
         };
         air.join(grids, true)
     });
-    let mut parts = MapParts::walked("obj", Ability::SurfaceFilters, ground);
+    let model = triangles.clone();
+    let collision = Lazy::new("collision", &inputs, &[&triangles.slot], move |load| {
+        let mut collision = Collision::default();
+        collision.add(Arc::new(Scene::of(Model::from(&**load.need(&model)?))));
+        Ok(collision)
+    });
+    let mut parts = MapParts::walked("obj", Ability::SurfaceFilters, ground).with_collision(collision, true, false);
     parts.spaces.push((Flight, flight));
     MapParts { default_modes: &[Ground, Flight], ..parts }
 }

@@ -17,7 +17,13 @@ use crate::asset::Game;
 use crate::data::{DataFile, FileSet, is_named};
 use crate::picture::Page;
 
-const GAME: Game = Game { frame: Frame::YUp, page: Page::NORTHWARD, creature_height_offset: 0.0 };
+const GAME: Game = Game {
+    frame: Frame::YUp,
+    page: Page::NORTHWARD,
+    creature_height_offset: 0.0,
+    collision_files: "a server's movemap/ and map/*.hmap, with airmap/ for buildings and watermap/ for water",
+    tells_solids_apart: false,
+};
 
 /// Of two curves with one id, the one in the earlier file is used.
 const CURVE_FILES: [&str; 2] = ["navigate.dat", "path.sev"];
@@ -34,7 +40,7 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
     for (_, file) in scan.claim(|own, file| own == folder && map_folder(file).is_some()) {
         map_folders.entry(map_folder(file).unwrap_or(root)).or_default().push(file);
     }
-    map_folders.retain(|_, files| files.iter().any(|file| file.extension() != "hmap"));
+    map_folders.retain(|_, files| files.iter().any(|file| !is_collision(file)));
 
     // A lone `navigate.dat` at the top, or above other maps, is theirs and not a map of its own.
     let paths: Vec<&Path> = map_folders.keys().copied().collect();
@@ -73,13 +79,18 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
     }
 }
 
-/// The map's folder, if `file` is in its `movemap`, or holds its terrain or curves.
+/// The map's folder, if `file` is in its `movemap`, or holds its collision or curves.
 fn map_folder(file: &DataFile) -> Option<&Path> {
     let parent = file.folder();
-    if is_named(parent, "movemap") || (is_named(parent, "map") && file.extension() == "hmap") {
+    if is_named(parent, "movemap") || is_collision(file) {
         return parent.parent();
     }
     CURVE_FILES.iter().any(|name| is_named(file.path(), name)).then_some(parent)
+}
+
+fn is_collision(file: &DataFile) -> bool {
+    let kinds = [("map", "hmap"), ("airmap", "octr"), ("airmap", "conf"), ("watermap", "wmap"), ("watermap", "conf")];
+    kinds.iter().any(|(folder, extension)| is_named(file.folder(), folder) && file.extension() == *extension)
 }
 
 /// Of tables with one name, the one nearest the top of the data folder is used.

@@ -1,19 +1,34 @@
-//! World of Warcraft: a map's `.mmap` with its tiles, and the models of transports.
+//! World of Warcraft: a map's `.mmap` with its tiles, its collision, and the models of transports.
+
+mod collision;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
+use waypost_engine::space::{Space, Surface};
 use waypost_formats::navmesh::{self, NavMesh};
 
+use self::collision::{CollisionFiles, Folders};
 use super::decks::{DeckFile, DeckFormat};
 use super::{Offer, Precedence, Scan, Setup};
 use crate::asset::{Ability, Game, Lazy, MapParts, MapSpace};
 use crate::data::{DataFile, FileSet};
 use crate::picture::Page;
 
-const GAME: Game = Game { frame: Frame::ZUp, page: Page::WESTWARD, creature_height_offset: 0.0 };
+const GAME: Game = Game {
+    frame: Frame::ZUp,
+    page: Page::WESTWARD,
+    creature_height_offset: 0.0,
+    collision_files: "the server's maps/ and vmaps/ folders, with its .map, .vmtree, .vmtile and .vmo files",
+    tells_solids_apart: true,
+};
+
+/// A map with more tiles than this is a continent.
+const CONTINENT_TILES: usize = 200;
+const NO_STEEP_GROUND: &str = "its mesh marks no steep ground, so excluding STEEP does nothing and players' paths may \
+    climb cliffs; generate it with a newer tool, or use filter.slope";
 
 /// Game object entries, and their model as a collision file or else as a prebuilt tile.
 pub(super) const TRANSPORTS: [(std::ops::RangeInclusive<u32>, [&str; 2]); 2] = [
@@ -23,20 +38,39 @@ pub(super) const TRANSPORTS: [(std::ops::RangeInclusive<u32>, [&str; 2]); 2] = [
 
 pub(super) fn recognise(scan: &mut Scan<'_>) {
     // By name alone, since a real folder has 10,000.
-    for (folder, file) in scan.claim(|_, file| file.extension() == "vmo" || is_transport_tile(file)) {
+    let models = scan.claim(|_, file| file.extension() == "vmo" || is_transport_tile(file));
+    for &(folder, file) in &models {
         let format = if is_transport_tile(file) { DeckFormat::Tile } else { DeckFormat::Vmo };
         scan.offer_deck(folder, DeckFile { file: file.clone(), format, frame: GAME.frame });
     }
+    let collision = Folders::claim(scan, models.iter().map(|model| model.1).filter(|file| !is_transport_tile(file)));
 
     let mut mmap_folders = BTreeMap::<(usize, &Path), Vec<&DataFile>>::new();
     for (folder, file) in scan.claim(|_, file| matches!(&*file.extension(), "mmap" | "mmtile")) {
         mmap_folders.entry((folder, file.folder())).or_default().push(file);
     }
+    let mut meshes = BTreeMap::<u32, Vec<Mmap<'_>>>::new();
     for ((folder, path), files) in mmap_folders {
-        offer_mmaps(scan, folder, path, files);
+        gather_mmaps(scan, folder, path, files)
+            .into_iter()
+            .for_each(|mmap| meshes.entry(mmap.number).or_default().push(mmap));
+    }
+    for (number, folder, file, files) in collision.without_mesh(|number| meshes.contains_key(&number)) {
+        let offer = Offer::of_file(folder, file, GAME, move |setup| build(None, Some(files), setup));
+        scan.offer(Offer { name: number.to_string(), precedence: Precedence::CollisionOnly, ..offer });
+    }
+    for (number, mmaps) in meshes {
+        let homes: Vec<_> = mmaps.iter().map(|mmap| mmap.file.folder()).collect();
+        for (Mmap { folder, file, set, .. }, files) in mmaps.into_iter().zip(collision.share_out(number, &homes)) {
+            let mesh = Some((file.name(), set));
+            let offer = Offer::of_file(folder, file, GAME, move |setup| build(mesh, files, setup));
+            scan.offer(Offer { name: number.to_string(), precedence: Precedence::Tiles, ..offer });
+        }
     }
     // Servers keep thousands of these, and no later source need open them.
-    scan.claim(|_, file| matches!(&*file.extension(), "vmtile" | "vmtree" | "m2" | "wmo" | "dbc" | "db2"));
+    scan.claim(|_, file| {
+        matches!(&*file.extension(), "vmtile" | "vmtileidx" | "vmtree" | "m2" | "wmo" | "dbc" | "db2")
+    });
 }
 
 fn is_transport_tile(file: &DataFile) -> bool {
@@ -44,31 +78,49 @@ fn is_transport_tile(file: &DataFile) -> bool {
         && file.stem().to_lowercase().strip_prefix("go").is_some_and(|id| id.parse::<u32>().is_ok())
 }
 
-fn offer_mmaps(scan: &mut Scan<'_>, folder: usize, path: &Path, files: Vec<&DataFile>) {
+/// A `.mmap` file, with its tiles.
+struct Mmap<'a> {
+    number: u32,
+    folder: usize,
+    file: &'a DataFile,
+    set: FileSet,
+}
+
+fn gather_mmaps<'a>(scan: &mut Scan<'_>, folder: usize, path: &Path, files: Vec<&'a DataFile>) -> Vec<Mmap<'a>> {
     let (mmaps, tiles): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.extension() == "mmap");
     let mut tiles: Vec<_> = tiles.into_iter().map(|tile| (tile.name(), tile)).collect();
-    for mmap in mmaps {
-        let Ok(number) = mmap.stem().parse::<u32>() else { continue };
-        let mmap_name = mmap.name();
-        let own = tiles.extract_if(.., |(tile, _)| navmesh::is_tile_of(&mmap_name, tile)).map(|(_, tile)| tile);
-        let set = FileSet::new(path, own.chain([mmap]));
-        let offer = Offer::of_file(folder, mmap, GAME, move |setup| build(mmap_name, set, setup));
-        scan.offer(Offer { name: number.to_string(), precedence: Precedence::Tiles, ..offer });
-    }
+    let gather = |file: &'a DataFile| {
+        let (number, name) = (file.stem().parse().ok()?, file.name());
+        let own = tiles.extract_if(.., |(tile, _)| navmesh::is_tile_of(&name, tile)).map(|(_, tile)| tile);
+        Some(Mmap { number, folder, file, set: FileSet::new(path, own.chain([file])) })
+    };
+    let mmaps = mmaps.into_iter().filter_map(gather).collect();
     if let Some((first, _)) = tiles.first() {
         let others = if tiles.len() > 1 { format!(" and {} more", tiles.len() - 1) } else { String::new() };
         scan.problem(path, format_args!("there is no .mmap file beside the tile {first}{others}"));
     }
+    mmaps
 }
 
-fn build(mmap_name: String, set: FileSet, mut setup: Setup<'_>) -> MapParts {
-    let inputs = Arc::new(setup.inputs(&["family", "filters"]).set(&set));
-    let family = setup.settings.family;
-    let filters = setup.settings.ready_filters();
-    let ground = Lazy::new("ground", &inputs, &[], move |load| {
-        let NavMesh { mesh, warnings } = load.folder(&set, |folder| navmesh::read_mmap(folder, &mmap_name, family))?;
-        load.warn(warnings);
-        Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
+/// `mesh` is the name of the `.mmap` file, and all of the mesh's files.
+fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut setup: Setup<'_>) -> MapParts {
+    let inputs = setup.inputs(if mesh.is_some() { &["family", "filters"] } else { &[] });
+    let sets = mesh.iter().map(|(_, set)| set).chain(collision.iter().flat_map(CollisionFiles::sets));
+    let inputs = Arc::new(sets.fold(inputs, |inputs, set| inputs.set(set)));
+    let (family, filters, liquids) = (setup.settings.family, setup.settings.ready_filters(), collision.clone());
+    let parts = mesh.map_or(MapParts::new("vmap", &inputs), |(mmap_name, set)| {
+        let ground = Lazy::new("ground", &inputs, &[], move |load| {
+            let liquids = liquids.as_ref().map(|files| files.read(load, true).collision);
+            let NavMesh { mesh, warnings } =
+                load.folder(&set, |folder| navmesh::read_mmap(folder, &mmap_name, family, liquids.as_ref()))?;
+            load.warn(warnings);
+            let lacks_steep = set.iter().count() > CONTINENT_TILES && !mesh.surfaces().contains(&Surface::Steep);
+            load.warn(lacks_steep.then(|| NO_STEEP_GROUND.to_owned()));
+            Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
+        });
+        MapParts::walked("mmap", Ability::SurfaceFilters, ground)
     });
-    MapParts::walked("mmap", Ability::SurfaceFilters, ground)
+    let Some(files) = collision else { return parts };
+    let collision = Lazy::new("collision", &inputs, &[], move |load| Ok(load.accept(files.read(load, false))));
+    parts.with_collision(collision, true, true)
 }

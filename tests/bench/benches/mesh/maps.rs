@@ -39,7 +39,7 @@ impl Map {
             let (folder, mmap) = (read_folder(&data("wow/mmaps"), |_| true), format!("{name}.mmap"));
             let names = folder.names().into_iter().filter(|tile| navmesh::is_tile_of(&mmap, tile));
             let tiles = names.map(|tile| folder.require(&tile).unwrap().split_off(20)).collect();
-            (timed(|| navmesh::read_mmap(&folder, &mmap, None)), tiles)
+            (timed(|| navmesh::read_mmap(&folder, &mmap, None, None)), tiles)
         } else {
             let bytes = read(&if is_eqemu { format!("eqemu/nav/{name}.nav") } else { format!("recast/{name}.bin") });
             let reader = if is_eqemu { navmesh::read_nav } else { navmesh::read_mset };

@@ -136,13 +136,13 @@ impl Scratch {
         let metric = metric.as_deref();
         // A leash makes a far goal cheap to refuse, unless the whole search is cheap anyway.
         let mut leashed = None;
-        if search.max_length.is_some() && (metric.is_none() || view.is_carved()) {
+        if search.max_length.is_some() && (metric.is_none() || view.has_local_costs()) {
             match self.astar(job, metric, search.max_length, budget)? {
                 Outcome::Unreachable => return Ok(Found::Unreachable),
                 Outcome::TooLong => return Ok(Found::TooLong),
                 Outcome::Found { was_held_back } => {
                     let route = self.write(job, Tightening::Revised, budget)?;
-                    if !was_held_back && (hierarchy.is_none() || view.is_carved()) {
+                    if !was_held_back && (hierarchy.is_none() || view.has_local_costs()) {
                         return Ok(Found::Complete(route));
                     }
                     leashed = Some(route);
@@ -151,7 +151,7 @@ impl Scratch {
         }
 
         // The answer is the route that there would be without a leash, so that a leash never denies one.
-        let hierarchy = hierarchy.filter(|_| !view.is_carved());
+        let hierarchy = hierarchy.filter(|_| !view.has_local_costs());
         let tightening = if hierarchy.is_some() { Tightening::RevisedTwice } else { Tightening::Revised };
         let found = match hierarchy {
             Some(hierarchy) => self.router.search(hierarchy, metric, view, [start, goal], &mut self.portals, budget),

@@ -5,8 +5,8 @@ use std::convert::Infallible;
 use glam::{DVec3, Vec3Swizzles};
 
 use crate::budget::{Budget, Stop};
+use crate::bvh::Nearest;
 use crate::geometry::Bounds;
-use crate::mesh::bvh::Nearest;
 use crate::mesh::search::reach::Reach;
 use crate::mesh::view::{Spot, View};
 use crate::mesh::{Mesh, plane};

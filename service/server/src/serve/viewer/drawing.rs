@@ -136,8 +136,14 @@ pub(super) async fn tile(
             colouring,
             home,
         };
+        let liquids = match call.generation.map(&asked.map) {
+            Ok(entry) if asked.transport.is_none() => call.liquids(&entry.map).await,
+            _ => None,
+        };
         call.run_bulk(move |budget| {
-            Picture::of(subject.space()?, &window, budget)?.to_png().map_err(|_| Error::internal())
+            Picture::of(subject.space()?, liquids.as_ref().map(|it| &***it), &window, budget)?
+                .to_png()
+                .map_err(|_| Error::internal())
         })
         .await
     };

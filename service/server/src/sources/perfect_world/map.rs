@@ -1,4 +1,4 @@
-//! The parts of one Perfect World map: its move map, placed by the tables, and its curves.
+//! The parts of one Perfect World map: its move map, placed by the tables, its collision and its curves.
 
 use std::sync::Arc;
 
@@ -79,6 +79,17 @@ impl MapFolder {
         let curves = (!curve_files.is_empty())
             .then(|| Lazy::new("curves", &inputs, &[], move |load| Ok(read_curves(load, &curve_files))));
         let Some(options) = options else { return MapParts { curves, ..MapParts::new(format, &inputs) } };
+        let has_water = self.set.get(movemap::WATER_CONF).is_some();
+        let collision = match &options {
+            Ok(SetOptions::Server(ServerSetOptions { terrain, .. })) if names().any(|name| name.ends_with(".hmap")) => {
+                let (set, terrain) = (self.set.clone(), terrain.clone());
+                Some(Lazy::new("collision", &inputs, &[], move |load| {
+                    let map = load.folder(&set, |_| movemap::read_collision(&load.open(&set), &terrain))?;
+                    Ok(load.accept(map))
+                }))
+            }
+            _ => None,
+        };
         // The curves are small. With them in memory, a reload that keeps the ground keeps them too.
         let needs: Vec<_> = curves.iter().map(|curves| &curves.slot).collect();
         let ground = Lazy::new("ground", &inputs, &needs, move |load| {
@@ -92,7 +103,8 @@ impl MapFolder {
             self.shared.gs_conf_zeros.iter().for_each(|zeros| load.lose(zeros.clone()));
             Ok(MapSpace { relative_heights, ..MapSpace::new(grid) })
         });
-        MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) }
+        let parts = MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) };
+        collision.into_iter().fold(parts, |parts, collision| parts.with_collision(collision, true, has_water))
     }
 
     fn terrain(&self) -> Result<Terrain, ReadError> {

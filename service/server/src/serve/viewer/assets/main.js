@@ -126,6 +126,23 @@ async function overlay(id) {
   mark(scene.marks.get("path") ?? []);
 }
 
+/** @param {Vec3[]} feet The ends, on the ground if they could be snapped. */
+async function look(feet) {
+  const shown = subject;
+  if (!shown) return;
+  const { ends } = shown;
+  const eyes = feet.map((foot) => {
+    const [left, top, height] = scene.placeOf(foot);
+    return scene.point(left, top, height + (input("eye").valueAsNumber || 0));
+  });
+  const isOn = () => input("sight").checked && !input("sight").disabled && eyes.length === 2;
+  const seen = isOn() ? await overlays.sight(shown.name, eyes) : undefined;
+  if (subject !== shown || shown.ends !== ends) return;
+  scene.marks.set("sight", (isOn() && seen?.marks) || []);
+  element("seen").textContent = (isOn() && seen?.text) || "";
+  scene.redraw();
+}
+
 /** @param {import("./scene.js").Mark[]} marks */
 function mark(marks) {
   scene.marks.delete("path");
@@ -165,9 +182,10 @@ async function findPath() {
   writeLink(shown);
   panel.showEnds(ends);
   mark(overlays.path(ends));
-  let start = ends[0];
-  if (ends.length < 2) {
-    panel.showHint(ends.length ? "Now click the goal." : "Click a start, then a goal.");
+  let [start, goal] = ends;
+  if (ends.length < 2 || shown.info.modes?.length === 0) {
+    const hints = ["Click a start, then a goal.", "Now click the goal.", "This map has nothing to travel on."];
+    panel.showHint(hints[ends.length]);
   } else {
     const options = { mode: input("mode").value, shape: input("shape").value, allow_partial: input("partial").checked };
     const { reply, micros, command } = await askPath(shown, options);
@@ -175,10 +193,11 @@ async function findPath() {
     panel.showError();
     panel.showPath(reply, micros, command);
     mark(overlays.path(ends, reply));
-    start = reply.start?.point ?? start;
+    [start, goal] = [reply.start?.point ?? start, reply.goal?.point ?? goal];
   }
+  await look([start, goal].filter(Boolean));
 
-  if (!start) return;
+  if (!start || !shown.layout.extent) return;
   const [left, top, height] = scene.placeOf(start);
   // A little higher, since heights are rounded.
   const home = (await floorAt(shown, left, top, height + 0.02))?.component ?? shown.home;
@@ -203,6 +222,8 @@ on("start", "change", () => typed("start"));
 on("goal", "change", () => typed("goal"));
 on("shape", "change", findPath);
 on("partial", "change", findPath);
+on("sight", "change", findPath);
+on("eye", "change", findPath);
 on("copy", "click", panel.copyCommand);
 on("fit", "click", () => scene.fit());
 on("sign-in", "submit", () => {

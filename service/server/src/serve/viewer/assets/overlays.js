@@ -1,4 +1,4 @@
-// Marks for paths, curves, patrols, NPC positions and deck plans.
+// Marks for paths, sight lines, curves, patrols, NPC positions and deck plans.
 
 import { call, data } from "./server.js";
 
@@ -36,6 +36,27 @@ export function path(ends, reply) {
   marks.push({ points: ends.slice(0, 1), colour: COLOURS.start, dot: 5.5, labels: ["start"] });
   marks.push({ points: ends.slice(1), colour: COLOURS.path, dot: 5.5, labels: ["goal"] });
   return marks;
+}
+
+/**
+ * The line between two eyes, which is red beyond what it hits, and the same in words.
+ * @param {string} map
+ * @param {Vec3[]} eyes
+ * @returns {Promise<{marks: Mark[], text: string}>}
+ */
+export async function sight(map, [start, goal]) {
+  const [{ blocked, point, fraction }] = (await call("CheckSight", { map, lines: [{ start, goal }] })).results;
+  const clear = { points: [start, point ?? goal], colour: COLOURS.patrol, width: 1.5 };
+  if (!blocked) return { marks: [clear], text: "In sight" };
+  const distance = fraction * Math.hypot(goal.x - start.x, goal.y - start.y, goal.z - start.z);
+  return {
+    marks: [
+      clear,
+      { points: [point, goal], colour: COLOURS.bad, width: 1.5, dashed: true },
+      { points: [point], colour: COLOURS.bad, dot: 4, labels: ["hit"] },
+    ],
+    text: `Sight is blocked after ${distance.toFixed(1)}, at ${[point.x, point.y, point.z].map((part) => part.toFixed(1)).join(", ")}`,
+  };
 }
 
 /** @param {any} info The map's `MapInfo`. @returns {Promise<Mark[]>} */

@@ -58,7 +58,7 @@ export function showLoading(link) {
   showHint("Loading…");
   showEnds([]);
   showProblems([]);
-  for (const id of ["about", "pointer", "floor"]) element(id).textContent = "";
+  for (const id of ["about", "pointer", "floor", "seen"]) element(id).textContent = "";
 }
 
 /** @param {import("./main.js").Subject} subject @param {number} [startHeight] */
@@ -76,7 +76,8 @@ export function showSubject({ isDeck, info, layout }, startHeight) {
   element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
 
   const isWalked = !isDeck && info.modes.length > 0;
-  const offered = { curves: info.curves?.length, patrols: isWalked, places: !isDeck, plans: isDeck, partial: isWalked };
+  const sight = info.abilities?.includes("ABILITY_SIGHT");
+  const offered = { curves: info.curves?.length, patrols: isWalked, places: !isDeck, plans: isDeck, partial: isWalked, sight, eye: sight };
   for (const [id, isOffered] of Object.entries(offered)) input(id).disabled = !isOffered;
 }
 

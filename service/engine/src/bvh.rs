@@ -1,4 +1,4 @@
-//! Finds polygons by place: a packed bounding volume hierarchy, with eight boxes to a node.
+//! Finds things by place: a packed bounding volume hierarchy, with eight boxes to a node.
 
 use glam::{DVec3, Vec3, Vec4};
 use prefetch_index::prefetch_index;
@@ -21,15 +21,15 @@ struct Node {
 struct Entry {
     min: Vec3,
     max: Vec3,
-    polygon: u32,
+    item: u32,
 }
 
 #[derive(Debug)]
 pub(crate) struct Bvh {
     /// The leaves first. Box `n` of a level holds node `n` of the level before.
     levels: Vec<Vec<Node>>,
-    /// The polygon in each box of the leaves.
-    polygons: Vec<u32>,
+    /// The item in each box of the leaves.
+    items: Vec<u32>,
 }
 
 /// A search for whatever is nearest a point.
@@ -42,33 +42,54 @@ pub(crate) struct Nearest {
     pub(crate) limit: f64,
 }
 
+/// A segment, as boxes are tested against it.
+struct Ray {
+    /// Its start, moved each way along it by what rounding to `f32` can lose, so that no box is missed.
+    ahead: Vec3,
+    behind: Vec3,
+    inverse: Vec3,
+    /// The fraction of it that is still wanted.
+    limit: f64,
+    nodes: u32,
+}
+
+impl Ray {
+    #[inline]
+    fn new(from: DVec3, to: DVec3) -> Self {
+        let inverse = (to - from).as_vec3().recip().clamp(Vec3::splat(-1e20), Vec3::splat(1e20));
+        let rounding = 4.0 * f32::EPSILON * from.abs().max(to.abs()).as_vec3() + 1e-6;
+        let slack = rounding.copysign(inverse);
+        Self { ahead: from.as_vec3() + slack, behind: from.as_vec3() - slack, inverse, limit: 1.0, nodes: 0 }
+    }
+}
+
 impl Bvh {
-    /// Takes the box of each polygon, in order.
+    /// Takes the box of each item, in order.
     pub(crate) fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
         let entry =
-            |(bounds, polygon): (Bounds, u32)| Entry { min: bounds.min.as_vec3(), max: bounds.max.as_vec3(), polygon };
+            |(bounds, item): (Bounds, u32)| Entry { min: bounds.min.as_vec3(), max: bounds.max.as_vec3(), item };
         let mut entries: Vec<Entry> = boxes.zip(0..).map(entry).collect();
         arrange(&mut entries);
-        let polygons = entries.iter().map(|entry| entry.polygon).collect();
+        let items = entries.iter().map(|entry| entry.item).collect();
         let mut levels = Vec::new();
         loop {
             levels.push(entries.chunks(WIDTH).map(Node::new).collect());
             if entries.len() <= WIDTH {
-                return Self { levels, polygons };
+                return Self { levels, items };
             }
             let merge = |a: Entry, b: Entry| Entry { min: a.min.min(b.min), max: a.max.max(b.max), ..a };
             entries = entries.chunks(WIDTH).filter_map(|chunk| chunk.iter().copied().reduce(merge)).collect();
         }
     }
 
-    /// The polygons, so that each aligned run of a power of two of them is close together.
+    /// The items, so that each aligned run of a power of two of them is close together.
     pub(crate) fn order(&self) -> &[u32] {
-        &self.polygons
+        &self.items
     }
 
-    /// Visits each polygon whose box touches `window`.
+    /// Visits each item whose box touches `window`.
     pub(crate) fn overlapping<E>(&self, window: Bounds, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
-        if self.polygons.is_empty() {
+        if self.items.is_empty() {
             return Ok(());
         }
         self.overlapping_in(self.levels.len() - 1, 0, &narrowed(window), &mut visit)
@@ -82,7 +103,7 @@ impl Bvh {
         visit: &mut impl FnMut(u32) -> Result<(), E>,
     ) -> Result<(), E> {
         if level == 0 {
-            prefetch_index(&self.polygons, node * WIDTH);
+            prefetch_index(&self.items, node * WIDTH);
         }
         let slots = self.levels[level][node].touching(window);
         if level > 0 {
@@ -90,20 +111,20 @@ impl Bvh {
         }
         for slot in slots {
             match level {
-                0 => visit(self.polygons[node * WIDTH + slot])?,
+                0 => visit(self.items[node * WIDTH + slot])?,
                 _ => self.overlapping_in(level - 1, node * WIDTH + slot, window, visit)?,
             }
         }
         Ok(())
     }
 
-    /// Visits polygons, nearer boxes first. `visit` is given the limit, which it lowers as it finds things.
+    /// Visits items, nearer boxes first. `visit` is given the limit, which it lowers as it finds things.
     pub(crate) fn nearest<E>(
         &self,
         mut search: Nearest,
         mut visit: impl FnMut(u32, &mut f64) -> Result<(), E>,
     ) -> Result<(), E> {
-        if self.polygons.is_empty() {
+        if self.items.is_empty() {
             return Ok(());
         }
         self.nearest_in(self.levels.len() - 1, 0, &mut search, &mut visit)
@@ -128,15 +149,57 @@ impl Bvh {
         for &(distance, child) in &order[..count] {
             match level {
                 _ if distance > search.limit => break,
-                0 => visit(self.polygons[child], &mut search.limit)?,
+                0 => visit(self.items[child], &mut search.limit)?,
                 _ => self.nearest_in(level - 1, child, search, visit)?,
             }
         }
         Ok(())
     }
 
+    /// Visits the items whose boxes the segment from `from` to `to` passes through, nearer boxes first. `visit` is
+    /// given the fraction of the way that is still wanted, which it lowers as it hits things. Returns the nodes read.
+    pub(crate) fn along<E>(
+        &self,
+        from: DVec3,
+        to: DVec3,
+        mut visit: impl FnMut(u32, &mut f64) -> Result<(), E>,
+    ) -> Result<u32, E> {
+        if self.items.is_empty() {
+            return Ok(0);
+        }
+        let mut ray = Ray::new(from, to);
+        self.along_in(self.levels.len() - 1, 0, &mut ray, &mut visit).map(|()| ray.nodes)
+    }
+
+    fn along_in<E>(
+        &self,
+        level: usize,
+        node: usize,
+        ray: &mut Ray,
+        visit: &mut impl FnMut(u32, &mut f64) -> Result<(), E>,
+    ) -> Result<(), E> {
+        ray.nodes += 1;
+        let (entries, mut slots) = self.levels[level][node].entered_by(ray);
+        while slots != 0 {
+            let mut nearest = slots.trailing_zeros() as usize % WIDTH;
+            let mut others = slots & (slots - 1);
+            while others != 0 {
+                let slot = others.trailing_zeros() as usize % WIDTH;
+                nearest = if entries[slot] < entries[nearest] { slot } else { nearest };
+                others &= others - 1;
+            }
+            slots &= !(1 << nearest);
+            match level {
+                _ if f64::from(entries[nearest]) > ray.limit => break,
+                0 => visit(self.items[node * WIDTH + nearest], &mut ray.limit)?,
+                _ => self.along_in(level - 1, node * WIDTH + nearest, ray, visit)?,
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn memory_bytes(&self) -> usize {
-        self.levels.iter().map(|level| size_of_val(&**level)).sum::<usize>() + size_of_val(&*self.polygons)
+        self.levels.iter().map(|level| size_of_val(&**level)).sum::<usize>() + size_of_val(&*self.items)
     }
 }
 
@@ -156,6 +219,23 @@ impl Node {
         prefetch_index(&self.min[..], 0);
         prefetch_index(&self.min[..], 2);
         prefetch_index(&self.max[..], 1);
+    }
+
+    /// The fraction of the way at which `ray` enters each box, and a bit for each that it does enter.
+    #[inline(always)]
+    fn entered_by(&self, ray: &Ray) -> ([f32; WIDTH], u32) {
+        let (mut entries, mut slots) = ([0.0; WIDTH], 0);
+        for half in [0, 4] {
+            let (mut enter, mut leave) = (Vec4::ZERO, Vec4::splat(ray.limit as f32));
+            for axis in 0..3 {
+                let (near, far) = if ray.inverse[axis] < 0.0 { (&self.max, &self.min) } else { (&self.min, &self.max) };
+                enter = enter.max((Vec4::from_slice(&near[axis][half..]) - ray.ahead[axis]) * ray.inverse[axis]);
+                leave = leave.min((Vec4::from_slice(&far[axis][half..]) - ray.behind[axis]) * ray.inverse[axis]);
+            }
+            enter.write_to_slice(&mut entries[half..]);
+            slots |= enter.cmple(leave).bitmask() << half;
+        }
+        (entries, slots)
     }
 
     #[inline]

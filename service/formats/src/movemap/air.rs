@@ -1,21 +1,23 @@
 //! The air maps of Perfect World: `airmap/spmap.conf`, and an octree of buildings in `airmap/N.octr` for some tiles.
 //!
-//! The game's server takes a tile whose file it cannot use as wholly free. So does this reader, with a warning.
+//! Real folders have trees with garbage headers and misplaced ones. Those are warnings, and their tiles are free.
 
-#[cfg(test)]
-mod tests;
-pub mod write;
+pub(super) mod write;
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3, UVec2, dvec3, uvec2};
-use waypost_engine::octree::{Node, Octree, Octrees};
+use waypost_engine::collision::{Node, Octree, Octrees};
 
+use super::settings::read_sections;
+use super::terrain::Tiling;
 use crate::ReadError;
 use crate::binary::Cursor;
+use crate::collision::{CollisionMap, Content, read_file};
 use crate::folder::Folder;
-use crate::movemap::{Tiling, read_sections};
 
 /// The file that lays out the tiles, relative to the map's folder.
-pub const CONF: &str = "airmap/spmap.conf";
+pub(super) const CONF: &str = "airmap/spmap.conf";
 const MAGIC: u32 = 0xCC00_0001;
 /// A node's state is in its top two bits, and is 0 for a free leaf.
 const STATE_SHIFT: u32 = 30;
@@ -24,31 +26,30 @@ const GROUP_MASK: u32 = (1 << 26) - 1;
 /// The longest side of all the tiles together, in metres. The real main map's is 11,264.
 const MAX_EXTENT: f64 = 262_144.0;
 
-/// The buildings and other objects of a map. Terrain and water are in other files.
-#[derive(Debug)]
-pub struct AirMap {
-    /// Every tile.
-    pub octrees: Octrees,
-    /// The files that were left out, and why.
-    pub warnings: Vec<String>,
-}
-
-/// Reads the air map of the map in `folder`, which holds `airmap/`.
-pub fn read_air_map(folder: &dyn Folder) -> Result<AirMap, ReadError> {
-    let tiling = read_conf(&folder.require(CONF)?)?;
+/// Adds the buildings and other objects of the map in `folder`. Terrain and water are in other files.
+pub(super) fn add(folder: &dyn Folder, map: &mut CollisionMap) -> Result<(), ReadError> {
+    let tiling = read_file(folder, CONF, read_conf)?;
     let corner = dvec3(tiling.origin().x, 0.0, tiling.origin().y);
     let mut octrees = Octrees::new(corner, tiling.size.x, tiling.count);
-    let mut warnings = Vec::new();
-    for tile in tiling.tiles() {
-        let file = file_name(tiling, tile);
-        let Some(bytes) = folder.read(&file)? else { continue };
-        match read_tree(&file, &bytes, center(tiling, tile), tiling.size.x) {
-            Ok(Some(tree)) => octrees.insert(tile, tree),
-            Ok(None) => {}
-            Err(error) => warnings.push(format!("{error}; the tile is taken to hold no buildings")),
+    for (tile, name) in tiling.present(folder, |tile| file_name(tiling, tile)) {
+        match read_file(folder, &name, |file, bytes| read_tree(file, bytes, center(tiling, tile), tiling.size.x)) {
+            Ok(Tree::Sound(tree)) => octrees.insert(tile, tree),
+            Ok(Tree::Empty) => {}
+            Ok(Tree::Unusable(why)) => {
+                map.warnings.push(format!("{name}: {why}; the tile is taken to hold no buildings"))
+            }
+            Err(error) => map.lose(error, Content::Solids, tiling.region(tile)),
         }
     }
-    Ok(AirMap { octrees, warnings })
+    map.collision.add(Arc::new(octrees));
+    Ok(())
+}
+
+/// What a file that is whole can hold.
+enum Tree {
+    Sound(Octree),
+    Empty,
+    Unusable(String),
 }
 
 fn file_name(tiling: Tiling, tile: UVec2) -> String {
@@ -61,8 +62,9 @@ fn center(tiling: Tiling, tile: UVec2) -> DVec3 {
     dvec3(middle.x, tiling.size.x / 2.0, middle.y)
 }
 
-fn read_conf(bytes: &[u8]) -> Result<Tiling, ReadError> {
-    let (conf, _) = read_sections(CONF, bytes);
+fn read_conf(file: &str, bytes: &[u8]) -> Result<Tiling, ReadError> {
+    crate::text::refuse_unmarked_utf16(file, bytes)?;
+    let (conf, _) = read_sections(file, bytes);
     let count = uvec2(conf.count("Map Width")?, conf.count("Map Length")?);
     let side = f64::from(conf.count("Submap Size")?);
     if count.as_u64vec2().element_product() > Tiling::MAX_TILES || f64::from(count.max_element()) * side > MAX_EXTENT {
@@ -72,13 +74,13 @@ fn read_conf(bytes: &[u8]) -> Result<Tiling, ReadError> {
             count.y,
             Tiling::MAX_TILES
         );
-        return Err(ReadError::new(CONF, cause));
+        return Err(ReadError::new(file, cause));
     }
     Ok(Tiling { count, size: DVec2::splat(side) })
 }
 
-/// The tree of the cube with this centre and side. `None` if the file says that the cube is empty.
-fn read_tree(file: &str, bytes: &[u8], center: DVec3, side: f64) -> Result<Option<Octree>, ReadError> {
+/// The tree of the cube with this centre and side.
+fn read_tree(file: &str, bytes: &[u8], center: DVec3, side: f64) -> Result<Tree, ReadError> {
     let mut cursor = Cursor::new(file, bytes);
     if cursor.u32("the version")? != MAGIC {
         return Err(cursor.error("not an air octree: it has another version"));
@@ -90,16 +92,16 @@ fn read_tree(file: &str, bytes: &[u8], center: DVec3, side: f64) -> Result<Optio
     cursor.take(4, "the size of a leaf")?;
     let count = cursor.count(4, "the number of nodes")?;
     if own_side != side {
-        return Err(cursor.error(match count {
+        return Ok(Tree::Unusable(match count {
             0 => "it has no nodes, and garbage in its header".to_owned(),
             _ => format!("its cube has a side of {own_side} m, but {CONF} gives {side} m"),
         }));
     }
     if count == 0 {
-        return Ok(None);
+        return Ok(Tree::Empty);
     }
     if own_center != center {
-        return Err(cursor.error(format_args!(
+        return Ok(Tree::Unusable(format!(
             "misplaced: its tree was made for a cube centred on {own_center}, but this tile's centre is {center}"
         )));
     }
@@ -109,5 +111,5 @@ fn read_tree(file: &str, bytes: &[u8], center: DVec3, side: f64) -> Result<Optio
         _ => Node::SOLID,
     };
     let nodes: Vec<_> = cursor.records::<4>(count, "the nodes")?.iter().map(node).collect();
-    Octree::new(&nodes).map(Some).map_err(|error| cursor.error(format_args!("damaged: {error}")))
+    Octree::new(&nodes).map(Tree::Sound).map_err(|error| cursor.error(format_args!("damaged: {error}")))
 }

@@ -5,7 +5,7 @@ use waypost_engine::geometry::Bounds;
 
 use super::{CONF, MAGIC, STATE_SHIFT, center, file_name};
 use crate::binary::words;
-use crate::movemap::Tiling;
+use crate::movemap::terrain::Tiling;
 
 /// The side of the smallest leaf, in metres.
 const LEAF_SIDE: u32 = 2;

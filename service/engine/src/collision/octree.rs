@@ -5,7 +5,8 @@
 
 use glam::{BVec3, DVec3, UVec2, Vec3Swizzles, dvec3, uvec2};
 
-use crate::budget::{Budget, Interrupted};
+use super::{Element, Hit, Ignore, Result};
+use crate::budget::Budget;
 use crate::geometry::Bounds;
 
 /// The most levels below the root, which bounds every descent.
@@ -51,7 +52,7 @@ pub struct Octree(Vec<[Node; 8]>);
 
 impl Octree {
     /// Checks that `nodes` form a tree in which children come after their parent.
-    pub fn new(nodes: &[Node]) -> Result<Self, OctreeError> {
+    pub fn new(nodes: &[Node]) -> std::result::Result<Self, OctreeError> {
         let (groups @ [_, ..], []) = nodes.as_chunks::<8>() else { return Err(OctreeError::Count(nodes.len())) };
         let mut depths = vec![0; groups.len()];
         for (index, &node) in nodes.iter().enumerate() {
@@ -70,18 +71,6 @@ impl Octree {
 
     fn child(&self, group: Node, high: BVec3) -> Node {
         self.0[group.0 as usize][4 * usize::from(high.x) + 2 * usize::from(high.y) + usize::from(high.z)]
-    }
-
-    fn is_solid(&self, mut cube: Cube, point: DVec3) -> bool {
-        let mut node = ROOT;
-        loop {
-            let high = point.cmpge(cube.center);
-            node = self.child(node, high);
-            cube = cube.child(high);
-            if node == Node::FREE || node == Node::SOLID {
-                return node == Node::SOLID;
-            }
-        }
     }
 
     /// Visits the children of `group` in the order in which the segment passes through them.
@@ -105,24 +94,6 @@ impl Octree {
             }
             span.enter = next;
             span.axis = Some(ahead.min_position());
-        }
-    }
-
-    fn survey(&self, group: Node, cube: Cube, region: &Bounds, found: &mut Contents) {
-        for place in 0..8 {
-            let high = BVec3::new(place & 4 != 0, place & 2 != 0, place & 1 != 0);
-            let child = cube.child(high);
-            let part = child.bounds().overlap(*region);
-            if !part.min.cmplt(part.max).all() {
-                continue;
-            }
-            let holds = |known: Bounds| known.contains(part.min) && known.contains(part.max);
-            match self.child(group, high) {
-                Node::FREE => found.free = found.free.union(part),
-                Node::SOLID => found.solid = found.solid.union(part),
-                _ if holds(found.free) && holds(found.solid) => {}
-                inner => self.survey(inner, child, region, found),
-            }
         }
     }
 }
@@ -182,15 +153,6 @@ impl Segment {
     }
 }
 
-/// The smallest boxes around the solid and the free parts of a region. Either may be [`Bounds::EMPTY`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Contents {
-    /// Around what is solid.
-    pub solid: Bounds,
-    /// Around what is free.
-    pub free: Bounds,
-}
-
 /// Equal cubes side by side, each with an octree or wholly free.
 #[derive(Clone, Debug)]
 pub struct Octrees {
@@ -210,61 +172,6 @@ impl Octrees {
     /// Gives `tree` to the cube that is `tile` cubes from the low corner.
     pub fn insert(&mut self, tile: UVec2, tree: Octree) {
         self.trees[(tile.y * self.count.x + tile.x) as usize] = Some(tree);
-    }
-
-    /// The box of all the cubes.
-    pub fn bounds(&self) -> Bounds {
-        Bounds { min: self.corner, max: self.corner + dvec3(self.count.x.into(), 1.0, self.count.y.into()) * self.side }
-    }
-
-    /// Heap bytes held.
-    pub fn memory_bytes(&self) -> usize {
-        size_of_val(&self.trees[..]) + self.trees.iter().flatten().map(|tree| size_of_val(&tree.0[..])).sum::<usize>()
-    }
-
-    /// Whether `point` is in a solid leaf.
-    pub fn is_solid(&self, point: DVec3) -> bool {
-        let (tree, cube) = self.tile(self.tile_at(point));
-        cube.bounds().contains(point) && tree.is_some_and(|tree| tree.is_solid(cube, point))
-    }
-
-    /// The fraction of the way at which a segment enters a solid leaf, and the normal there, which faces `from`. A
-    /// segment that starts inside one is stopped at once.
-    pub fn first_hit(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<Option<(f64, DVec3)>, Interrupted> {
-        let mut segment = Segment { from, step: to - from, nodes: 0 };
-        let hit = self.trace(&mut segment);
-        budget.tick(1 + segment.nodes / NODES_PER_TICK)?;
-        let normal = |axis: usize| DVec3::AXES[axis] * (from - to)[axis].signum();
-        Ok(hit.map(|span| (span.enter, span.axis.map_or((from - to).normalize_or(DVec3::Y), normal))))
-    }
-
-    /// The height of the first solid straight below `point`. It is that of `point` if it is on or in one.
-    pub fn below(&self, point: DVec3) -> Option<f64> {
-        self.towards_height(point, point.y.min(self.corner.y) - 1.0)
-    }
-
-    /// The height of the first solid straight above `point`. It is that of `point` if it is in one.
-    pub fn above(&self, point: DVec3) -> Option<f64> {
-        self.towards_height(point, point.y.max(self.corner.y + self.side) + 1.0)
-    }
-
-    /// What is strictly inside `region`, as far as that is within the cubes.
-    pub fn contents(&self, region: &Bounds) -> Contents {
-        let mut found = Contents { solid: Bounds::EMPTY, free: Bounds::EMPTY };
-        for (tree, cube) in self.tiles_under(region) {
-            let part = cube.bounds().overlap(*region);
-            match tree {
-                Some(tree) => tree.survey(ROOT, cube, region, &mut found),
-                None if part.min.cmplt(part.max).all() => found.free = found.free.union(part),
-                None => {}
-            }
-        }
-        found
-    }
-
-    fn towards_height(&self, from: DVec3, height: f64) -> Option<f64> {
-        let hit = self.trace(&mut Segment { from, step: DVec3::Y * (height - from.y), nodes: 0 })?;
-        Some(from.y + (height - from.y) * hit.enter)
     }
 
     fn trace(&self, segment: &mut Segment) -> Option<Span> {
@@ -292,5 +199,29 @@ impl Octrees {
     }
 }
 
+impl Element for Octrees {
+    fn bounds(&self) -> Bounds {
+        Bounds { min: self.corner, max: self.corner + dvec3(self.count.x.into(), 1.0, self.count.y.into()) * self.side }
+    }
+
+    fn memory_bytes(&self) -> usize {
+        size_of_val(&self.trees[..]) + self.trees.iter().flatten().map(|tree| size_of_val(&tree.0[..])).sum::<usize>()
+    }
+
+    /// A segment that starts inside a solid leaf is stopped at once.
+    fn first_hit(&self, from: DVec3, to: DVec3, _: Ignore, budget: &mut Budget) -> Result<Option<Hit>> {
+        let mut segment = Segment { from, step: to - from, nodes: 0 };
+        let hit = self.trace(&mut segment);
+        budget.tick(1 + segment.nodes / NODES_PER_TICK)?;
+        let normal = |span: Span| span.axis.map_or(to - from, |axis| DVec3::AXES[axis]);
+        Ok(hit.map(|span| Hit::new(span.enter, normal(span), to - from)))
+    }
+
+    /// Leaves are too coarse to stand on.
+    fn ground(&self, _: DVec3, _: &mut Budget) -> Result<Option<f64>> {
+        Ok(None)
+    }
+}
+
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
