@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::harness::*;
 
 /// The exit status, and what was printed to both streams.
-fn run(arguments: &str, data: Option<&Folder>) -> (i32, String) {
+pub(crate) fn run(arguments: &str, data: Option<&Folder>) -> (i32, String) {
     let mut command = bare_waypost();
     command.args(arguments.split(' '));
     if let Some(folder) = data {

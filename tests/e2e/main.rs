@@ -7,6 +7,7 @@ mod author;
 mod catalog;
 mod cli;
 mod client;
+mod collision;
 mod decks;
 mod demo;
 mod deploy;

@@ -76,6 +76,17 @@ test("two clicks give a path, its outcome and a grpcurl line that works", async 
   await outcome(page, "Partial");
 });
 
+test("a sight line says what it hits", async (context) => {
+  const page = await open(context, { hash: "map=valley&start=20,20,40&goal=60,20,52" });
+  await outcome(page, "Complete");
+  await page.check("#sight");
+  await page.locator("#seen", { hasText: /blocked after 1\d\.\d, at 34\.0/ }).waitFor();
+  await shows(page, [255, 107, 98], 20);
+  await page.fill("#eye", "30");
+  await page.press("#eye", "Enter");
+  await page.locator("#seen", { hasText: "In sight" }).waitFor();
+});
+
 test("typed points give a path, and the link gives it again", async (context) => {
   const page = await open(context, { hash: "map=maze" });
   await outcome(page, "Complete");

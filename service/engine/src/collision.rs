@@ -70,9 +70,9 @@ pub struct Hit {
 }
 
 impl Hit {
-    /// `normal` may have any length, and face either way along `step`.
+    /// `normal` may have any length, and face either way along `step`. Adding 0 turns a -0 into 0, for people to read.
     fn new(fraction: f64, normal: DVec3, step: DVec3) -> Self {
-        Self { fraction, normal: (normal * -normal.dot(step).signum()).normalize_or(-step.normalize_or_zero()) }
+        Self { fraction, normal: (normal * -normal.dot(step).signum()).normalize_or(-step.normalize_or_zero()) + 0.0 }
     }
 }
 
@@ -147,6 +147,11 @@ pub trait Element: Send + Sync {
     /// The height of the first surface straight above `point`.
     fn ceiling(&self, point: DVec3, budget: &mut Budget) -> Result<Option<f64>> {
         first_towards(self, point, self.bounds().max.y.max(point.y) + 1.0, budget)
+    }
+
+    /// Visits its triangles that touch `region`, and some that only come near it.
+    fn triangles(&self, _region: &Bounds, _budget: &mut Budget, _visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
+        Ok(())
     }
 
     /// False if no point of `region` is in or over its liquids. It reads no file.
@@ -251,6 +256,11 @@ impl Collision {
             }
         }
         Ok(None)
+    }
+
+    /// Visits the triangles that touch `region`, and some that only come near it. The leaves of an octree are none.
+    pub fn triangles(&self, region: &Bounds, budget: &mut Budget, mut visit: impl FnMut([DVec3; 3])) -> Result<()> {
+        self.0.iter().try_for_each(|element| element.triangles(region, budget, &mut visit))
     }
 
     /// Reads every file that is still unread.

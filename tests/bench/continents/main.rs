@@ -1,10 +1,12 @@
 //! Mesh paths beside C++ Detour on the two continents of World of Warcraft, on one thread.
 //!
-//! `WAYPOST_MMAPS` names a server's `mmaps` folder. The parts are `000` and `001`.
+//! `WAYPOST_MMAPS` names a server's `mmaps` folder, which has `maps` and `vmaps` beside it. The parts are `000` and `001`.
 
 mod detour;
 
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use detour::Detour;
 use glam::DVec3;
@@ -15,7 +17,9 @@ use waypost_engine::mesh::Mesh;
 use waypost_engine::query::{Path, PathOutcome, PathQuery, RandomPoints, RandomQuery, find_path, random_points};
 use waypost_engine::random::{Rng, seeded};
 use waypost_engine::space::{Filter, Ring, Space, Surface};
+use waypost_formats::folder::Folder;
 use waypost_formats::navmesh::read_mmap;
+use waypost_formats::vmap;
 
 /// The server's default limit for one query.
 const EXPANSIONS: u64 = 1_000_000;
@@ -43,6 +47,8 @@ fn measure(map: &str) {
     println!("map {map}: {} polygons, loaded in {load:.2?}; Detour in {their_load:.2?}", mesh.polygon_count());
     at_most("load over Detour's", load.div_duration_f64(their_load), 2.0);
 
+    collision(root.as_ref(), map, load);
+
     let mut even = Filter::default();
     Surface::ALL.into_iter().for_each(|surface| even.set_cost(surface, 1.0));
     let rng = &mut seeded(1);
@@ -66,6 +72,21 @@ fn measure(map: &str) {
     let took = timed(|| mesh.customize(Some(&player), usize::MAX, &mut Budget::unlimited())).1;
     println!("  customized in {took:.2?}, for {} MiB", (mesh.memory_bytes() - bytes) >> 20);
     cross("with a player's filter", &mesh, &crossings, &player, PASSES);
+}
+
+/// The weight of the map's collision, and what marking its wet ground adds to `load`.
+fn collision(mmaps: &std::path::Path, map: &str, load: Duration) {
+    let read = |folder: &str, is_wanted: &dyn Fn(&str) -> bool| -> Arc<dyn Folder> {
+        Arc::new(waypost_test_support::read_folder(&mmaps.with_file_name(folder), is_wanted))
+    };
+    let [terrain, spawns, tiles] = ["maps", "vmaps", "mmaps"].map(|folder| read(folder, &|name| name.starts_with(map)));
+    let files =
+        vmap::Files { terrain, spawns, models: read("vmaps", &|name| name.ends_with(".vmo")), library: Arc::default() };
+    let wet = timed(|| read_mmap(&*tiles, &format!("{map}.mmap"), None, Some(&vmap::read(&files, true).collision))).1;
+    at_most("load with wet ground marked, over that without", wet.div_duration_f64(load), 1.2);
+    let whole = vmap::read(&files, false).collision;
+    whole.read_all(&mut Budget::unlimited()).expect("no deadline");
+    at_most("the whole collision, MiB", (whole.memory_bytes() >> 20) as f64, 300.0);
 }
 
 /// Two points of the mainland, drawn evenly by area, that are between two distances apart.

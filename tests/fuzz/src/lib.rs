@@ -7,6 +7,7 @@ mod queries;
 pub mod requests;
 
 use std::io::Write;
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
@@ -18,7 +19,7 @@ use waypost_formats::folder::Folder;
 use waypost_formats::movemap::{self, ClientSetOptions, ServerSetOptions, Terrain};
 use waypost_formats::navmesh::{self, Family};
 use waypost_formats::patrols::{self, Collector};
-use waypost_formats::{self as formats, tables};
+use waypost_formats::{self as formats, eqemu, tables, vmap};
 
 /// The folder that move maps have in `gs.conf`.
 pub const MAP: &str = "field";
@@ -73,11 +74,44 @@ fn terrain(conf: &[u8]) -> Option<Terrain> {
 
 /// The inflated content of a `.nav` file, so that the checksum stops no change. It is also tried as a whole file.
 pub fn nav(bytes: &[u8]) -> bool {
+    let wrapped = deflated(b"EQNAVMESH\x02\0\0\0", bytes);
+    [bytes, &wrapped]
+        .iter()
+        .any(|file| navmesh::read_nav(FILE, file, None).map(|nav| queries::explore(&nav.mesh)).is_ok())
+}
+
+/// As EQEmu's files have it, after `magic`.
+fn deflated(magic: &[u8], bytes: &[u8]) -> Vec<u8> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::none());
     let packed = encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail");
-    let header = [2, packed.len() as u32, bytes.len() as u32].map(u32::to_le_bytes);
-    let wrapped = [b"EQNAVMESH", header.as_flattened(), &packed].concat();
-    [bytes, &wrapped].iter().any(|file| navmesh::read_nav(FILE, file, None).map(|nav| queries::explore(&nav.mesh)).is_ok())
+    [magic, [packed.len() as u32, bytes.len() as u32].map(u32::to_le_bytes).as_flattened(), &packed].concat()
+}
+
+/// An EQEmu `.map`, whole or inflated as for [`nav`].
+pub fn zone_map(bytes: &[u8]) -> bool {
+    [bytes, &deflated(&[0, 0, 0, 2], bytes)]
+        .iter()
+        .any(|file| queries::look(&eqemu::join(Some(eqemu::read_map(FILE, file)), None)))
+}
+
+/// An EQEmu `.wtr`.
+pub fn zone_water(bytes: &[u8]) -> bool {
+    queries::look(&eqemu::join(None, Some(eqemu::read_water(FILE, bytes))))
+}
+
+/// An [`archive`] of a World of Warcraft map's terrain tiles, lists of spawns and models.
+pub fn vmap(bytes: &[u8]) -> bool {
+    let folder: Arc<dyn Folder> = Arc::new(archive::unpack(bytes));
+    let files =
+        vmap::Files { terrain: folder.clone(), spawns: folder.clone(), models: folder, library: Arc::default() };
+    queries::look(&vmap::read(&files, false))
+}
+
+/// An [`archive`] of a server move map set with its air map, its water map and its `gs.conf`.
+pub fn air_and_water(bytes: &[u8]) -> bool {
+    let folder: Arc<dyn Folder> = Arc::new(archive::unpack(bytes));
+    let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
+    movemap::read_collision(&folder, &terrain).is_ok_and(|map| queries::look(&map))
 }
 
 /// A RecastDemo set.

@@ -2,9 +2,11 @@
 
 use glam::DVec3;
 use waypost_engine::budget::Budget;
+use waypost_engine::collision::Ignore;
 use waypost_engine::curve::{CurveBank, CurveId, Pacing, Ride, RideOptions};
 use waypost_engine::query::{PathQuery, PathShape, find_path};
 use waypost_engine::space::{Filter, Space, TravelMode};
+use waypost_formats::collision::CollisionMap;
 
 const EXPANSIONS: u64 = 5000;
 
@@ -57,4 +59,22 @@ pub(crate) fn ride(bank: &CurveBank) {
             assert!(sample.forward.is_normalized() && sample.up.is_normalized(), "{sample:?}");
         }
     }
+}
+
+/// Asks for sight lines and probes across a map's collision, and returns whether all of its files are sound.
+pub(crate) fn look(CollisionMap { collision, damaged, .. }: &CollisionMap) -> bool {
+    let budget = &mut Budget::unlimited();
+    let bounds = collision.bounds();
+    let corners = [bounds.min, bounds.max, bounds.min.midpoint(bounds.max), DVec3::ZERO, DVec3::ONE];
+    let points = || corners.into_iter().filter(|point| point.abs().cmple(DVec3::splat(1e6)).all());
+    for from in points() {
+        if let Ok(probe) = collision.probe(from, budget) {
+            let heights = [probe.ground, probe.ceiling, probe.pool.and_then(|pool| pool.level)];
+            heights.into_iter().flatten().for_each(|height| assert_finite(DVec3::Y * height));
+        }
+        for hit in points().filter_map(|to| collision.first_hit(from, to, Ignore::default(), budget).ok()?) {
+            assert_finite(hit.normal * hit.fraction);
+        }
+    }
+    collision.read_all(budget).is_ok() && damaged.is_empty() && collision.damage().is_empty()
 }

@@ -6,8 +6,9 @@ use serde_json::Value;
 use waypost::fuzzing::{self, Demo};
 
 /// An input's first byte chooses among these. `ReloadMaps` has no fields.
-pub const CALLS: [&str; 22] = [
+pub const CALLS: [&str; 24] = [
     "CheckPatrols",
+    "CheckSight",
     "ComputeDistances",
     "FindDeckPath",
     "FindNearestPoint",
@@ -22,6 +23,7 @@ pub const CALLS: [&str; 22] = [
     "PlanDeckReturns",
     "PlanDeckWalks",
     "PlanNavigation",
+    "ProbePoints",
     "Raycast",
     "ResolveCoordinate",
     "SampleCurve",

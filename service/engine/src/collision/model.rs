@@ -91,9 +91,13 @@ impl Model {
         self.bounds
     }
 
-    /// Its triangles.
-    pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
-        (0..self.triangles.len() as u32).map(|triangle| self.triangle(triangle))
+    /// Visits the triangles whose boxes touch `region`.
+    pub(super) fn triangles_in<E>(
+        &self,
+        region: Bounds,
+        mut visit: impl FnMut([DVec3; 3]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.bvh.overlapping(region, |triangle| visit(self.triangle(triangle)))
     }
 
     /// Heap bytes held.

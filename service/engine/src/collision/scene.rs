@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{BVec3, DAffine3, DVec3};
+use glam::{DAffine3, DVec3};
 
 use super::{CollisionError, Deferred, DeferredFile, Element, Hit, Ignore, Model, Pool, Result, choose_pool};
 use crate::bake::Triangles;
@@ -31,15 +31,20 @@ impl Placement {
 
     /// As [`Placement::new`], from the box of the model in its own frame.
     pub fn of_box(model: u32, to_world: DAffine3, own: Bounds, is_prop: bool) -> Option<Self> {
-        let corner = |n: u8| DVec3::select(BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0), own.max, own.min);
-        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|n| to_world.transform_point3(corner(n)));
         Self::new(
             model,
             to_world,
-            Some(Bounds::around(corners)).filter(|_| corners.iter().all(|it| it.is_finite()))?,
+            Some(own).filter(|own| own.min.is_finite()).map(|own| placed(own, to_world))?,
             is_prop,
         )
     }
+}
+
+/// A box around `bounds` once that has been moved by `transform`.
+fn placed(bounds: Bounds, transform: DAffine3) -> Bounds {
+    let center = transform.transform_point3(bounds.min.midpoint(bounds.max));
+    let half = transform.matrix3.abs() * (bounds.max - bounds.min) / 2.0;
+    Bounds { min: center - half, max: center + half }
 }
 
 /// Models and their placements.
@@ -120,6 +125,21 @@ impl Element for Scene {
             let [a, b, c] = model.triangle(triangle);
             Hit::new(fraction, placement.to_model.matrix3.transpose() * (b - a).cross(c - a), to - from)
         }))
+    }
+
+    fn triangles(&self, region: &Bounds, budget: &mut Budget, visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
+        self.bvh.overlapping(*region, |index| {
+            let Placement { to_model, model, .. } = self.placements[index as usize];
+            let to_world = to_model.inverse();
+            self.models[model as usize].get(budget)?.triangles_in(
+                placed(region.overlap(self.bounds), to_model),
+                |triangle| {
+                    visit(triangle.map(|corner| to_world.transform_point3(corner)));
+                    budget.tick(1)
+                },
+            )?;
+            Ok(())
+        })
     }
 
     fn may_be_wet(&self, region: &Bounds) -> bool {

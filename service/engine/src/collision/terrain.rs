@@ -255,6 +255,23 @@ impl Element for Terrain {
         Ok(self.height(point, budget)?.filter(|&height| height > point.y))
     }
 
+    fn triangles(&self, region: &Bounds, budget: &mut Budget, visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
+        let TerrainLayout { origin, cell_size, tile_cells, .. } = self.layout;
+        let part = region.overlap(self.bounds);
+        let [first, last] = [part.min, part.max].map(|corner| self.in_cells(corner).xz().as_uvec2());
+        for cell in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| UVec2::new(x, z))) {
+            budget.tick(1)?;
+            let square = self.tile(cell / tile_cells, budget)?.map(|tile| self.square(tile, cell % tile_cells));
+            let in_world = |own: DVec3| lift(origin + (cell.as_dvec2() + own.xz()) * cell_size, own.y);
+            square
+                .filter(|square| !square.is_hole())
+                .iter()
+                .flat_map(|square| square.triangles())
+                .for_each(|it| visit(it.map(in_world)));
+        }
+        Ok(())
+    }
+
     fn pool(&self, point: DVec3, budget: &mut Budget) -> Result<Option<Pool>> {
         let Some((square, _)) = self.square_under(point, budget)? else { return Ok(None) };
         let (Some(Some(liquid)), Some(level)) = (square.of(&square.tile.liquids), square.of(&square.tile.levels))

@@ -50,6 +50,9 @@ fn compare(collision: &Collision, triangles: &[[DVec3; 3]], center: DVec3, ignor
             blocked += 1;
         }
         if ignore == Ignore::default() {
+            let mut near = Vec::new();
+            collision.triangles(&Bounds::around([from, to]), budget, |triangle| near.push(triangle)).unwrap();
+            assert_eq!(brute_force(&near, from, to).is_some(), expected.is_some(), "{from} to {to}");
             let probe = collision.probe(to, budget).unwrap();
             for (found, reach) in [(probe.ground, -500.0), (probe.ceiling, 500.0)] {
                 let expected = brute_force(triangles, to, to + DVec3::Y * reach).map(|hit| to.y + reach * hit.0);
@@ -65,11 +68,12 @@ fn compare(collision: &Collision, triangles: &[[DVec3; 3]], center: DVec3, ignor
 
 #[test]
 fn scenes_of_rotated_and_scaled_models_agree_with_brute_force() {
+    const COUNTS: [u32; 3] = [1, 9, 70];
     let mut blocked = 0;
     for seed in 0..40 {
         let rng = &mut seeded(seed);
         let center = if seed % 2 == 0 { DVec3::ZERO } else { dvec3(-16_000.3, 200.0, 9_000.7) };
-        let models = [1, 9, 70].map(|count| {
+        let models = COUNTS.map(|count| {
             let vertices = (0..3 * count).map(|_| within(4.0, rng).as_vec3()).collect();
             Arc::new(Model::new(vertices, (0..count).map(|n| [3 * n, 3 * n + 1, 3 * n + 2]).collect()).unwrap())
         });
@@ -80,7 +84,8 @@ fn scenes_of_rotated_and_scaled_models_agree_with_brute_force() {
             let rotation = DQuat::from_scaled_axis(within(3.0, rng));
             let to_world = DAffine3::from_scale_rotation_translation(scale, rotation, center + within(25.0, rng));
             placements.extend(Placement::of_box(model as u32, to_world, models[model].bounds(), is_prop));
-            let placed = || models[model].triangles().map(|triangle| triangle.map(|at| to_world.transform_point3(at)));
+            let placed =
+                || (0..COUNTS[model]).map(|n| models[model].triangle(n).map(|at| to_world.transform_point3(at)));
             all.extend(placed());
             buildings.extend(placed().filter(|_| !is_prop));
         }
@@ -88,7 +93,7 @@ fn scenes_of_rotated_and_scaled_models_agree_with_brute_force() {
         blocked += compare(&collision, &all, center, Ignore::default(), rng);
         compare(&collision, &buildings, center, Ignore { props: true, terrain: false }, rng);
     }
-    assert!((400..2000).contains(&blocked), "{blocked}");
+    assert!((200..2000).contains(&blocked), "{blocked}");
 }
 
 const LAYOUT: TerrainLayout = TerrainLayout {

@@ -2,6 +2,7 @@ mod drawing;
 mod filters;
 mod hierarchy;
 mod links;
+mod liquids;
 mod oracle;
 mod paths;
 mod points;

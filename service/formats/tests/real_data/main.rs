@@ -3,6 +3,7 @@
 //! Each test is ignored unless asked for: `WAYPOST_TEST_DATA=<folder> cargo test -- --ignored`.
 #![allow(clippy::unwrap_used)]
 
+mod collision;
 mod curves;
 mod decks;
 mod grids;

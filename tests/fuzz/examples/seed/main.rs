@@ -6,13 +6,14 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use flate2::read::ZlibDecoder;
-use glam::{Vec3, uvec2, vec3};
+use glam::{DVec2, DVec3, Vec3, uvec2, vec3};
 use waypost_engine::curve::CurveRecord;
+use waypost_engine::geometry::Bounds;
 use waypost_engine::grid::Joint;
-use waypost_engine::mesh::{Agent, Connection, Corner, Neighbour, Polygon, Side, Terrain, Tile};
+use waypost_engine::mesh::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 use waypost_formats::curves::CurveFile;
 use waypost_formats::navmesh::{self, Family};
-use waypost_formats::{movemap, obj, tables, vmo};
+use waypost_formats::{eqemu, movemap, obj, tables, vmap, vmo};
 use waypost_fuzz::{MAP, NAV_HEADER, archive};
 
 const AGENT: Agent = Agent { height: 2.0, radius: 0.5, climb: 1.0 };
@@ -51,8 +52,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let nav = navmesh::write::nav(&tiles(), AGENT, TILE_SIZE);
     let mut inflated = Vec::new();
     ZlibDecoder::new(&nav[NAV_HEADER..]).read_to_end(&mut inflated)?;
+    let zone = eqemu::write::map(&[Vec3::AXES]);
+    let mut inflated_zone = Vec::new();
+    ZlibDecoder::new(&zone[12..]).read_to_end(&mut inflated_zone)?;
+    let model = vmo::write(&obj::read("floor.obj", FLOOR.as_bytes())?);
     let curves = curves();
     seed! {
+        air_and_water: [air_and_water()],
         client_set: client_sets(),
         coord_data: texts(&[COORDINATES]),
         curves: [CurveFile::Navigate.write(&curves), CurveFile::ServerPaths.write(&curves)],
@@ -69,8 +75,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         requests: requests::all(),
         server_set: server_sets(),
         task_npcs: [tables::write_task_npcs(&[(7, [1, 2, 3]), (8, [-4, 5, 6])])],
-        vmo: [vmo::write(&obj::read("floor.obj", FLOOR.as_bytes())?)],
+        vmap: vmaps(&model),
+        vmo: [model],
         voxels: texts(&[VOXELS, &format!("rev_{VOXELS}")]),
+        zone_map: [inflated_zone, zone],
+        zone_water: [eqemu::write::water(&[(1, Vec3::ZERO, Vec3::ONE)]), [&b"EQEMUWATER\x01\0\0\0\x01"[..], &[0; 39]].concat()],
     }
     Ok(())
 }
@@ -103,6 +112,29 @@ fn is_passable(column: u32, row: u32) -> bool {
     column % 4 != 2 || row == column % 7
 }
 
+fn air_and_water() -> Vec<u8> {
+    let set = movemap::write::server_set(16, 8, 8, is_passable, |_, _| 1.0, |x, _| 8.0 + x as f32);
+    let air = movemap::write::air_map(uvec2(2, 1), 8, &[Bounds { min: DVec3::ZERO, max: DVec3::ONE }]);
+    let water = movemap::write::water_map(uvec2(2, 1), 8, &[(DVec2::splat(-8.0), DVec2::ONE, 9.0)]);
+    archive::pack(&[set, air, water, vec![gs_conf(8)]].concat())
+}
+
+/// With tiles, without, and terrain alone.
+fn vmaps(model: &[u8]) -> [Vec<u8>; 3] {
+    let spawn = vmap::write::Spawn { name: "a.wmo", position: Vec3::ONE, angles: vec3(0.0, 30.0, 0.0), scale: 2.0 };
+    let model = file("a.wmo.vmo", model);
+    [
+        vec![
+            file("001.vmtree", vmap::write::tree(&[])),
+            file("001_31_31.vmtile", vmap::write::tile(&[spawn])),
+            model.clone(),
+        ],
+        vec![file("001.vmtree", vmap::write::tree(&[spawn])), model],
+        vec![file("0013131.map", vmap::write::terrain(|row, _| row, Some(50.0)))],
+    ]
+    .map(|files| archive::pack(&files))
+}
+
 /// Level, raised, and with the eastern tile missing.
 fn server_sets() -> [Vec<u8>; 3] {
     let set = |raised: f32| {
@@ -124,7 +156,7 @@ fn client_sets() -> [Vec<u8>; 3] {
         let joints = [1, 7].map(|column| Joint { cell: uvec2(column, 3), layers: [0, 1] });
         movemap::write::client_set(name, 8, 8, &[&ground, &bridge], &joints)
     };
-    let terrain = movemap::Terrain { squares: (1, 1), step: 1024.0, ..movemap::Terrain::default() };
+    let terrain = movemap::Terrain { squares: (1, 1), step: 1024.0, ..movemap::AreaType::default() };
     let surroundings = vec![
         file("instance.txt", INSTANCES),
         file("gs.conf", movemap::write::gs_conf(&[(MAP, terrain)])),
@@ -139,7 +171,7 @@ fn client_sets() -> [Vec<u8>; 3] {
 fn tiles() -> [Tile; 3] {
     let polygon = |corners: [(u32, Neighbour); 3], detail| Polygon {
         corners: corners.map(|(vertex, neighbour)| Corner { vertex, neighbour }).to_vec(),
-        terrain: Some(Terrain::GROUND),
+        area_type: Some(AreaType::GROUND),
         detail,
     };
     let [west, east] = [Side::LowX, Side::HighX].map(Neighbour::Border);
@@ -158,7 +190,7 @@ fn tiles() -> [Tile; 3] {
         connections: Vec::new(),
     });
     let (start, end) = (vec3(19.0, 0.0, 1.0), vec3(32.0, 0.0, 1.0));
-    tiles[1].connections.push(Connection { start, end, radius: 1.0, two_way: true, terrain: Terrain::GROUND });
+    tiles[1].connections.push(Connection { start, end, radius: 1.0, two_way: true, area_type: AreaType::GROUND });
     tiles
 }
 

@@ -19,8 +19,8 @@ const MAX_PASSES: usize = 64;
 /// How hard a corridor is worked on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Tightening {
-    /// For a corridor that is known to be the best.
-    FunnelOnly,
+    /// For a corridor that is known to pass each obstacle on its best side. Only bends in open ground are looked at.
+    KinksOnly,
     /// For one that is made of taut stretches. Later passes would each pull the whole line, for under a thousandth.
     RevisedTwice,
     Revised,
@@ -83,15 +83,14 @@ impl Corridor {
         let to = goal.point.xz();
         let tolerance = view.mesh.tolerance;
         let last_pass = match tightening {
-            Tightening::FunnelOnly => 1,
-            Tightening::RevisedTwice => 3,
+            Tightening::KinksOnly | Tightening::RevisedTwice => 3,
             Tightening::Revised => MAX_PASSES,
         };
         for pass in 1.. {
             budget.tick(self.steps.len() as u32 / 8)?;
             funnel::pin_hairpins(from, &mut self.steps, to, tolerance);
             funnel::pull(from, &self.steps, to, tolerance, &mut self.bends);
-            if pass == last_pass || !self.revise(view, budget)? {
+            if pass == last_pass || !self.revise(view, tightening, budget)? {
                 break;
             }
         }
@@ -99,7 +98,7 @@ impl Corridor {
     }
 
     /// Moves the corridor to the inside of each bend that allows it, and says whether any did.
-    fn revise(&mut self, view: &View, budget: &mut Budget) -> Result<bool, Interrupted> {
+    fn revise(&mut self, view: &View, tightening: Tightening, budget: &mut Budget) -> Result<bool, Interrupted> {
         self.revised.clear();
         // The steps before this one are accounted for in the revised corridor.
         let mut done = 0;
@@ -107,7 +106,7 @@ impl Corridor {
             let [before, bend, after] = [self.bends[index - 1], self.bends[index], self.bends[index + 1]];
             let key = [before.vertex, bend.vertex, after.vertex];
             // Far from the ends of a line, the search's choice of a side for an obstacle is nearly always the best.
-            let is_near_end = index == 1 || index + 2 == self.bends.len();
+            let is_near_end = tightening != Tightening::KinksOnly && (index == 1 || index + 2 == self.bends.len());
             let is_worth_trying = is_near_end || view.mesh.cells.surroundings(bend.vertex) != Surroundings::Wall;
             if !is_worth_trying || before.after < done || !self.tried.insert(key) {
                 continue;

@@ -128,7 +128,7 @@ impl Scratch {
         let ends = Ends::new(start, goal);
         if apart < limit && self.exact.search(view, ends, limit, &mut self.portals, budget)? {
             ends.orient(&mut self.portals);
-            return Ok(Found::Complete(self.write(job, Tightening::FunnelOnly, budget)?));
+            return Ok(Found::Complete(self.write(job, Tightening::KinksOnly, budget)?));
         }
 
         let hierarchy = view.mesh.hierarchy().filter(|_| !search.repeatable);
