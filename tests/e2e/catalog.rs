@@ -13,7 +13,7 @@ fn names(list: &ListMapsResponse) -> Vec<&str> {
 async fn files_are_known_by_content_in_any_case_and_loaded_on_first_use() {
     let server = Folder::new([
         ("deep/er/Rooms.MAP", grid(ROOMS)),
-        ("maps/0004832.map", b"MAPSv1.9\0\0\0".to_vec()),
+        ("build/linker.map", b"Archive member included".to_vec()),
         ("notes.txt", b"type octile".to_vec()),
         (".hidden/copy.map", grid(ROOMS)),
     ])

@@ -154,8 +154,8 @@ pub trait Element: Send + Sync {
         Ok(())
     }
 
-    /// False if no point of `region` is in or over its liquids. It reads no file.
-    fn may_be_wet(&self, _region: &Bounds) -> bool {
+    /// False if no point of `region` is in its liquids, and no query there would fail.
+    fn may_be_wet(&self, _region: &Bounds, _budget: &mut Budget) -> bool {
         true
     }
 
@@ -245,17 +245,13 @@ impl Collision {
         Ok(chosen)
     }
 
-    /// A liquid that any of `points`, which lie close together, is in.
-    pub(crate) fn liquid_at_any(&self, points: &[DVec3], budget: &mut Budget) -> Result<Option<Liquid>> {
-        let region = Bounds::around(points.iter().copied());
-        for element in self.0.iter().filter(|element| element.may_be_wet(&region)) {
-            for &point in points {
-                if let Some(pool) = element.pool(point, budget)?.filter(|pool| pool.covers(point.y)) {
-                    return Ok(Some(pool.liquid));
-                }
-            }
-        }
-        Ok(None)
+    /// The part of it whose liquids may reach into `region`.
+    pub(crate) fn wet_part(&self, region: &Bounds, budget: &mut Budget) -> Self {
+        Self(self.0.iter().filter(|element| element.may_be_wet(region, budget)).cloned().collect())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Visits the triangles that touch `region`, and some that only come near it. The leaves of an octree are none.

@@ -70,18 +70,21 @@ pub struct Files {
     pub library: Arc<Library>,
 }
 
-/// Opens a map's collision. With `liquids_only`, the props are left out, which hold none.
+/// Opens a map's collision. With `liquids_only`, the props, buildings and tiles that hold none are left out.
 pub fn read(files: &Files, liquids_only: bool) -> CollisionMap {
     let mut map = CollisionMap::default();
     let mut spawns = read_spawns(&*files.spawns, &mut map);
     spawns.retain(|spawn| !(liquids_only && spawn.is_m2));
-    let scene = place(spawns, files, &mut map);
+    let scene = place(spawns, files, liquids_only, &mut map);
     map.collision.add(Arc::new(scene));
 
     let mut terrain = Terrain::new(LAYOUT);
     for name in files.terrain.names() {
         if let Some(Name { kind: Kind::Terrain(tile), .. }) = Name::parse(&name) {
-            terrain.insert(place_of(tile), defer(&files.terrain, &name, terrain::read));
+            terrain.insert(
+                place_of(tile),
+                defer(&files.terrain, &name, move |file, bytes| terrain::read(file, bytes, liquids_only)),
+            );
         }
     }
     map.collision.add(Arc::new(terrain));
@@ -125,7 +128,7 @@ fn read_spawns(folder: &dyn Folder, map: &mut CollisionMap) -> Vec<Spawn> {
     spawns
 }
 
-fn place(spawns: Vec<Spawn>, files: &Files, map: &mut CollisionMap) -> Scene {
+fn place(spawns: Vec<Spawn>, files: &Files, liquids_only: bool, map: &mut CollisionMap) -> Scene {
     let present: FxHashSet<_> = files.models.names().iter().map(|name| name.to_lowercase()).collect();
     let (mut models, mut placements, mut absent) = (Vec::<Deferred<_>>::new(), Vec::new(), Vec::new());
     let mut numbers = FxHashMap::default();
@@ -137,7 +140,13 @@ fn place(spawns: Vec<Spawn>, files: &Files, map: &mut CollisionMap) -> Scene {
                 return None;
             }
             let library = files.library.clone();
-            models.push(defer(&files.models, &file, move |file, bytes| library.model(file, bytes)));
+            // Without a box of its own, a spawn needs that of the triangles.
+            let may_skip = liquids_only && spawn.bounds.is_some();
+            let read = move |file: &str, bytes: &[u8]| match may_skip && !vmo::has_liquid(file, bytes)? {
+                true => Ok(Arc::default()),
+                false => library.model(file, bytes),
+            };
+            models.push(defer(&files.models, &file, read));
             Some(models.len() as u32 - 1)
         });
         let Some(number) = number else { continue };

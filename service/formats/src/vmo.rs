@@ -51,6 +51,11 @@ pub fn read_model(file: &str, bytes: &[u8]) -> Result<Model, ReadError> {
     Ok(model)
 }
 
+/// Whether a model holds any liquid. It is far quicker than [`read_model`].
+pub(crate) fn has_liquid(file: &str, bytes: &[u8]) -> Result<bool, ReadError> {
+    Stored::read(file, bytes).map(|model| !model.sheets.is_empty())
+}
+
 fn is_named_m2(file: &str) -> Option<bool> {
     let name = file.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
     name.rsplit('.').find_map(|part| match part {

@@ -6,7 +6,6 @@ mod detour;
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use detour::Detour;
 use glam::DVec3;
@@ -39,6 +38,7 @@ fn main() -> ExitCode {
 
 fn measure(map: &str) {
     let root = std::env::var_os("WAYPOST_MMAPS").expect("WAYPOST_MMAPS names a folder of mmaps");
+    collision(root.as_ref(), map);
     let (folder, mmap) =
         (waypost_test_support::read_folder(root.as_ref(), |name| name.starts_with(map)), format!("{map}.mmap"));
     let (mut detour, their_load) = timed(|| Detour::load(&folder, &mmap));
@@ -46,8 +46,6 @@ fn measure(map: &str) {
     let loaded_bytes = mesh.memory_bytes();
     println!("map {map}: {} polygons, loaded in {load:.2?}; Detour in {their_load:.2?}", mesh.polygon_count());
     at_most("load over Detour's", load.div_duration_f64(their_load), 2.0);
-
-    collision(root.as_ref(), map, load);
 
     let mut even = Filter::default();
     Surface::ALL.into_iter().for_each(|surface| even.set_cost(surface, 1.0));
@@ -74,16 +72,22 @@ fn measure(map: &str) {
     cross("with a player's filter", &mesh, &crossings, &player, PASSES);
 }
 
-/// The weight of the map's collision, and what marking its wet ground adds to `load`.
-fn collision(mmaps: &std::path::Path, map: &str, load: Duration) {
+/// The weight of the map's collision, and what marking its wet ground adds to its load.
+fn collision(mmaps: &std::path::Path, map: &str) {
     let read = |folder: &str, is_wanted: &dyn Fn(&str) -> bool| -> Arc<dyn Folder> {
         Arc::new(waypost_test_support::read_folder(&mmaps.with_file_name(folder), is_wanted))
     };
     let [terrain, spawns, tiles] = ["maps", "vmaps", "mmaps"].map(|folder| read(folder, &|name| name.starts_with(map)));
     let files =
         vmap::Files { terrain, spawns, models: read("vmaps", &|name| name.ends_with(".vmo")), library: Arc::default() };
-    let wet = timed(|| read_mmap(&*tiles, &format!("{map}.mmap"), None, Some(&vmap::read(&files, true).collision))).1;
-    at_most("load with wet ground marked, over that without", wet.div_duration_f64(load), 1.2);
+    let load = |is_wet: bool| {
+        let liquids = || is_wet.then(|| vmap::read(&files, true).collision);
+        timed(|| read_mmap(&*tiles, &format!("{map}.mmap"), None, liquids().as_ref())).1
+    };
+    // Memory that is new to the process is dear, so the two take turns and each keeps its best.
+    let [dry, wet] =
+        (0..PASSES).map(|_| [false, true].map(load)).reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1])]).expect("a pass");
+    at_most("load with wet ground marked, over that without", wet.div_duration_f64(dry), 1.2);
     let whole = vmap::read(&files, false).collision;
     whole.read_all(&mut Budget::unlimited()).expect("no deadline");
     at_most("the whole collision, MiB", (whole.memory_bytes() >> 20) as f64, 300.0);

@@ -158,6 +158,12 @@ impl Model {
     }
 }
 
+impl Default for Model {
+    fn default() -> Self {
+        Self::new(Vec::new(), Vec::new()).expect("nothing is wrong with nothing")
+    }
+}
+
 impl From<&Triangles> for Model {
     fn from(model: &Triangles) -> Self {
         let vertices = model.vertices().iter().map(|vertex| vertex.as_vec3()).collect();

@@ -142,9 +142,10 @@ impl Element for Scene {
         })
     }
 
-    fn may_be_wet(&self, region: &Bounds) -> bool {
-        let is_dry =
-            |placement: &Placement| self.models[placement.model as usize].peek().is_some_and(|it| it.sheets.is_empty());
+    fn may_be_wet(&self, region: &Bounds, budget: &mut Budget) -> bool {
+        let mut is_dry = |placement: &Placement| {
+            self.models[placement.model as usize].get(budget).is_ok_and(|it| it.sheets.is_empty())
+        };
         self.buildings_under(*region, |placement| is_dry(placement).then_some(()).ok_or(())).is_err()
     }
 

@@ -155,7 +155,7 @@ impl Terrain {
 
     /// Whether `point` is in or over a liquid at `level` that lies on the terrain, rather than under dry land.
     pub fn is_open_to(&self, point: DVec3, level: f64, budget: &mut Budget) -> Result<bool> {
-        Ok(self.height(point, budget)?.is_none_or(|height| level > height && point.y >= height - CAVE_DEPTH))
+        Ok(self.height(point, budget)?.is_none_or(|height| is_open(point, level, height)))
     }
 
     /// In cells from the low corner, with the height as it is.
@@ -188,6 +188,10 @@ impl Terrain {
         let cell = within.y as usize * across + within.x as usize;
         Square { tile, cell, corner: cell + within.y as usize, corners_across: across + 1 }
     }
+}
+
+fn is_open(point: DVec3, level: f64, terrain: f64) -> bool {
+    level > terrain && point.y >= terrain - CAVE_DEPTH
 }
 
 impl Element for Terrain {
@@ -272,13 +276,30 @@ impl Element for Terrain {
         Ok(())
     }
 
+    fn may_be_wet(&self, region: &Bounds, budget: &mut Budget) -> bool {
+        let TerrainLayout { tile_cells, tiles, .. } = self.layout;
+        let [first, last] = [region.min, region.max].map(|corner| self.in_cells(corner).xz().as_uvec2());
+        let (first_tile, last_tile) = (first / tile_cells, (last / tile_cells).min(tiles - 1));
+        let mut places =
+            (first_tile.y..=last_tile.y).flat_map(|z| (first_tile.x..=last_tile.x).map(move |x| UVec2::new(x, z)));
+        places.any(|place| {
+            let Ok(tile) = self.tile(place, budget) else { return true };
+            let Some(tile) = tile.filter(|tile| !tile.liquids.is_empty()) else { return false };
+            let [first, last] = [first, last].map(|cell| cell.saturating_sub(place * tile_cells).min(tile_cells - 1));
+            let row = |z: u32| (z * tile_cells.x + first.x) as usize..=(z * tile_cells.x + last.x) as usize;
+            let mut levels = (first.y..=last.y).flat_map(|z| tile.levels.get(row(z)).unwrap_or(&tile.levels));
+            levels.any(|&level| f64::from(level) > region.min.y)
+        })
+    }
+
     fn pool(&self, point: DVec3, budget: &mut Budget) -> Result<Option<Pool>> {
-        let Some((square, _)) = self.square_under(point, budget)? else { return Ok(None) };
+        let Some((square, within)) = self.square_under(point, budget)? else { return Ok(None) };
         let (Some(Some(liquid)), Some(level)) = (square.of(&square.tile.liquids), square.of(&square.tile.levels))
         else {
             return Ok(None);
         };
-        Ok(self.is_open_to(point, level.into(), budget)?.then_some(Pool { liquid, level: Some(level.into()) }))
+        Ok((square.is_hole() || is_open(point, level.into(), square.height(within)))
+            .then_some(Pool { liquid, level: Some(level.into()) }))
     }
 
     fn deferred(&self) -> Vec<&dyn DeferredFile> {

@@ -156,11 +156,11 @@ impl MeshBuilder {
         self.cells.polygon_count = polygons.end;
         self.cells.ground_area_types = self.cells.area_types.len();
         self.borders.join(agent.climb.into(), &mut self.joins);
-        let boxes: Vec<Bounds> = (polygons.clone().into_par_iter())
-            .map(|polygon| Bounds::around(self.cells.triangles(polygon).flatten().chain(self.cells.outline(polygon))))
-            .collect();
-        let slope = |polygon| self.cells.mean_degrees(polygon).round() as u8;
-        let slopes: Vec<u8> = polygons.clone().into_par_iter().map(slope).collect();
+        let measure = |polygon| {
+            let bounds = Bounds::around(self.cells.triangles(polygon).flatten().chain(self.cells.outline(polygon)));
+            (bounds, (self.cells.mean_degrees(polygon) + 0.5) as u8)
+        };
+        let (boxes, slopes): (Vec<Bounds>, Vec<u8>) = polygons.clone().into_par_iter().map(measure).unzip();
         self.cells.list.iter_mut().zip(slopes).for_each(|(cell, degrees)| cell.degrees = degrees);
         let bvh = Bvh::new(boxes.iter().copied());
         for connection in std::mem::take(&mut self.connections) {

@@ -229,11 +229,11 @@ impl Cells {
     }
 
     /// The slope of a polygon's triangles, weighted by their area.
-    pub(crate) fn mean_degrees(&self, polygon: u32) -> f64 {
+    pub(crate) fn mean_degrees(&self, polygon: u32) -> f32 {
         let normals = self.triangles(polygon).map(|[a, b, c]| (b - a).cross(c - a));
         let (rise, run) =
             normals.fold((0.0, 0.0), |(rise, run), normal| (rise + normal.xz().length(), run + normal.y.abs()));
-        f64::atan2(rise, run).to_degrees()
+        ((rise / run) as f32).atan().to_degrees()
     }
 
     /// Whether all of a polygon's ground is at exactly `height`.

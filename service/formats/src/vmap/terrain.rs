@@ -54,7 +54,8 @@ impl Version {
     }
 }
 
-pub(super) fn read(file: &str, bytes: &[u8]) -> Result<TerrainTile, ReadError> {
+/// With `liquids_only`, a tile that has none is left flat.
+pub(super) fn read(file: &str, bytes: &[u8], liquids_only: bool) -> Result<TerrainTile, ReadError> {
     let mut header = Cursor::new(file, bytes);
     if !header.eat(b"MAPS") {
         return Err(header.error("it is not a terrain tile, which starts with \"MAPS\""));
@@ -70,6 +71,9 @@ pub(super) fn read(file: &str, bytes: &[u8]) -> Result<TerrainTile, ReadError> {
     let (heights, liquid) = (section("the heights")?, section("the liquid")?);
     let holes = if version.has_holes { section("the holes")? } else { None };
 
+    if liquids_only && liquid.is_none() {
+        return Ok(TerrainTile::dry(Heights::Flat(NO_LEVEL)));
+    }
     let (mut cursor, _) = heights.ok_or_else(|| ReadError::new(file, "damaged: it has no heights"))?;
     let mut tile = TerrainTile::dry(read_heights(&mut cursor)?);
     if let Some((mut cursor, _)) = liquid {
@@ -143,7 +147,11 @@ fn read_liquid(cursor: &mut Cursor, version: Version, tile: &mut TerrainTile) ->
         (level > NO_LEVEL && level <= MAX_HEIGHT).then_some(level)
     };
     let kinds = kinds.map(|bits| version.liquid(bits));
-    tile.liquids = by_cell(|row, column, chunk| level_at(row, column).and(kinds[chunk]));
+    // Open sea is the same throughout.
+    let is_even =
+        levels.is_none() && kinds == [kinds[0]; CHUNKS] && level_at(0, 0).and(level_at(CELLS - 1, CELLS - 1)).is_some();
+    tile.liquids =
+        if is_even { vec![kinds[0]] } else { by_cell(|row, column, chunk| level_at(row, column).and(kinds[chunk])) };
     tile.levels = if levels.is_some() {
         by_cell(|row, column, _| level_at(row, column).unwrap_or(NO_LEVEL))
     } else {

@@ -48,6 +48,8 @@ fn on_map(map: &str, mode: u8, start: Value, goal: Value) -> Vec<(&'static str, 
         "order": 3, "pause_mode": 2,
     });
     let mut requests = vec![
+        ("CheckSight", json!({ "map": "valley", "lines": [{ "start": start, "goal": goal }] })),
+        ("ProbePoints", json!({ "map": "valley", "points": [start, goal] })),
         ("FindPaths", json!({ "queries": [plain, path] })),
         ("StreamPaths", json!({ "id": 7, "query": plain })),
         ("FindPath", plain),

@@ -1,17 +1,24 @@
 //! Marks the ground that lies under a liquid, which most generators leave as plain ground.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::MeshBuilder;
 use crate::budget::Budget;
 use crate::collision::{self, Collision, CollisionError, Damage, Liquid};
+use crate::geometry::Bounds;
+use crate::mesh::AreaType;
 use crate::mesh::cells::MAX_AREA_TYPES;
-use crate::mesh::{AreaType, Polygon};
 use crate::space::Surface;
+
+/// Polygons that follow each other lie together, so this many are ruled out at a time.
+const RUN: u32 = 32;
+/// How far the middle of a polygon is taken to lie below the lowest corner of its run at most, in heights of the agent.
+const SAG: f64 = 1.0;
 
 impl MeshBuilder {
     /// Gives a polygon the surface of a liquid if any corner or its middle is deeper in that than the agent is tall.
@@ -19,11 +26,9 @@ impl MeshBuilder {
     ///
     /// Returns the files that could not be read. The polygons that needed them are left as they are.
     pub fn mark_liquids(&mut self, collision: &Collision) -> BTreeSet<Arc<Damage>> {
-        let look = |budget: &mut Budget, polygon| {
-            self.liquid_of(polygon, collision, budget).transpose().map(|found| (polygon, found))
-        };
+        let runs = (0..self.cells.count()).into_par_iter().step_by(RUN as usize);
         let found: Vec<_> =
-            (0..self.cells.count()).into_par_iter().map_init(Budget::unlimited, look).flatten_iter().collect();
+            runs.flat_map_iter(|first| self.wet_among(first..self.cells.count().min(first + RUN), collision)).collect();
         let mut damaged = BTreeSet::new();
         // For each area type and liquid, the area type that stands for both.
         let mut wet_types = [[None; 3]; MAX_AREA_TYPES];
@@ -41,16 +46,31 @@ impl MeshBuilder {
         damaged
     }
 
-    fn liquid_of(&self, polygon: u32, collision: &Collision, budget: &mut Budget) -> collision::Result<Option<Liquid>> {
-        let mut points = [DVec3::ZERO; Polygon::MAX_CORNERS + 1];
-        let count = self.cells.corners(polygon).len();
-        points.iter_mut().zip(self.cells.outline(polygon)).for_each(|(point, corner)| *point = corner);
-        points[count] = self.cells.on_ground(polygon, points.iter().sum::<DVec3>().xz() / count as f64);
+    /// Those of `polygons` that are wet, or that need a damaged file.
+    fn wet_among(&self, polygons: Range<u32>, collision: &Collision) -> Vec<(u32, collision::Result<Liquid>)> {
+        let budget = &mut Budget::unlimited();
+        let corners = Bounds::around(polygons.clone().flat_map(|polygon| self.cells.outline(polygon)));
+        let reach = DVec3::Y * (SAG + 1.0) * f64::from(self.agent.height);
+        let near = collision.wet_part(&Bounds { min: corners.min - reach, max: corners.max + reach }, budget);
+        if near.is_empty() {
+            return Vec::new();
+        }
+        polygons.filter_map(|polygon| Some((polygon, self.liquid_of(polygon, &near, budget)?))).collect()
+    }
+
+    fn liquid_of(&self, polygon: u32, collision: &Collision, budget: &mut Budget) -> Option<collision::Result<Liquid>> {
         let height = f64::from(self.agent.height);
         let is_afloat =
             matches!(self.cells.area_type(polygon).surface, Surface::Water | Surface::Lava | Surface::Slime);
-        let rise = if is_afloat { -height / 2.0 } else { height };
-        collision.liquid_at_any(&points.map(|point| point + DVec3::Y * rise)[..=count], budget)
+        let mut liquid_at = |ground: DVec3| {
+            let point = ground + DVec3::Y * if is_afloat { -height / 2.0 } else { height };
+            collision.pool(point, budget).map(|pool| Some(pool.filter(|pool| pool.covers(point.y))?.liquid)).transpose()
+        };
+        let middle = || self.cells.plan_outline(polygon).sum::<DVec2>() / self.cells.corners(polygon).len() as f64;
+        self.cells
+            .outline(polygon)
+            .find_map(&mut liquid_at)
+            .or_else(|| liquid_at(self.cells.on_ground(polygon, middle())))
     }
 
     /// The index of the area type `dry` under `liquid`. It stays `dry` if the mesh has no room for another.
