@@ -42,7 +42,11 @@ impl Map {
             (timed(|| navmesh::read_mmap(&folder, &mmap, None, None)), tiles)
         } else {
             let bytes = read(&if is_eqemu { format!("eqemu/nav/{name}.nav") } else { format!("recast/{name}.bin") });
-            let reader = if is_eqemu { navmesh::read_nav } else { navmesh::read_mset };
+            let reader = if is_eqemu {
+                |file: &str, bytes: &[u8]| navmesh::read_nav(file, bytes, None)
+            } else {
+                navmesh::read_mset
+            };
             (timed(|| reader(name, &bytes)), waypost_test_support::detour_tiles(&bytes))
         };
         let (mesh, detour) = (loaded.unwrap().mesh, Detour::from_tiles(&tiles));
