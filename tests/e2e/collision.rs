@@ -103,7 +103,8 @@ async fn a_damaged_tile_fails_the_queries_that_need_it_until_it_is_replaced() {
     assert_eq!(client.find_path(FindPathRequest::new("7", START, GOAL)).await.unwrap().outcome, PathOutcome::Complete);
     let info = get_map(&client, "7").await.unwrap();
     assert!(
-        info.surfaces().eq([Surface::Ground]) && info.warnings[0].contains("keeps the mesh's own surfaces"),
+        info.surfaces().eq([Surface::Ground])
+            && info.warnings.iter().any(|text| text.contains("the mesh's own surfaces")),
         "{info:?}"
     );
 
@@ -111,6 +112,31 @@ async fn a_damaged_tile_fails_the_queries_that_need_it_until_it_is_replaced() {
     assert_eq!(client.call(ReloadMapsRequest {}).await.unwrap().updated, ["7"]);
     assert!(client.call(line("7")).await.unwrap().results[0].blocked);
     assert!(get_map(&client, "7").await.unwrap().surfaces().eq([Surface::Water]));
+}
+
+#[tokio::test]
+async fn a_reload_keeps_a_map_when_a_collision_file_in_use_is_half_copied() {
+    // The first is read for the mesh's liquids, and the second only once a line has needed it.
+    for file in [TERRAIN, "vmaps/Fence.m2.vmo"] {
+        let server = warcraft().serve();
+        let client = server.client();
+        get_map(&client, "7").await.unwrap();
+        client.call(line("7")).await.unwrap();
+        server.folder().write(file, &std::fs::read(server.folder().path().join(file)).unwrap()[..60]);
+        assert_eq!(client.call(ReloadMapsRequest {}).await.unwrap().kept, ["7"], "{file}");
+        assert!(client.call(line("7")).await.unwrap().results[0].blocked);
+    }
+}
+
+#[tokio::test]
+async fn absent_solids_are_a_warning_before_any_collision_call() {
+    for (removed, words) in [("vmaps/007_31_31.vmtile", "no building"), (TERRAIN, "no terrain")] {
+        let folder = warcraft();
+        std::fs::remove_file(folder.path().join(removed)).unwrap();
+        let server = folder.serve();
+        let warnings = get_map(&server.client(), "7").await.unwrap().warnings;
+        assert!(warnings.iter().any(|text| text.contains(words)), "{warnings:?}");
+    }
 }
 
 #[tokio::test]

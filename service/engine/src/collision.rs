@@ -17,6 +17,7 @@ pub use deferred::{Deferred, DeferredFile};
 use glam::DVec3;
 pub use model::{Model, Sheet};
 pub use octree::{Node, Octree, OctreeError, Octrees};
+use rustc_hash::FxHashSet;
 pub use scene::{Placement, Scene};
 pub use terrain::{Heights, Terrain, TerrainLayout, TerrainTile};
 
@@ -261,12 +262,22 @@ impl Collision {
 
     /// Reads every file that is still unread.
     pub fn read_all(&self, budget: &mut Budget) -> std::result::Result<(), Interrupted> {
-        self.0.iter().flat_map(|element| element.deferred()).try_for_each(|file| file.try_to_read(budget))
+        self.files().try_for_each(|file| file.try_to_read(budget))
+    }
+
+    /// Reads the files that `older`, an earlier version of the same map, has read.
+    pub fn read_like(&self, older: &Self, budget: &mut Budget) -> std::result::Result<(), Interrupted> {
+        let in_use: FxHashSet<_> = older.files().filter(|file| file.is_read()).map(DeferredFile::name).collect();
+        self.files().filter(|file| in_use.contains(file.name())).try_for_each(|file| file.try_to_read(budget))
+    }
+
+    fn files(&self) -> impl Iterator<Item = &dyn DeferredFile> {
+        self.0.iter().flat_map(|element| element.deferred())
     }
 
     /// What is wrong with the files that have been read on demand so far.
     pub fn damage(&self) -> Vec<Arc<Damage>> {
-        self.0.iter().flat_map(|element| element.deferred()).filter_map(DeferredFile::damage).collect()
+        self.files().filter_map(DeferredFile::damage).collect()
     }
 }
 

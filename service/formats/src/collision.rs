@@ -65,6 +65,6 @@ pub(crate) fn defer<T>(
     name: &str,
     parse: impl Fn(&str, &[u8]) -> Result<T, ReadError> + Send + Sync + 'static,
 ) -> Deferred<T> {
-    let (folder, name) = (folder.clone(), name.to_owned());
-    Deferred::new(move || Ok(read_file(&*folder, &name, &parse)?))
+    let (folder, file) = (folder.clone(), name.to_owned());
+    Deferred::new(move || Ok(read_file(&*folder, &file, &parse)?)).named(name.to_owned())
 }

@@ -31,6 +31,8 @@ pub struct NavMesh {
     pub mesh: Mesh,
     /// Faults that do not stop it from being used.
     pub warnings: Vec<String>,
+    /// The files of liquids that could not be read.
+    pub damaged: Vec<ReadError>,
 }
 
 /// Where a set's tiles are meant to lie, in plan view.
@@ -93,12 +95,10 @@ impl Assembly {
         mut warnings: Vec<String>,
         liquids: Option<&Collision>,
     ) -> Result<NavMesh, ReadError> {
-        if let (Some(builder), Some(liquids)) = (&mut self.builder, liquids) {
-            let damaged = builder.mark_liquids(liquids);
-            warnings.extend(
-                damaged.iter().map(|damage| format!("{damage}; the ground there keeps the mesh's own surfaces")),
-            );
-        }
+        let marked = self.builder.as_mut().zip(liquids).map(|(builder, liquids)| builder.mark_liquids(liquids));
+        let damaged: Vec<_> = marked.iter().flatten().map(|it| ReadError::new(&it.file, &it.cause)).collect();
+        warnings
+            .extend(damaged.iter().map(|error| format!("the ground of {} keeps the mesh's own surfaces", error.file)));
         let Some(mesh) = self.builder.map(MeshBuilder::finish).filter(|mesh| mesh.polygon_count() > 0) else {
             return Err(ReadError::new(file, "the mesh has no polygon that can be walked on"));
         };
@@ -110,6 +110,6 @@ impl Assembly {
                 self.places.len(),
             ));
         }
-        Ok(NavMesh { mesh, warnings })
+        Ok(NavMesh { mesh, warnings, damaged })
     }
 }

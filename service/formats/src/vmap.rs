@@ -74,6 +74,7 @@ pub struct Files {
 pub fn read(files: &Files, liquids_only: bool) -> CollisionMap {
     let mut map = CollisionMap::default();
     let mut spawns = read_spawns(&*files.spawns, &mut map);
+    map.warnings.extend(absence(files, !spawns.is_empty() || !map.damaged.is_empty()).map(str::to_owned));
     spawns.retain(|spawn| !(liquids_only && spawn.is_m2));
     let scene = place(spawns, files, liquids_only, &mut map);
     map.collision.add(Arc::new(scene));
@@ -89,6 +90,21 @@ pub fn read(files: &Files, liquids_only: bool) -> CollisionMap {
     }
     map.collision.add(Arc::new(terrain));
     map
+}
+
+/// What is missing altogether, as after an interrupted copy. A map without tiles is one model, and has no terrain.
+fn absence(files: &Files, has_spawns: bool) -> Option<&'static str> {
+    let has_tiles = files.spawns.names().iter().any(|name| name.to_lowercase().ends_with(".vmtile"));
+    if has_tiles {
+        files
+            .terrain
+            .names()
+            .is_empty()
+            .then_some("it has no .map files in maps/, so it has no terrain and no open water")
+    } else {
+        (!has_spawns)
+            .then_some("no .vmtile file in vmaps/ places its models, so only terrain blocks sight, and no building")
+    }
 }
 
 /// Tiles are numbered against the game's x and y, which are the engine's z and x.

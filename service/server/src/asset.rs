@@ -59,6 +59,9 @@ pub(crate) trait Part: Any + Send + Sync {
         Ok(true)
     }
 
+    /// Reads those of its files that `older` has read on demand, so that their damage is known before it takes over.
+    fn read_like(&self, _older: &dyn Any) {}
+
     /// What it lacks that `older` has, if that is more likely a copy in progress than a wish.
     fn regression_from(&self, _older: &dyn Any) -> Option<&'static str> {
         None

@@ -13,6 +13,7 @@ type Reader<T> = Box<dyn Fn() -> std::result::Result<T, Damage> + Send + Sync>;
 
 /// Two threads that need it at once both read it, so that neither ever waits on the other.
 pub struct Deferred<T> {
+    name: String,
     value: OnceLock<T>,
     read: Reader<T>,
     failure: Mutex<Option<(Instant, Arc<Damage>)>>,
@@ -21,7 +22,12 @@ pub struct Deferred<T> {
 impl<T> Deferred<T> {
     /// `read` gives the same value each time that it succeeds.
     pub fn new(read: impl Fn() -> std::result::Result<T, Damage> + Send + Sync + 'static) -> Self {
-        Self { value: OnceLock::new(), read: Box::new(read), failure: Mutex::new(None) }
+        Self { name: String::new(), value: OnceLock::new(), read: Box::new(read), failure: Mutex::new(None) }
+    }
+
+    /// With a name that stands for the same file in another version of the map.
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
     }
 
     /// One that has been read already.
@@ -56,6 +62,12 @@ impl<T> Deferred<T> {
 
 /// A [`Deferred`] of any type.
 pub trait DeferredFile {
+    /// See [`Deferred::named`].
+    fn name(&self) -> &str;
+
+    /// Whether it is in memory.
+    fn is_read(&self) -> bool;
+
     /// Reads it, unless that has been done.
     fn try_to_read(&self, budget: &mut Budget) -> std::result::Result<(), Interrupted>;
 
@@ -64,6 +76,14 @@ pub trait DeferredFile {
 }
 
 impl<T> DeferredFile for Deferred<T> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_read(&self) -> bool {
+        self.peek().is_some()
+    }
+
     fn try_to_read(&self, budget: &mut Budget) -> std::result::Result<(), Interrupted> {
         match self.get(budget) {
             Err(CollisionError::Interrupted(interrupted)) => Err(interrupted),

@@ -1,6 +1,6 @@
 //! From two requested points to a finished path: snap, search, shape, shorten, measure.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 
 use super::{sight, smooth, stop_short};
 use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
@@ -278,10 +278,18 @@ fn mark_surfaces(
             None => space.surfaces_along(pair[0], pair[1], filter, budget)?,
         };
         surfaces.extend(stretches.iter().map(|stretch| stretch.0));
-        marked.points.extend(stretches.iter().map(|stretch| stretch.1));
+        let changes = &stretches[..stretches.len().saturating_sub(1)];
+        marked.points.extend(changes.iter().map(|&(_, change)| onto_segment(change, pair[0].point, pair[1].point)));
+        marked.points.push(pair[1]);
     }
     *route = marked;
     Ok(surfaces)
+}
+
+/// Takes the segment's height and not the ground's, so that the path's shape and length stay as they are.
+fn onto_segment(at: Location, from: DVec3, to: DVec3) -> Location {
+    let share = at.point.xz().distance(from.xz()) / to.xz().distance(from.xz()).max(f64::MIN_POSITIVE);
+    Location { point: at.point.with_y(from.y + (to.y - from.y) * share.min(1.0)), ..at }
 }
 
 fn measured(query: &PathQuery, outcome: PathOutcome, route: Route, surfaces: Vec<Surface>) -> Path {

@@ -32,6 +32,10 @@ pub fn read_collision(folder: &Arc<dyn Folder>, settings: &Terrain) -> Result<Co
     if let Some(Err(error)) = has(air::CONF).then(|| air::add(&**folder, &mut map)) {
         map.lose(error, Content::Solids, everywhere);
     }
+    if !has(air::CONF) || !names.iter().any(|name| name.to_lowercase().ends_with(".octr")) {
+        map.warnings
+            .push("it has no air trees in airmap/, so only its terrain blocks sight, and no building".to_owned());
+    }
     if let Some(Err(error)) = has(WATER_CONF).then(|| water::add(&**folder, terrain, &mut map)) {
         map.lose(error, Content::Liquids, everywhere);
     }
@@ -82,6 +86,7 @@ impl Floors {
                 let read = server::read_tile(&*folder, tiling.number(tile), extent, &mut Vec::new());
                 read.map_err(|error| ReadError::new(&folder.label(&error.file), error.cause).into())
             })
+            .named(format!("movemap/{}", tiling.number(tile)))
         };
         Self { tiling, extent, tiles: tiling.tiles().map(open).collect(), terrain }
     }

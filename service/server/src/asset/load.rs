@@ -3,8 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use waypost_engine::collision::Collision;
+use waypost_engine::mesh::Mesh;
 use waypost_formats::collision::CollisionMap;
 use waypost_formats::folder::Folder;
+use waypost_formats::navmesh::NavMesh;
 use waypost_formats::{ReadError, text};
 
 use super::{Lazy, Loaded, Outcome, Part, Report};
@@ -66,6 +68,13 @@ impl Load {
         self.warn(warnings);
         damaged.into_iter().for_each(|error| self.lose(error));
         collision
+    }
+
+    /// Notes the warnings of a mesh, and the damaged files of its liquids.
+    pub(crate) fn accept_mesh(&mut self, NavMesh { mesh, warnings, damaged }: NavMesh) -> Mesh {
+        self.warn(warnings);
+        damaged.into_iter().for_each(|error| self.lose(error));
+        mesh
     }
 
     /// A part that this one was declared to need.

@@ -240,6 +240,10 @@ impl Part for Collision {
         size_of::<Self>() + self.memory_bytes()
     }
 
+    fn read_like(&self, older: &dyn Any) {
+        _ = older.downcast_ref().map(|older| self.read_like(older, &mut Budget::unlimited()));
+    }
+
     fn later_problems(&self) -> Vec<Problem> {
         self.damage().iter().map(|damage| Problem::new(damage.file.as_ref(), &damage.cause)).collect()
     }

@@ -227,13 +227,16 @@ impl Reload<'_> {
         for slot in new.slots() {
             let Some(predecessor) = old.slots().into_iter().find(|own| own.role == slot.role) else { continue };
             let is_needed = serving.iter().any(|(own, _)| own.needs.iter().any(|need| need.key == predecessor.key));
-            let before = serving.iter().find(|(own, _)| own.key == predecessor.key).map(|(_, before)| &**before);
+            let before = serving.iter().find(|(own, _)| own.key == predecessor.key).map(|(_, before)| before);
             if predecessor.failure().is_some() && !serving.is_empty() {
                 // So that it is still listed, if it still fails.
                 successors.extend(self.cache.obtain(slot, Placing::Aside).await.map(|loaded| (slot.clone(), loaded)));
             } else if before.is_some() || is_needed {
                 let loaded = self.cache.obtain(slot, Placing::Aside).await?;
-                check_successor(slot, &*loaded, predecessor, before)?;
+                if let Some((new, old)) = before.map(|before| (loaded.clone(), before.clone())) {
+                    _ = tokio::task::spawn_blocking(move || new.part().read_like(old.part())).await;
+                }
+                check_successor(slot, &*loaded, predecessor, before.map(|before| &**before))?;
                 successors.push((slot.clone(), loaded));
             }
         }
@@ -290,7 +293,8 @@ fn check_successor(
     let is_lost_file = |problem: &&Problem| problem.scope != Scope::Line;
     let known = predecessor.problems();
     let was_lost = |path: &str| known.iter().filter(is_lost_file).any(|old| old.path == path);
-    if let Some(lost) = loaded.report().problems.iter().filter(is_lost_file).find(|lost| !was_lost(&lost.path)) {
+    let problems = [loaded.report().problems.clone(), loaded.part().later_problems()].concat();
+    if let Some(lost) = problems.iter().filter(is_lost_file).find(|lost| !was_lost(&lost.path)) {
         return Err(lost.clone());
     }
     let loss = serving.and_then(|serving| loaded.part().regression_from(serving.part()));

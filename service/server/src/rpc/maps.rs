@@ -1,5 +1,7 @@
 //! `MapService`.
 
+use std::collections::HashSet;
+
 use std::ops::Bound;
 
 use prost::Message;
@@ -125,6 +127,9 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
     let books: Vec<_> = generation.patrols.iter().filter_map(Lazy::peek).collect();
     let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&map.name)));
     let failures = slots.iter().filter_map(|slot| slot.failure()).map(|problem| problem.to_string());
+    let warnings = failures.chain(in_memory.iter().flat_map(|loaded| loaded.report().warnings()));
+    // Two parts that read one file give its warning twice.
+    let mut given = HashSet::new();
     v1::MapInfo {
         loaded: true,
         indexed: space.is_none_or(|space| !space.needs_index()),
@@ -141,7 +146,7 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
             .map(|curve| v1::CurveInfo { object_id: curve.object_id, global_id: curve.global_id })
             .collect(),
         patrols: patrols.take(PATROLS).map(|stored| stored.name.clone()).collect(),
-        warnings: failures.chain(in_memory.iter().flat_map(|loaded| loaded.report().warnings())).collect(),
+        warnings: warnings.filter(|warning| given.insert(warning.clone())).collect(),
         ..listed
     }
 }

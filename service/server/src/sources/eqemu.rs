@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
-use waypost_formats::navmesh::{self, NavMesh};
+use waypost_formats::navmesh;
 use waypost_formats::{eqemu, movingai};
 
 use super::{Offer, Precedence, Scan, Setup, share_out};
@@ -76,9 +76,8 @@ fn build(zone: Zone, mut setup: Setup<'_>) -> MapParts {
         let ground = Lazy::new("ground", &inputs, &[], move |load| {
             let liquids =
                 water.as_ref().map(|water| eqemu::join(None, Some(load.file(water, eqemu::read_water))).collision);
-            let NavMesh { mesh, warnings } =
-                load.file(&nav, |file, bytes| navmesh::read_nav(file, bytes, liquids.as_ref()))?;
-            load.warn(warnings);
+            let mesh = load.file(&nav, |file, bytes| navmesh::read_nav(file, bytes, liquids.as_ref()))?;
+            let mesh = load.accept_mesh(mesh);
             Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
         });
         MapParts::walked("eqemu-nav", Ability::SurfaceFilters, ground)

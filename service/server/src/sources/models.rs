@@ -9,7 +9,7 @@ use waypost_engine::collision::{Collision, Model, Scene};
 use waypost_engine::frame::Frame;
 use waypost_engine::space::TravelMode::{Flight, Ground};
 use waypost_engine::voxel::{self, PlacedGrid, VoxelError, Voxels};
-use waypost_formats::navmesh::{self, NavMesh};
+use waypost_formats::navmesh;
 use waypost_formats::{movingai, obj, voxels};
 
 use super::decks::{DeckFile, DeckFormat};
@@ -89,8 +89,8 @@ fn build_mset(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let inputs = Arc::new(setup.inputs(&["filters"]).files([&file]));
     let filters = setup.settings.ready_filters();
     let ground = Lazy::new("ground", &inputs, &[], move |load| {
-        let NavMesh { mesh, warnings } = load.file(&file, navmesh::read_mset)?;
-        load.warn(warnings);
+        let mesh = load.file(&file, navmesh::read_mset)?;
+        let mesh = load.accept_mesh(mesh);
         Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
     });
     MapParts::walked("mset", Ability::SurfaceFilters, ground)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
 use waypost_engine::space::{Space, Surface};
-use waypost_formats::navmesh::{self, NavMesh};
+use waypost_formats::navmesh;
 
 use self::collision::{CollisionFiles, Folders};
 use super::decks::{DeckFile, DeckFormat};
@@ -110,10 +110,9 @@ fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut
     let (family, filters, liquids) = (setup.settings.family, setup.settings.ready_filters(), collision.clone());
     let parts = mesh.map_or(MapParts::new("vmap", &inputs), |(mmap_name, set)| {
         let ground = Lazy::new("ground", &inputs, &[], move |load| {
-            let liquids = liquids.as_ref().map(|files| files.read(load, true).collision);
-            let NavMesh { mesh, warnings } =
-                load.folder(&set, |folder| navmesh::read_mmap(folder, &mmap_name, family, liquids.as_ref()))?;
-            load.warn(warnings);
+            let liquids = liquids.as_ref().map(|files| files.read(load, true)).map(|map| load.accept(map));
+            let mesh = load.folder(&set, |folder| navmesh::read_mmap(folder, &mmap_name, family, liquids.as_ref()))?;
+            let mesh = load.accept_mesh(mesh);
             let lacks_steep = set.iter().count() > CONTINENT_TILES && !mesh.surfaces().contains(&Surface::Steep);
             load.warn(lacks_steep.then(|| NO_STEEP_GROUND.to_owned()));
             Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })

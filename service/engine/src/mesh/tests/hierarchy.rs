@@ -112,7 +112,7 @@ fn random_filter(kind: u64, rng: &mut Rng) -> Filter {
         2 => costing(Surface::Water, 4.0),
         _ => excluding(Surface::Jump),
     };
-    if kind % 3 == 0 {
+    if kind.is_multiple_of(3) {
         filter.exclude(Surface::Teleport);
         filter.exclude(Surface::Jump);
         let corner = square(rng.random_range(2..22), rng.random_range(2..22)) - 0.5;

@@ -54,6 +54,16 @@ fn ground_deeper_than_the_agent_is_tall_takes_the_liquids_surface() {
 }
 
 #[test]
+fn marking_surfaces_leaves_the_length_of_a_path_over_a_hill() {
+    let mesh = Drawing::new("..~~~~..").raised(|at| 0.4 - (at.x - 4.0).abs() / 10.0).mesh();
+    let plain = query(&mesh, square(0, 0), square(7, 0));
+    let [plain, marked] =
+        [plain, PathQuery { with_surfaces: true, ..plain }].map(|ask| answer(&mesh, ask, &Filter::default()));
+    assert_eq!(marked.surfaces, [Surface::Ground, Surface::Water, Surface::Ground]);
+    assert!((marked.length - plain.length).abs() < 1e-9, "{marked:?} {plain:?}");
+}
+
+#[test]
 fn lava_that_the_mesh_calls_slime_is_excluded_by_either_name() {
     let mesh = flooded(Drawing::field(12, 1).tiles(), Surface::Slime, &pool(Liquid::Lava, 0.0));
     let is_open = |surface| {
