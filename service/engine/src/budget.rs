@@ -30,7 +30,7 @@ pub(crate) fn unless_exhausted<T>(result: Result<T, Stop>) -> Result<Option<T>, 
     }
 }
 
-/// The deadline passed, or the caller went away.
+/// The deadline passed, the caller went away, or a file is damaged, which [`Budget::take_fault`] then tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the work was interrupted")]
 pub struct Interrupted;
@@ -68,6 +68,8 @@ pub struct Budget {
     turn: Option<(Instant, Arc<AtomicUsize>)>,
     /// What [`Budget::is_first_in_call`] has been asked about.
     seen: Vec<u64>,
+    /// See [`Budget::give_up`].
+    fault: Option<String>,
 }
 
 impl Budget {
@@ -83,6 +85,7 @@ impl Budget {
             cancel: None,
             turn: None,
             seen: Vec::new(),
+            fault: None,
         }
     }
 
@@ -139,6 +142,24 @@ impl Budget {
         }
         self.spent += 1;
         Ok(self.tick(1)?)
+    }
+
+    /// Charges `count` expansions, for a step of a search that can cost as much as that many.
+    pub(crate) fn expand_by(&mut self, count: u64) -> Result<(), Stop> {
+        self.expand()?;
+        self.spent = self.spent.saturating_add(count.saturating_sub(1)).min(self.query_end);
+        Ok(())
+    }
+
+    /// Ends a query that needs a damaged file, in a call that has no error of its own for that.
+    pub(crate) fn give_up(&mut self, fault: String) -> Interrupted {
+        self.fault = Some(fault);
+        Interrupted
+    }
+
+    /// The damaged file and the cause, if that is what the last interruption stood for.
+    pub fn take_fault(&mut self) -> Option<String> {
+        self.fault.take()
     }
 
     /// Notes work that is not search, in units of roughly 100 ns. Only the deadline bounds it.

@@ -7,10 +7,12 @@ mod deferred;
 mod model;
 mod octree;
 mod scene;
+mod solid;
 mod terrain;
 #[cfg(test)]
 mod tests;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 pub use deferred::{Deferred, DeferredFile};
@@ -19,6 +21,8 @@ pub use model::{Model, Sheet};
 pub use octree::{Node, Octree, OctreeError, Octrees};
 use rustc_hash::FxHashSet;
 pub use scene::{Placement, Scene};
+pub(crate) use solid::Slabs;
+pub use solid::Solid;
 pub use terrain::{Heights, Terrain, TerrainLayout, TerrainTile};
 
 use crate::budget::{Budget, Interrupted};
@@ -26,7 +30,7 @@ use crate::geometry::Bounds;
 use crate::space::Surface;
 
 /// A solid this near a point is at that point. It covers the rounding of a height that was sent as `f32`.
-const TOUCHING: f64 = 0.001;
+pub(crate) const TOUCHING: f64 = 0.001;
 
 /// A file that could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
@@ -47,6 +51,16 @@ pub enum CollisionError {
     /// It needs a damaged file.
     #[error(transparent)]
     Damaged(#[from] Arc<Damage>),
+}
+
+impl CollisionError {
+    /// For the calls of a space, which can only be interrupted.
+    pub(crate) fn interrupt(self, budget: &mut Budget) -> Interrupted {
+        match self {
+            Self::Interrupted(interrupted) => interrupted,
+            Self::Damaged(damage) => budget.give_up(damage.to_string()),
+        }
+    }
 }
 
 /// The result of a collision query.
@@ -72,7 +86,7 @@ pub struct Hit {
 
 impl Hit {
     /// `normal` may have any length, and face either way along `step`. Adding 0 turns a -0 into 0, for people to read.
-    fn new(fraction: f64, normal: DVec3, step: DVec3) -> Self {
+    pub(crate) fn new(fraction: f64, normal: DVec3, step: DVec3) -> Self {
         Self { fraction, normal: (normal * -normal.dot(step).signum()).normalize_or(-step.normalize_or_zero()) + 0.0 }
     }
 }
@@ -114,6 +128,20 @@ impl Pool {
     }
 }
 
+/// How much of a box is in liquid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wetness {
+    /// None of it.
+    Dry,
+    /// Points of it that no solid parts are in the same liquid, or else both dry.
+    Even,
+    /// A surface or an edge of a liquid may pass through it, or the edge of the terrain.
+    Mixed,
+}
+
+/// Is given each solid, until it has seen enough.
+pub type Visit<'a> = &'a mut dyn FnMut(Solid) -> ControlFlow<()>;
+
 /// What is at, under and over one point.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Probe {
@@ -150,9 +178,24 @@ pub trait Element: Send + Sync {
         first_towards(self, point, self.bounds().max.y.max(point.y) + 1.0, budget)
     }
 
-    /// Visits its triangles that touch `region`, and some that only come near it.
-    fn triangles(&self, _region: &Bounds, _budget: &mut Budget, _visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
-        Ok(())
+    /// Visits its solids that touch `region`, and some that only come near it.
+    fn solids(&self, _region: &Bounds, _budget: &mut Budget, _visit: Visit) -> Result<ControlFlow<()>> {
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Whether `point` is under or inside it, rather than in the open.
+    fn buries(&self, _point: DVec3, _budget: &mut Budget) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether it may have a cave at `point`, whatever buries that.
+    fn hollows(&self, _point: DVec3, _budget: &mut Budget) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// It may say [`Wetness::Mixed`] of any box, but seldom does of a small one that is not.
+    fn wetness(&self, _region: &Bounds, _budget: &mut Budget) -> Result<Wetness> {
+        Ok(Wetness::Dry)
     }
 
     /// False if no point of `region` is in its liquids, and no query there would fail.
@@ -187,7 +230,7 @@ fn choose_pool(known: Option<Pool>, new: Pool, height: f64) -> Option<Pool> {
 }
 
 /// The solids and liquids of a map.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Collision(Vec<Arc<dyn Element>>);
 
 impl Collision {
@@ -255,9 +298,33 @@ impl Collision {
         self.0.is_empty()
     }
 
-    /// Visits the triangles that touch `region`, and some that only come near it. The leaves of an octree are none.
-    pub fn triangles(&self, region: &Bounds, budget: &mut Budget, mut visit: impl FnMut([DVec3; 3])) -> Result<()> {
-        self.0.iter().try_for_each(|element| element.triangles(region, budget, &mut visit))
+    /// Visits the solids that touch `region`, and some that only come near it. Returns whether `visit` saw enough.
+    pub fn solids(
+        &self,
+        region: &Bounds,
+        budget: &mut Budget,
+        mut visit: impl FnMut(Solid) -> ControlFlow<()>,
+    ) -> Result<bool> {
+        self.any(|element| Ok(element.solids(region, budget, &mut visit)?.is_break()))
+    }
+
+    /// Whether `point` is inside a solid leaf, or under the terrain and in no cave.
+    pub fn is_in_rock(&self, point: DVec3, budget: &mut Budget) -> Result<bool> {
+        Ok(self.any(|element| element.buries(point, budget))? && !self.any(|element| element.hollows(point, budget))?)
+    }
+
+    /// See [`Element::wetness`].
+    pub(crate) fn wetness(&self, region: &Bounds, budget: &mut Budget) -> Result<Wetness> {
+        let mut most = Wetness::Dry;
+        self.any(|element| {
+            most = most.max(element.wetness(region, budget)?);
+            Ok(most == Wetness::Mixed)
+        })?;
+        Ok(most)
+    }
+
+    fn any(&self, mut holds: impl FnMut(&dyn Element) -> Result<bool>) -> Result<bool> {
+        self.0.iter().map(|element| holds(&**element)).find(|found| *found != Ok(false)).unwrap_or(Ok(false))
     }
 
     /// Reads every file that is still unread.
@@ -314,6 +381,14 @@ impl Element for Unknown {
 
     fn ground(&self, point: DVec3, _: &mut Budget) -> Result<Option<f64>> {
         self.fail_if(self.has_solids && self.is_in_column(point))
+    }
+
+    fn solids(&self, region: &Bounds, _: &mut Budget, _: Visit) -> Result<ControlFlow<()>> {
+        self.fail_if::<()>(self.has_solids && self.region.touches(region)).map(|_| ControlFlow::Continue(()))
+    }
+
+    fn wetness(&self, region: &Bounds, _: &mut Budget) -> Result<Wetness> {
+        Ok(if self.has_liquids && self.region.touches(region) { Wetness::Mixed } else { Wetness::Dry })
     }
 
     fn pool(&self, point: DVec3, _: &mut Budget) -> Result<Option<Pool>> {

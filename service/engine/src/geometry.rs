@@ -53,6 +53,26 @@ impl Bounds {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
+    /// Its point that is nearest `point`.
+    pub(crate) fn nearest(&self, point: DVec3) -> DVec3 {
+        point.max(self.min).min(self.max)
+    }
+
+    /// From `point` to its nearest point.
+    pub(crate) fn distance(&self, point: DVec3) -> f64 {
+        self.nearest(point).distance(point)
+    }
+
+    /// From `point` to its farthest corner.
+    pub(crate) fn farthest_distance(&self, point: DVec3) -> f64 {
+        (point - self.min).max(self.max - point).length()
+    }
+
+    /// Zero if it is inside out.
+    pub(crate) fn volume(&self) -> f64 {
+        (self.max - self.min).max(DVec3::ZERO).element_product()
+    }
+
     /// The part of a segment strictly inside, as fractions of the way from `from` to `to`.
     pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         let (mut enter, mut leave) = (0.0_f64, 1.0_f64);

@@ -7,6 +7,7 @@
 //! - `scan` reads the cells along lines, and `avoid` lays a request's shapes over them.
 //! - `search` finds chains of corners.
 //! - `answer` turns requests into searches, and chains into routes.
+//! - `water` makes a second grid of a map, in which open water is free too.
 
 mod answer;
 mod avoid;
@@ -18,9 +19,10 @@ mod scan;
 mod search;
 #[cfg(test)]
 mod tests;
+mod water;
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use build::bitmap::Bitmap;
 pub use build::layer::{Joint, Layer, Placement, Relief, Seam};
@@ -30,6 +32,7 @@ use self::build::atlas::Atlas;
 use self::build::components::Components;
 use self::build::lattice::Lattice;
 use self::index::Index;
+use self::water::Water;
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
 use crate::space::{
@@ -78,6 +81,8 @@ pub struct Grid {
     lattice: Lattice,
     components: Components,
     example: Option<(DVec3, DVec3)>,
+    /// Set if it is travelled amphibiously.
+    water: Option<Arc<Water>>,
     /// What may be spent on contracting. Tests lower it, so that small maps keep a core.
     effort: u64,
     /// Holds `None` if the map is too intricate to index within the memory limits.
@@ -103,7 +108,15 @@ impl Grid {
         let components = Components::of(&lattice)?;
         let center = |cell| atlas.sheet_at(cell).center(cell).point;
         let example = components.far_apart().map(|(start, goal)| (center(start), center(goal)));
-        Ok(Self { atlas, lattice, components, example, effort: index::contraction::EFFORT, index: OnceLock::new() })
+        Ok(Self {
+            atlas,
+            lattice,
+            components,
+            example,
+            water: None,
+            effort: index::contraction::EFFORT,
+            index: OnceLock::new(),
+        })
     }
 
     /// One layer at height 0, with cells of side 1 from the origin.
@@ -132,7 +145,8 @@ impl fmt::Debug for Grid {
 
 impl Space for Grid {
     fn abilities(&self) -> Abilities {
-        Abilities { mode: TravelMode::Ground, grid_lines: true, surfaces: false }
+        let mode = if self.water.is_some() { TravelMode::Amphibious } else { TravelMode::Ground };
+        Abilities { mode, grid_lines: true, surfaces: false }
     }
 
     fn bounds(&self) -> Bounds {
@@ -152,6 +166,7 @@ impl Space for Grid {
         self.atlas.memory_bytes()
             + self.lattice.memory_bytes()
             + self.components.memory_bytes()
+            + self.water.as_ref().map_or(0, |water| water.memory_bytes())
             + self.index().map_or(0, Index::memory_bytes)
     }
 
@@ -195,6 +210,21 @@ impl Space for Grid {
         answer::ray::Caster::new(self, start, goal, filter, budget)?.slide(start, budget)
     }
 
+    fn surfaces(&self) -> Vec<Surface> {
+        [Surface::Ground].into_iter().chain(self.water.as_ref().map(|_| Surface::Water)).collect()
+    }
+
+    fn surfaces_along(
+        &self,
+        from: Location,
+        to: Location,
+        _: &Filter,
+        budget: &mut Budget,
+    ) -> Result<Vec<(Surface, Location)>, Interrupted> {
+        let Some(water) = &self.water else { return Ok(vec![(Surface::Ground, to)]) };
+        water.stretches(&self.atlas.sheets[0], from, to, budget)
+    }
+
     fn heights(&self, point: DVec3) -> Vec<f64> {
         let mut heights: Vec<f64> = self.floors(point).map(|(.., height)| height).collect();
         heights.sort_by(f64::total_cmp);
@@ -205,7 +235,9 @@ impl Space for Grid {
     fn floor_under(&self, point: DVec3) -> Option<Floor> {
         let (face, cell, height) =
             self.floors(point).filter(|floor| floor.2 <= point.y).max_by(|a, b| a.2.total_cmp(&b.2))?;
-        Some(Floor { height, component: self.components.component(cell)?, surface: Surface::Ground, face })
+        let surface =
+            if self.water.as_ref().is_some_and(|water| water.covers(cell)) { Surface::Water } else { Surface::Ground };
+        Some(Floor { height, component: self.components.component(cell)?, surface, face })
     }
 
     fn sampler<'a>(

@@ -3,8 +3,8 @@
 //! **Internal:** this crate is published only so that the `waypost` binary can be built, and any release may
 //! change it. Programs should use `waypost-client`.
 //!
-//! Everything here is in one frame, Y up, in doubles; [`frame`] converts to and from a game's. Grids, meshes and
-//! voxels implement [`space::Space`], and [`query`] builds whole answers from that interface.
+//! Everything here is in one frame, Y up, in doubles; [`frame`] converts to and from a game's. Grids, meshes,
+//! voxels and volumes implement [`space::Space`], and [`query`] builds whole answers from that interface.
 
 pub mod bake;
 pub mod budget;
@@ -25,4 +25,5 @@ pub mod resolve;
 pub mod space;
 pub mod steering;
 pub mod times;
+pub mod volume;
 pub mod voxel;

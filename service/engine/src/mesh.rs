@@ -5,6 +5,7 @@
 //! large mesh, and `answer` pulls a line taut through it
 //! and lays that line on the ground.
 
+mod amphibious;
 mod answer;
 mod build;
 mod cells;
@@ -21,6 +22,7 @@ mod view;
 use std::fmt;
 use std::sync::OnceLock;
 
+pub use amphibious::AmphibiousMesh;
 pub use build::MeshBuilder;
 pub use build::check::MeshError;
 pub use components::Component;
@@ -234,7 +236,7 @@ impl Space for Mesh {
     }
 
     fn search(&self, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
-        route::find(self, search, filter, budget)
+        route::find(self, None, search, filter, budget)
     }
 
     fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {

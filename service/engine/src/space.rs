@@ -1,13 +1,18 @@
-//! The questions that grids, meshes and voxels all answer.
+//! The questions that grids, meshes, voxels and volumes all answer.
 //!
 //! Inputs are finite and within the server's limits, but otherwise arbitrary: a point may be a million units from
 //! the map, and a radius as large. Answers cross the wire as `f32`, and must still be legal after that rounding.
 
+pub(crate) mod bend;
 mod filter;
 mod route;
+pub(crate) mod tighten;
+
+use std::f64::consts::TAU;
 
 pub use filter::{Avoid, Filter, Shape, SlopeCost, Surface};
 use glam::DVec3;
+use rand::RngExt;
 pub use route::{Found, Line, Link, Route, Search};
 
 use crate::budget::{Budget, Interrupted, Stop};
@@ -119,6 +124,20 @@ impl Ring {
     /// A box around it in flight.
     pub(crate) fn bounds(self) -> Bounds {
         Bounds { min: self.center - self.radius, max: self.center + self.radius }
+    }
+
+    /// Whether it reaches into `bounds`, in flight.
+    pub(crate) fn meets(self, bounds: &Bounds) -> bool {
+        bounds.distance(self.center) < self.radius && bounds.farthest_distance(self.center) > self.min_radius
+    }
+
+    /// A point of it in flight, evenly by volume.
+    pub(crate) fn draw(self, rng: &mut Rng) -> DVec3 {
+        let (inner, outer) = (self.min_radius.powi(3), self.radius.powi(3));
+        let distance = (inner + (outer - inner) * rng.random::<f64>()).cbrt();
+        let (height, (sin, cos)) = (rng.random_range(-1.0..1.0_f64), (rng.random::<f64>() * TAU).sin_cos());
+        let across = (1.0 - height * height).sqrt();
+        self.center + DVec3::new(across * cos, height, across * sin) * distance
     }
 }
 

@@ -19,7 +19,6 @@ mod sight;
 mod snap;
 #[cfg(test)]
 pub(crate) mod tests;
-mod tighten;
 mod tree;
 mod view;
 mod voxelise;

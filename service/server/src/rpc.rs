@@ -29,6 +29,7 @@ pub(crate) use patrols::Plans;
 pub(crate) use request_id::RequestId;
 pub(crate) use routes::{SERVICES, handler};
 use tokio_util::sync::CancellationToken;
+pub(crate) use travel::travel_mode;
 
 use crate::catalog::Catalog;
 use crate::settings;

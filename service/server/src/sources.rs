@@ -6,6 +6,7 @@
 pub(crate) mod decks;
 mod eqemu;
 mod models;
+mod modes;
 pub(crate) mod patrols;
 mod perfect_world;
 mod warcraft;

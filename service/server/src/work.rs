@@ -88,14 +88,14 @@ impl Workers {
     ) -> Result<T> {
         let was_stopped =
             |result: &Result<T>| result.as_ref().is_err_and(|error| error.reason == Reason::DeadlineExceeded);
-        let trial = guarded(|| work(&mut self.budget.clone().until(Instant::now() + TRIAL)));
+        let trial = guarded(&mut self.budget.clone().until(Instant::now() + TRIAL), &work);
         if !was_stopped(&trial) {
             return trial;
         }
         let queued = self.pool(lane).queued();
         let next_lane = if lane.can_refuse() { Lane::Long } else { Lane::Admitted };
         let turn = move |budget: &mut Budget| {
-            let result = work(&mut budget.clone().yielding(Instant::now() + TURN, queued));
+            let result = guarded(&mut budget.clone().yielding(Instant::now() + TURN, queued), &work);
             Ok((result, work))
         };
         match self.run_on(lane, deadline, turn).await? {
@@ -131,7 +131,7 @@ impl Workers {
         pool.push(move || {
             let wanted = budget.poll().map_err(Error::from);
             let ran = wanted.is_ok();
-            let result = wanted.and_then(|()| guarded(|| work(&mut budget)));
+            let result = wanted.and_then(|()| guarded(&mut budget, work));
             drop(permit);
             // The caller may have gone.
             let _ = reply.send(result);
@@ -165,9 +165,10 @@ impl Drop for CancelOnDrop {
     }
 }
 
-/// Turns a panic into an error for this call alone. The panic hook has logged and counted it.
-pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::internal()))
+/// Turns a panic, which the hook has logged and counted, or a damaged file into an error for this work alone.
+pub(crate) fn guarded<T>(budget: &mut Budget, work: impl FnOnce(&mut Budget) -> Result<T>) -> Result<T> {
+    let result = catch_unwind(AssertUnwindSafe(|| work(budget))).unwrap_or_else(|_| Err(Error::internal()));
+    budget.take_fault().map_or(result, |fault| Err(Error::new(Reason::DataBroken, fault)))
 }
 
 #[cfg(test)]

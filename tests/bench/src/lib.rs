@@ -6,6 +6,7 @@
 pub mod detour;
 #[cfg(feature = "grpc")]
 pub mod grpc;
+pub mod maps;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,6 +28,12 @@ pub fn data(relative: &str) -> PathBuf {
 /// The bytes of a file in the data folder.
 pub fn read(relative: &str) -> Vec<u8> {
     std::fs::read(data(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+}
+
+/// The rows of a table of cases. A field that is no number is NaN.
+pub fn table(name: &str) -> Vec<Vec<f64>> {
+    let text = String::from_utf8(read(&format!("../cases/{name}"))).expect("the cases are text");
+    text.lines().skip(1).map(|row| row.split('\t').map(|field| field.parse().unwrap_or(f64::NAN)).collect()).collect()
 }
 
 /// Whether the command line asks for the part called `name`. With no names, it asks for all.

@@ -49,7 +49,7 @@ pub fn gs_conf(bytes: &[u8]) -> bool {
 
 /// An [`archive`] of a server move map set and its `gs.conf`.
 pub fn server_set(bytes: &[u8]) -> bool {
-    let mut folder = archive::unpack(bytes);
+    let folder = archive::unpack(bytes);
     let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
     let options = ServerSetOptions { terrain, open_missing_tiles: folder.require("open").is_ok() };
     movemap::read_server_set(&folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
@@ -57,7 +57,7 @@ pub fn server_set(bytes: &[u8]) -> bool {
 
 /// An [`archive`] of client move map sets, with their `gs.conf` and `instance.txt`.
 pub fn client_set(bytes: &[u8]) -> bool {
-    let mut folder = archive::unpack(bytes);
+    let folder = archive::unpack(bytes);
     let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
     let mut options = ClientSetOptions { terrain, ..ClientSetOptions::default() };
     if let Some(instance) =

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3, UVec2, Vec3, Vec3Swizzles};
 
-use super::Liquid;
+use super::{Liquid, Wetness};
 use crate::bake::{Triangles, TrianglesError};
 use crate::budget::{Budget, Interrupted};
 use crate::bvh::Bvh;
@@ -12,6 +12,9 @@ use crate::geometry::{Bounds, is_within};
 
 /// Widens triangles by this share, so that no line slips between two that share an edge.
 const EDGE_SLACK: f64 = 1e-9;
+
+/// A box over more of a sheet's cells than this is not looked into.
+const MOST_CELLS: u32 = 256;
 
 /// The surface of a liquid in a model, as a grid of cells.
 #[derive(Clone, Debug)]
@@ -35,6 +38,37 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    pub(super) fn wetness(&self, region: &Bounds) -> Wetness {
+        let [one, other] = [region.min, region.max].map(|corner| (corner.xz() - self.corner) / self.cell);
+        let (low, high, count) = (one.min(other), one.max(other), self.count.as_dvec2());
+        if region.max.y < self.bottom
+            || high.min_element() < 0.0
+            || low.cmpge(count).any()
+            || count.min_element() == 0.0
+        {
+            return Wetness::Dry;
+        }
+        let (first, last) = (low.as_uvec2(), high.as_uvec2().min(self.count - 1));
+        if (last - first + 1).element_product() > MOST_CELLS {
+            return Wetness::Mixed;
+        }
+        let depth = self.count.y as usize;
+        let (mut is_dry, mut is_wet) = (true, low.min_element() >= 0.0 && high.cmplt(count).all());
+        for (x, z) in (first.x..=last.x).flat_map(|x| (first.y..=last.y).map(move |z| (x as usize, z as usize))) {
+            let has_liquid = self.is_wet.get(x * depth + z) == Some(&true);
+            for corner in [0, 1, depth + 1, depth + 2] {
+                let level = self.levels.get(x * (depth + 1) + z + corner).filter(|_| has_liquid);
+                is_dry &= level.is_none_or(|&level| f64::from(level) <= region.min.y);
+                is_wet &= level.is_some_and(|&level| f64::from(level) > region.max.y);
+            }
+        }
+        match (is_dry, is_wet && region.min.y >= self.bottom) {
+            (true, _) => Wetness::Dry,
+            (false, true) => Wetness::Even,
+            (false, false) => Wetness::Mixed,
+        }
+    }
+
     fn level(&self, point: DVec2) -> Option<f64> {
         let place = (point - self.corner) / self.cell;
         let cell = Some(place.as_uvec2()).filter(|cell| place.min_element() >= 0.0 && cell.cmplt(self.count).all())?;

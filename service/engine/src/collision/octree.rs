@@ -3,9 +3,11 @@
 //! A point on a face between two leaves belongs to the one with the higher coordinate. Nothing outside the cubes is
 //! solid.
 
+use std::ops::ControlFlow;
+
 use glam::{BVec3, DVec3, UVec2, Vec3Swizzles, dvec3, uvec2};
 
-use super::{Element, Hit, Ignore, Result};
+use super::{Element, Hit, Ignore, Result, Solid, Visit};
 use crate::budget::Budget;
 use crate::geometry::Bounds;
 
@@ -71,6 +73,29 @@ impl Octree {
 
     fn child(&self, group: Node, high: BVec3) -> Node {
         self.0[group.0 as usize][4 * usize::from(high.x) + 2 * usize::from(high.y) + usize::from(high.z)]
+    }
+
+    fn leaves(&self, group: Node, cube: Cube, region: &Bounds, visit: Visit) -> ControlFlow<()> {
+        for (&node, place) in self.0[group.0 as usize].iter().zip(0..).filter(|(node, _)| **node != Node::FREE) {
+            let child = cube.child(BVec3::new(place & 4 != 0, place & 2 != 0, place & 1 != 0));
+            match node {
+                _ if !child.bounds().touches(region) => {}
+                Node::SOLID => visit(Solid::Leaf(child.bounds()))?,
+                inner => self.leaves(inner, child, region, visit)?,
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn is_solid_at(&self, mut cube: Cube, point: DVec3) -> bool {
+        let mut group = ROOT;
+        loop {
+            let high = point.cmpge(cube.center);
+            match self.child(group, high) {
+                leaf @ (Node::FREE | Node::SOLID) => return leaf == Node::SOLID,
+                inner => (group, cube) = (inner, cube.child(high)),
+            }
+        }
     }
 
     /// Visits the children of `group` in the order in which the segment passes through them.
@@ -215,6 +240,23 @@ impl Element for Octrees {
         budget.tick(1 + segment.nodes / NODES_PER_TICK)?;
         let normal = |span: Span| span.axis.map_or(to - from, |axis| DVec3::AXES[axis]);
         Ok(hit.map(|span| Hit::new(span.enter, normal(span), to - from)))
+    }
+
+    fn solids(&self, region: &Bounds, budget: &mut Budget, visit: Visit) -> Result<ControlFlow<()>> {
+        let mut count = 0;
+        let mut counted = |leaf| {
+            count += 1;
+            visit(leaf)
+        };
+        let mut trees = self.tiles_under(region).filter_map(|(tree, cube)| Some((tree?, cube)));
+        let flow = trees.try_for_each(|(tree, cube)| tree.leaves(ROOT, cube, region, &mut counted));
+        budget.tick(1 + count)?;
+        Ok(flow)
+    }
+
+    fn buries(&self, point: DVec3, _: &mut Budget) -> Result<bool> {
+        let (tree, cube) = self.tile(self.tile_at(point));
+        Ok(cube.bounds().contains(point) && tree.is_some_and(|tree| tree.is_solid_at(cube, point)))
     }
 
     /// Leaves are too coarse to stand on.

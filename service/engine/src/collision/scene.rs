@@ -1,10 +1,14 @@
 //! Placed copies of models: one tree over the placements, and one in each model.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::{CollisionError, Deferred, DeferredFile, Element, Hit, Ignore, Model, Pool, Result, choose_pool};
+use super::{
+    CollisionError, Deferred, DeferredFile, Element, Hit, Ignore, Model, Pool, Result, Solid, Visit, Wetness,
+    choose_pool,
+};
 use crate::bake::Triangles;
 use crate::budget::Budget;
 use crate::bvh::Bvh;
@@ -127,19 +131,41 @@ impl Element for Scene {
         }))
     }
 
-    fn triangles(&self, region: &Bounds, budget: &mut Budget, visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
-        self.bvh.overlapping(*region, |index| {
+    fn solids(&self, region: &Bounds, budget: &mut Budget, visit: Visit) -> Result<ControlFlow<()>> {
+        // The walk ends with `None` once `visit` has seen enough.
+        let ended = self.bvh.overlapping(*region, |index| {
             let Placement { to_model, model, .. } = self.placements[index as usize];
             let to_world = to_model.inverse();
-            self.models[model as usize].get(budget)?.triangles_in(
-                placed(region.overlap(self.bounds), to_model),
-                |triangle| {
-                    visit(triangle.map(|corner| to_world.transform_point3(corner)));
-                    budget.tick(1)
-                },
-            )?;
-            Ok(())
-        })
+            let own = placed(region.overlap(self.bounds.grown(1.0)), to_model);
+            self.models[model as usize].get(budget)?.triangles_in(own, |triangle| {
+                budget.tick(1).map_err(CollisionError::from)?;
+                let triangle = triangle.map(|corner| to_world.transform_point3(corner));
+                let has_ended = Bounds::around(triangle).touches(region) && visit(Solid::Triangle(triangle)).is_break();
+                if has_ended { Err(None) } else { Ok(()) }
+            })
+        });
+        match ended {
+            Ok(()) => Ok(ControlFlow::Continue(())),
+            Err(error) => error.map_or(Ok(ControlFlow::Break(())), Err),
+        }
+    }
+
+    fn hollows(&self, point: DVec3, budget: &mut Budget) -> Result<bool> {
+        Ok(self.ground(point, budget)?.is_some())
+    }
+
+    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> Result<Wetness> {
+        let mut most = Wetness::Dry;
+        self.buildings_under(*region, |placement| {
+            let sheets = &self.models[placement.model as usize].get(budget)?.sheets;
+            budget.tick(1 + sheets.len() as u32 / 8)?;
+            if !sheets.is_empty() {
+                let own = placed(*region, placement.to_model);
+                most = sheets.iter().map(|sheet| sheet.wetness(&own)).fold(most, Wetness::max);
+            }
+            Ok::<_, CollisionError>(())
+        })?;
+        Ok(most)
     }
 
     fn may_be_wet(&self, region: &Bounds, budget: &mut Budget) -> bool {

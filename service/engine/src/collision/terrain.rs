@@ -2,10 +2,15 @@
 //!
 //! A line is walked from cell to cell in plan view (Amanatides and Woo), so there is no tree to build.
 
+mod region;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
 use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles, dvec3};
 
 use super::model::meet;
-use super::{Deferred, DeferredFile, Element, Hit, Ignore, Liquid, Pool, Result};
+use super::{Deferred, DeferredFile, Element, Hit, Ignore, Liquid, Pool, Result, Visit, Wetness};
 use crate::budget::Budget;
 use crate::geometry::{Bounds, lift};
 
@@ -72,6 +77,8 @@ pub struct Terrain {
     layout: TerrainLayout,
     /// Along x, then z.
     tiles: Vec<Option<Box<Deferred<TerrainTile>>>>,
+    /// For each of those, once a box has been asked about in it.
+    chunks: Vec<OnceLock<Box<[region::Chunk]>>>,
     bounds: Bounds,
 }
 
@@ -136,7 +143,8 @@ impl Square<'_> {
 impl Terrain {
     /// With no tiles yet. The caller limits how many there can be.
     pub fn new(layout: TerrainLayout) -> Self {
-        Self { layout, tiles: (0..layout.tiles.element_product()).map(|_| None).collect(), bounds: Bounds::EMPTY }
+        let (tiles, chunks) = (0..layout.tiles.element_product()).map(|_| (None, OnceLock::new())).unzip();
+        Self { layout, tiles, chunks, bounds: Bounds::EMPTY }
     }
 
     /// Adds the tile that is `place` tiles from the low corner. Its arrays must fit the layout.
@@ -201,7 +209,9 @@ impl Element for Terrain {
 
     fn memory_bytes(&self) -> usize {
         let read = |tile: &Deferred<TerrainTile>| size_of_val(tile) + tile.peek().map_or(0, TerrainTile::memory_bytes);
-        size_of_val(&*self.tiles) + self.tiles.iter().flatten().map(|tile| read(tile)).sum::<usize>()
+        let chunks = self.chunks.iter().filter_map(OnceLock::get).map(|chunks| size_of_val(&**chunks));
+        let read = self.tiles.iter().flatten().map(|tile| read(tile)).chain(chunks);
+        size_of_val(&*self.tiles) + size_of_val(&*self.chunks) + read.sum::<usize>()
     }
 
     fn first_hit(&self, from: DVec3, to: DVec3, ignore: Ignore, budget: &mut Budget) -> Result<Option<Hit>> {
@@ -259,21 +269,16 @@ impl Element for Terrain {
         Ok(self.height(point, budget)?.filter(|&height| height > point.y))
     }
 
-    fn triangles(&self, region: &Bounds, budget: &mut Budget, visit: &mut dyn FnMut([DVec3; 3])) -> Result<()> {
-        let TerrainLayout { origin, cell_size, tile_cells, .. } = self.layout;
-        let part = region.overlap(self.bounds);
-        let [first, last] = [part.min, part.max].map(|corner| self.in_cells(corner).xz().as_uvec2());
-        for cell in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| UVec2::new(x, z))) {
-            budget.tick(1)?;
-            let square = self.tile(cell / tile_cells, budget)?.map(|tile| self.square(tile, cell % tile_cells));
-            let in_world = |own: DVec3| lift(origin + (cell.as_dvec2() + own.xz()) * cell_size, own.y);
-            square
-                .filter(|square| !square.is_hole())
-                .iter()
-                .flat_map(|square| square.triangles())
-                .for_each(|it| visit(it.map(in_world)));
-        }
-        Ok(())
+    fn solids(&self, region: &Bounds, budget: &mut Budget, visit: Visit) -> Result<ControlFlow<()>> {
+        self.triangles_in(region, budget, visit)
+    }
+
+    fn buries(&self, point: DVec3, budget: &mut Budget) -> Result<bool> {
+        Ok(self.ceiling(point, budget)?.is_some())
+    }
+
+    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> Result<Wetness> {
+        self.wetness_of(region, budget)
     }
 
     fn may_be_wet(&self, region: &Bounds, budget: &mut Budget) -> bool {

@@ -1,5 +1,6 @@
 //! Random scenes and terrains, against a test of every triangle.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -51,7 +52,13 @@ fn compare(collision: &Collision, triangles: &[[DVec3; 3]], center: DVec3, ignor
         }
         if ignore == Ignore::default() {
             let mut near = Vec::new();
-            collision.triangles(&Bounds::around([from, to]), budget, |triangle| near.push(triangle)).unwrap();
+            let keep = |solid| {
+                if let Solid::Triangle(triangle) = solid {
+                    near.push(triangle);
+                }
+                ControlFlow::Continue(())
+            };
+            collision.solids(&Bounds::around([from, to]), budget, keep).unwrap();
             assert_eq!(brute_force(&near, from, to).is_some(), expected.is_some(), "{from} to {to}");
             let probe = collision.probe(to, budget).unwrap();
             for (found, reach) in [(probe.ground, -500.0), (probe.ceiling, 500.0)] {

@@ -8,3 +8,4 @@ pub(super) mod route;
 pub(super) mod sample;
 pub(super) mod snap;
 mod walker;
+pub(super) mod waterline;

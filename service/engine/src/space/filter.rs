@@ -95,6 +95,39 @@ impl Shape {
     pub(crate) fn contains(&self, point: DVec3) -> bool {
         self.clip(point, point).is_some()
     }
+
+    /// The unit normal of its surface nearest `point`, which is inside it or on it.
+    pub(crate) fn outward(&self, point: DVec3) -> DVec3 {
+        match self {
+            Self::Sphere(sphere) => (point - sphere.center).normalize_or(DVec3::Y),
+            Self::Bounds(bounds) => {
+                let (below, above) = (point - bounds.min, bounds.max - point);
+                let axis = below.min(above).min_position();
+                DVec3::AXES[axis] * if below[axis] < above[axis] { -1.0 } else { 1.0 }
+            }
+        }
+    }
+
+    pub(crate) fn grown(&self, margin: f64) -> Self {
+        match *self {
+            Self::Sphere(sphere) => Self::Sphere(Sphere { radius: sphere.radius + margin, ..sphere }),
+            Self::Bounds(bounds) => Self::Bounds(bounds.grown(margin)),
+        }
+    }
+
+    pub(crate) fn reaches_into(&self, bounds: &Bounds) -> bool {
+        match self {
+            Self::Sphere(sphere) => bounds.distance(sphere.center) < sphere.radius,
+            Self::Bounds(own) => own.overlap(*bounds).volume() > 0.0,
+        }
+    }
+
+    pub(crate) fn covers(&self, bounds: &Bounds) -> bool {
+        match self {
+            Self::Sphere(sphere) => bounds.farthest_distance(sphere.center) <= sphere.radius,
+            Self::Bounds(own) => own.contains(bounds.min) && own.contains(bounds.max),
+        }
+    }
 }
 
 /// A place to keep out of.
@@ -138,18 +171,23 @@ impl Filter {
     }
 
     /// Whether `surface` is impassable.
-    pub(crate) fn excludes(&self, surface: Surface) -> bool {
+    pub fn excludes(&self, surface: Surface) -> bool {
         self.excluded[surface as usize] || (surface == Surface::ZoneLine && self.excludes(Surface::Other))
     }
 
     /// The cost of `surface`, if the request replaces the map's own.
-    pub(crate) fn cost(&self, surface: Surface) -> Option<f64> {
+    pub fn cost(&self, surface: Surface) -> Option<f64> {
         self.costs[surface as usize].or_else(|| (surface == Surface::ZoneLine).then(|| self.cost(Surface::Other))?)
     }
 
     /// The shapes that cannot be entered.
     pub fn obstacles(&self) -> impl Iterator<Item = &Shape> {
         self.avoid.iter().filter(|avoid| avoid.cost.is_none()).map(|avoid| &avoid.shape)
+    }
+
+    /// The other shapes, each with its cost.
+    pub(crate) fn costly_shapes(&self) -> Vec<(Shape, f64)> {
+        self.avoid.iter().filter_map(|avoid| Some((avoid.shape, avoid.cost?))).collect()
     }
 
     pub(crate) fn has_obstacles(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Which free boxes share a face, and which are connected at all.
 
 use super::VoxelError;
-use super::boxes::volume;
 use super::margin::Margin;
 use super::tree::{BoxTree, ROOT};
 use crate::geometry::Bounds;
@@ -56,7 +55,7 @@ impl Graph {
     pub(super) fn roomiest_component(&self, tree: &BoxTree, bounds: &Bounds) -> Option<u32> {
         let mut volumes = vec![0.0; self.component_bounds.len()];
         for (free_box, &component) in (0..).zip(&self.components) {
-            volumes[component as usize] += volume(&tree.bounds(free_box).overlap(*bounds));
+            volumes[component as usize] += tree.bounds(free_box).overlap(*bounds).volume();
         }
         (0..).zip(volumes).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(component, _)| component)
     }

@@ -5,9 +5,10 @@ use glam::DVec3;
 use super::search::{Searcher, with_searcher};
 use super::sight::Sight;
 use super::view::View;
-use super::{Voxels, margin, snap, tighten};
+use super::{Voxels, margin, snap};
 use crate::budget::{Budget, Stop};
-use crate::space::{Filter, Found, Location, Route, Search, Shape};
+use crate::space::tighten::{Lines, tighten};
+use crate::space::{Filter, Found, Location, Route, Search, Shape, bend};
 
 /// Expansions allowed for finding that obstacles shut the goal in, before all that the start can reach is searched.
 const POCKET_EXPANSIONS: usize = 4096;
@@ -34,18 +35,24 @@ pub(super) fn find(voxels: &Voxels, search: &Search, filter: &Filter, budget: &m
 
     let sight = Sight::new(voxels, filter, margin::ROUTE);
     let direct = start.point.distance(end.point);
-    let trail = if sight.cost(start.point, end.point) <= direct && sight.is_clear(start.point, end.point, budget)? {
-        Trail::Complete(vec![start.point, end.point])
-    } else {
-        with_searcher(|searcher| Explorer { voxels, search, end, filter, searcher }.explore(budget))?
+    let ends = [start.point, end.point];
+    let simple = match sight.blocked_at(start.point, end.point, budget)? {
+        None => (sight.cost(start.point, end.point) <= direct).then(|| ends.to_vec()),
+        Some(fraction) if filter.avoid.is_empty() && search.max_length.is_none() => {
+            bend::corner(&sight, ends, fraction, budget)?.map(|corner| vec![start.point, corner, end.point])
+        }
+        Some(_) => None,
     };
-    let (complete, points) = match trail {
-        Trail::Complete(points) => (connected, points),
-        Trail::Partial(points) => (false, points),
-        Trail::Unreachable => return Ok(Found::Unreachable),
-        Trail::TooLong => return Ok(Found::TooLong),
+    let explore = |searcher: &mut Searcher, budget: &mut Budget| Explorer { voxels, search, end, filter, searcher }.explore(budget);
+    let (complete, points) = match simple {
+        Some(points) => (connected, points),
+        None => match with_searcher(|searcher| explore(searcher, budget))? {
+            Trail::Complete(points) => (connected, tighten(points, &sight, budget)?),
+            Trail::Partial(points) => (false, tighten(points, &sight, budget)?),
+            Trail::Unreachable => return Ok(Found::Unreachable),
+            Trail::TooLong => return Ok(Found::TooLong),
+        },
     };
-    let points = tighten::tighten(points, &sight, budget)?;
     let route = Route { points: points.into_iter().map(|point| voxels.location(point)).collect(), links: Vec::new() };
     Ok(if complete { Found::Complete(route) } else { Found::Partial(route) })
 }

@@ -1,11 +1,11 @@
 //! Random points, evenly by volume.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use glam::DVec3;
 use rand::RngExt;
 
-use super::boxes::{distance, farthest_distance, halves, volume};
+use super::boxes::halves;
 use super::search::with_searcher;
 use super::sight::Sight;
 use super::tree::ROOT;
@@ -14,6 +14,7 @@ use super::{Voxels, margin};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
 use crate::random::{self, Rng};
+use crate::space::tighten::Lines;
 use crate::space::{Filter, Location, Region, Ring, Sampler};
 
 /// Points tried in one draw.
@@ -72,7 +73,7 @@ impl<'a> VolumeSampler<'a> {
             budget.tick(parts.len() as u32 / 4)?;
             let mut total = 0.0;
             let weighed = parts.iter().map(|&part| {
-                total += volume(&part);
+                total += part.volume();
                 (part, total)
             });
             self.parts = Some(weighed.collect());
@@ -87,7 +88,7 @@ impl<'a> VolumeSampler<'a> {
                 let axis = (part.max - part.min).max_position();
                 halves(part, axis, part.min[axis].midpoint(part.max[axis]))
             });
-            parts = halved.filter(|part| meets(&ring, part)).collect();
+            parts = halved.filter(|part| ring.meets(part)).collect();
         }
         Ok(())
     }
@@ -108,9 +109,8 @@ impl<'a> VolumeSampler<'a> {
     fn cells_in_region(&self, cells: &mut View, budget: &mut Budget) -> Result<Vec<u32>, Interrupted> {
         let graph = &self.voxels.graph;
         let extent = self.component.map_or(self.extent, |it| self.extent.overlap(graph.component_bounds(it)));
-        let in_region = |bounds: &Bounds| {
-            volume(&bounds.overlap(extent)) > 0.0 && self.ring.is_none_or(|ring| meets(&ring, bounds))
-        };
+        let in_region =
+            |bounds: &Bounds| bounds.overlap(extent).volume() > 0.0 && self.ring.is_none_or(|ring| ring.meets(bounds));
         let mut found = Vec::new();
         self.voxels.tree.free_boxes_in(ROOT, &extent, &mut |free_box| {
             budget.tick(1)?;
@@ -125,7 +125,7 @@ impl<'a> VolumeSampler<'a> {
 
     fn propose(&self, rng: &mut Rng) -> Option<DVec3> {
         let bounds = match (&self.parts, self.ring) {
-            (None, Some(ring)) => return Some(in_ring(&ring, rng)),
+            (None, Some(ring)) => return Some(ring.draw(rng)),
             (None, None) => self.extent,
             (Some(parts), _) => {
                 let wanted = rng.random::<f64>() * parts.last()?.1;
@@ -171,16 +171,4 @@ fn keep_reachable(
         candidates.retain(|&cell| searcher.has_reached(cell));
         Ok(())
     })
-}
-
-fn meets(ring: &Ring, bounds: &Bounds) -> bool {
-    distance(bounds, ring.center) < ring.radius && farthest_distance(bounds, ring.center) > ring.min_radius
-}
-
-fn in_ring(ring: &Ring, rng: &mut Rng) -> DVec3 {
-    let (inner, outer) = (ring.min_radius.powi(3), ring.radius.powi(3));
-    let distance = (inner + (outer - inner) * rng.random::<f64>()).cbrt();
-    let (height, (sin, cos)) = (rng.random_range(-1.0..1.0_f64), (rng.random::<f64>() * TAU).sin_cos());
-    let across = (1.0 - height * height).sqrt();
-    ring.center + DVec3::new(across * cos, height, across * sin) * distance
 }

@@ -6,7 +6,7 @@ use super::Voxels;
 use super::margin::Margin;
 use super::tree::{BoxTree, Node, ROOT};
 use crate::budget::{Budget, Interrupted};
-use crate::geometry::mean_cost;
+use crate::space::tighten::{Lines, weighted_length};
 use crate::space::{Filter, Shape};
 
 /// BoxTree nodes or shapes tested in a tick of the budget.
@@ -32,31 +32,16 @@ pub(super) struct Sight<'a> {
 impl<'a> Sight<'a> {
     pub(super) fn new(voxels: &'a Voxels, filter: &Filter, share: f64) -> Self {
         let obstacles = filter.obstacles().map(|shape| voxels.margin.pad(shape, share)).collect();
-        let costed = filter.avoid.iter().filter_map(|avoid| Some((avoid.shape, avoid.cost?))).collect();
+        let costed = filter.costly_shapes();
         Self { tree: &voxels.tree, margin: voxels.margin, share, obstacles, costed }
-    }
-
-    pub(super) fn is_clear(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
-        let blocked = self.obstacles.iter().any(|shape| shape.clip(from, to).is_some());
-        Ok(self.sweep::<false>(from, to, budget)?.is_none() && !blocked)
     }
 
     pub(super) fn first_hit(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<Option<Hit>, Interrupted> {
         let shapes = self.obstacles.iter().filter_map(|shape| {
             let (fraction, _) = shape.clip(from, to)?;
-            Some(Hit { fraction, normal: outward(shape, from.lerp(to, fraction)) })
+            Some(Hit { fraction, normal: shape.outward(from.lerp(to, fraction)) })
         });
         Ok(shapes.chain(self.sweep::<true>(from, to, budget)?).min_by(|a, b| a.fraction.total_cmp(&b.fraction)))
-    }
-
-    /// The length of a segment, with each part weighted by the dearest shape that it is in.
-    pub(super) fn cost(&self, from: DVec3, to: DVec3) -> f64 {
-        if self.costed.is_empty() {
-            return from.distance(to);
-        }
-        let parts: Vec<_> =
-            self.costed.iter().filter_map(|&(shape, cost)| Some((shape.clip(from, to)?, cost))).collect();
-        from.distance(to) * mean_cost(&parts)
     }
 
     /// A hit on a solid: the first one if `FIRST`, and otherwise any.
@@ -78,15 +63,20 @@ impl<'a> Sight<'a> {
     }
 }
 
-/// The unit normal of the surface of `shape` nearest `point`, which is inside it or on it.
-pub(super) fn outward(shape: &Shape, point: DVec3) -> DVec3 {
-    match shape {
-        Shape::Sphere(sphere) => (point - sphere.center).normalize_or(DVec3::Y),
-        Shape::Bounds(bounds) => {
-            let (below, above) = (point - bounds.min, bounds.max - point);
-            let axis = below.min(above).min_position();
-            DVec3::AXES[axis] * if below[axis] < above[axis] { -1.0 } else { 1.0 }
-        }
+impl Lines for Sight<'_> {
+    const PARTS_ARE_CLEAR: bool = true;
+
+    fn is_clear(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let blocked = self.obstacles.iter().any(|shape| shape.clip(from, to).is_some());
+        Ok(self.sweep::<false>(from, to, budget)?.is_none() && !blocked)
+    }
+
+    fn blocked_at(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<Option<f64>, Interrupted> {
+        Ok(self.first_hit(from, to, budget)?.map(|hit| hit.fraction))
+    }
+
+    fn cost(&self, from: DVec3, to: DVec3) -> f64 {
+        weighted_length(&self.costed, from, to)
     }
 }
 

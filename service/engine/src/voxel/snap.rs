@@ -6,15 +6,16 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use super::Voxels;
-use super::boxes::{distance, halves, nearest_point};
+use super::boxes::halves;
 use super::cost::Surcharge;
 use super::margin::{self, Margin};
 use super::search::with_searcher;
-use super::sight::{Sight, outward};
+use super::sight::Sight;
 use super::tree::{Node, ROOT, WORLD};
 use super::view::{Kind, SHAPE_CLEARANCE, View};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::{Bounds, plan_distance};
+use crate::space::tighten::Lines;
 use crate::space::{Filter, Location, Shape, Snap};
 
 pub(super) fn snap(
@@ -141,8 +142,8 @@ impl Finder<'_> {
                     Lead::Cell(cell) => cells.bounds(cell),
                     Lead::Point(found) => Bounds { min: found, max: found },
                 };
-                if bounds.min.cmple(bounds.max).all() && in_range(nearest_point(&bounds, point)) {
-                    queue.push(Reverse((distance(&bounds, point).to_bits(), leads.len())));
+                if bounds.min.cmple(bounds.max).all() && in_range(bounds.nearest(point)) {
+                    queue.push(Reverse((bounds.distance(point).to_bits(), leads.len())));
                     leads.push(lead);
                 }
             }
@@ -171,7 +172,7 @@ impl Finder<'_> {
     fn ways_out_of_spheres(&self) -> impl Iterator<Item = DVec3> {
         self.filter.obstacles().filter_map(|shape| match self.voxels.margin.pad(shape, SHAPE_CLEARANCE + 1.0) {
             padded @ Shape::Sphere(sphere) if padded.contains(self.point) => {
-                Some(sphere.center + outward(&padded, self.point) * sphere.radius)
+                Some(sphere.center + padded.outward(self.point) * sphere.radius)
             }
             _ => None,
         })

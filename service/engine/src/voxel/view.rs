@@ -9,7 +9,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::Voxels;
-use super::boxes::{Corners, covers, distance, halves, meet_over_an_area, reaches_into};
+use super::boxes::{Corners, halves, meet_over_an_area};
 use super::cost::{Surcharge, bounded_cost};
 use super::landmarks::LandmarkDistances;
 use crate::budget::{Budget, Interrupted};
@@ -211,9 +211,9 @@ impl<'a> View<'a> {
 
     fn examine(&mut self, cell: u32) -> Kind {
         let (bounds, free_box) = (self.bounds(cell), self.free_box(cell));
-        let touching = || self.shapes.iter().filter(|(shape, _)| reaches_into(shape, &bounds));
+        let touching = || self.shapes.iter().filter(|(shape, _)| shape.reaches_into(&bounds));
         let highest = |cost: f64, &(_, other): &(Shape, f64)| cost.max(other);
-        let throughout = touching().filter(|(shape, _)| covers(shape, &bounds)).fold(1.0, highest);
+        let throughout = touching().filter(|(shape, _)| shape.covers(&bounds)).fold(1.0, highest);
         let mut dearer = touching().filter(|&&(_, cost)| cost > throughout);
         let Some((axis, plane)) = dearer.find_map(|(shape, cost)| self.cut_for(shape, *cost, &bounds, free_box)) else {
             return match touching().fold(1.0, highest) {
@@ -251,7 +251,7 @@ impl<'a> View<'a> {
                 let mut detail = sphere.radius * SPHERE_DETAIL;
                 if self.pieces.len() < MAX_PIECES {
                     let thickness = (whole.max - whole.min).min_element();
-                    let from_focus = distance(bounds, self.focus[0]).min(distance(bounds, self.focus[1]));
+                    let from_focus = bounds.distance(self.focus[0]).min(bounds.distance(self.focus[1]));
                     detail = detail.min(if cost.is_finite() { 2.0 * thickness } else { thickness * BOX_DETAIL });
                     detail = (detail * self.scale).min(from_focus * FOCUS_DETAIL);
                 }

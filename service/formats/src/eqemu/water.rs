@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3, EulerRot, Vec3, Vec3Swizzles};
 use waypost_engine::budget::Budget;
-use waypost_engine::collision::{self, Element, Liquid, Pool};
+use waypost_engine::collision::{self, Element, Liquid, Pool, Wetness};
+use waypost_engine::geometry::Bounds;
 
 use super::solids::read_vectors;
 use crate::ReadError;
@@ -15,6 +16,8 @@ pub const WATER_MAGIC: &[u8] = b"EQEMUWATER";
 /// A query tries every box, or goes down the whole tree. The deepest real one has 68 levels.
 const MAX_BOXES: usize = 4096;
 const MAX_DEPTH: u16 = 1024;
+/// A box that reaches more nodes than this is not looked into.
+const MAX_VISITS: u32 = 4096;
 
 /// Reads the liquids of a zone.
 pub fn read_water(file: &str, bytes: &[u8]) -> Result<Arc<dyn Element>, ReadError> {
@@ -43,6 +46,15 @@ fn pool_of(kind: u32) -> Option<Pool> {
 /// The files' axes are the server's y, x and z.
 fn in_file_axes(point: DVec3) -> DVec3 {
     point.zxy()
+}
+
+/// The middle of a box and how far it reaches from there, in the files' axes.
+fn box_in_file_axes(region: &Bounds) -> (DVec3, DVec3) {
+    (in_file_axes(region.min.midpoint(region.max)), in_file_axes(region.max - region.min) / 2.0)
+}
+
+fn evenly(pool: Option<Pool>) -> Wetness {
+    pool.map_or(Wetness::Dry, |_| Wetness::Even)
 }
 
 /// A binary space partition.
@@ -90,6 +102,33 @@ impl Element for Tree {
         size_of_val(&*self.0)
     }
 
+    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> collision::Result<Wetness> {
+        let (middle, reach) = box_in_file_axes(region);
+        let (mut pending, mut next, mut seen) = (Vec::new(), self.0.first(), None);
+        // Nodes may share children, so without a limit a walk could take far longer than the file is.
+        for count in 1..MAX_VISITS {
+            budget.tick(u32::from(count % 16 == 0))?;
+            if let Some(node) = next.filter(|node| node.children != [0; 2]) {
+                let normal = node.normal.as_dvec3();
+                let side = normal.dot(middle) + f64::from(node.offset);
+                let [front, back] =
+                    node.children.map(|child| child.checked_sub(1).map(|child| &self.0[child as usize]));
+                if side.abs() <= normal.abs().dot(reach) {
+                    pending.push(if side < 0.0 { front } else { back });
+                }
+                next = if side < 0.0 { back } else { front };
+                continue;
+            }
+            let pool = next.and_then(|leaf| pool_of(leaf.kind));
+            if *seen.get_or_insert(pool) != pool {
+                break;
+            }
+            let Some(other) = pending.pop() else { return Ok(evenly(pool)) };
+            next = other;
+        }
+        Ok(Wetness::Mixed)
+    }
+
     fn pool(&self, point: DVec3, budget: &mut Budget) -> collision::Result<Option<Pool>> {
         let (point, mut next, mut depth) = (in_file_axes(point), self.0.first(), 0);
         while let Some(node) = next.filter(|node| node.children != [0; 2]) {
@@ -129,6 +168,26 @@ impl Boxes {
 impl Element for Boxes {
     fn memory_bytes(&self) -> usize {
         size_of_val(&*self.0)
+    }
+
+    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> collision::Result<Wetness> {
+        budget.tick(self.0.len() as u32 / 8)?;
+        let (middle, reach) = box_in_file_axes(region);
+        // What the boxes so far hold, of those that take a part of the region.
+        let mut seen = None;
+        for (kind, inward, extents) in &self.0 {
+            let (offset, reach) = (inward.transform_point3(middle).abs(), inward.matrix3.abs() * reach);
+            if (offset - reach).cmpgt(*extents).any() {
+                continue;
+            }
+            if *seen.get_or_insert(pool_of(*kind)) != pool_of(*kind) {
+                return Ok(Wetness::Mixed);
+            }
+            if (offset + reach).cmple(*extents).all() {
+                return Ok(evenly(pool_of(*kind)));
+            }
+        }
+        Ok(seen.flatten().map_or(Wetness::Dry, |_| Wetness::Mixed))
     }
 
     fn pool(&self, point: DVec3, budget: &mut Budget) -> collision::Result<Option<Pool>> {

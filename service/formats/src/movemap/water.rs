@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles, dvec2, uvec2};
 use waypost_engine::budget::Budget;
-use waypost_engine::collision::{self, Element, Liquid, Pool, Terrain};
+use waypost_engine::collision::{self, Element, Liquid, Pool, Terrain, Wetness};
+use waypost_engine::geometry::Bounds;
 
 use super::WATER_CONF;
 use super::settings::read_sections;
@@ -80,6 +81,31 @@ fn read_tile(file: &str, bytes: &[u8]) -> Result<(DVec2, Vec<Rectangle>), ReadEr
 impl Element for Water {
     fn memory_bytes(&self) -> usize {
         size_of_val(&*self.tiles) + self.tiles.iter().map(|tile| size_of_val(&**tile)).sum::<usize>()
+    }
+
+    fn wetness(&self, region: &Bounds, budget: &mut Budget) -> collision::Result<Wetness> {
+        let Tiling { count, size } = self.tiling;
+        let [low, high] = [region.min, region.max].map(|corner| (corner.xz() - self.tiling.origin()) / size);
+        let (first, last) = (low.as_uvec2(), high.as_uvec2().min(count - 1));
+        for tile in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| uvec2(x, z))) {
+            let rectangles = &self.tiles[self.tiling.number(tile) as usize - 1];
+            budget.tick(1 + rectangles.len() as u32 / 32)?;
+            let [low, high] = [low, high].map(|corner| (corner - tile.as_dvec2() - 0.5) * size);
+            let mut is_first = true;
+            for [x, z, across, down, level] in rectangles.iter().map(|rectangle| rectangle.map(f64::from)) {
+                let [min, max] = [-1.0, 1.0].map(|side| dvec2(x, z) + side * (dvec2(across, down) + HAIRLINE));
+                if min.cmpgt(high).any() || max.cmplt(low).any() {
+                    continue;
+                }
+                if level > region.min.y && level != 0.0 {
+                    let is_within = low.cmpge(min.max(-size / 2.0)).all() && high.cmple(max.min(size / 2.0)).all();
+                    let is_even = is_first && is_within && level > region.max.y;
+                    return Ok(if is_even { Wetness::Even } else { Wetness::Mixed });
+                }
+                is_first = false;
+            }
+        }
+        Ok(Wetness::Dry)
     }
 
     fn pool(&self, point: DVec3, budget: &mut Budget) -> collision::Result<Option<Pool>> {

@@ -12,7 +12,7 @@ use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
 use waypost_engine::space::{Filter, Snap, Space, TravelMode};
 
-use super::{Lazy, Part, Slot};
+use super::{AnyLoaded, Lazy, Part, Slot};
 use crate::data::{Inputs, Problem};
 use crate::error::{Error, Reason, Result};
 use crate::picture::Page;
@@ -30,6 +30,8 @@ pub(crate) struct Game {
     pub(crate) creature_height_offset: f64,
     /// The files that give a map sight and ground, for an error to name.
     pub(crate) collision_files: &'static str,
+    /// The same for water.
+    pub(crate) water_files: &'static str,
     /// Whether those tell terrain, props and buildings apart.
     pub(crate) tells_solids_apart: bool,
 }
@@ -55,6 +57,8 @@ pub(crate) struct MapParts {
     pub(crate) default_modes: &'static [TravelMode],
     pub(crate) curves: Option<Lazy<CurveBank>>,
     pub(crate) collision: Option<Lazy<Collision>>,
+    /// The default snap of flight and swimming, if they come from the collision.
+    pub(crate) volume_snap: Option<Snap>,
 }
 
 impl MapParts {
@@ -68,6 +72,7 @@ impl MapParts {
             default_modes: &[TravelMode::Ground],
             curves: None,
             collision: None,
+            volume_snap: None,
         }
     }
 
@@ -105,10 +110,12 @@ impl Map {
     pub(crate) fn space(&self, mode: TravelMode) -> Result<&Lazy<MapSpace>> {
         let found = self.parts.spaces.iter().find(|(own, _)| *own == mode);
         found.map(|(_, space)| space).ok_or_else(|| {
+            let Game { collision_files, water_files, .. } = self.game;
             let lack = match mode {
-                TravelMode::Ground => "has no ground to walk on",
-                TravelMode::Flight => "has no voxels for flight, which need OBJ geometry or a .3dmap",
-                TravelMode::Swim | TravelMode::Amphibious => "has no water",
+                TravelMode::Ground => "has no ground to walk on".to_owned(),
+                TravelMode::Flight => format!("has nothing to fly through, which needs {collision_files}"),
+                TravelMode::Swim => format!("has no water to swim in, which needs {water_files}"),
+                TravelMode::Amphibious => format!("lacks ground, or water with a level, which needs {water_files}"),
             };
             Error::new(Reason::ModeUnavailable, format_args!("the map {:?} {lack}", self.name))
         })
@@ -148,7 +155,7 @@ impl Map {
 
     /// What it lacks that `older` has, if that is more likely a copy in progress than a wish.
     pub(crate) fn regression_from(&self, older: &Self) -> Option<&'static str> {
-        (self.parts.spaces.len() < older.parts.spaces.len()).then_some("it has lost its ground or its voxels")
+        (self.parts.spaces.len() < older.parts.spaces.len()).then_some("it has lost its ground, its air or its water")
     }
 
     /// Its counters of paths, by outcome. They appear with its first use, and their label is never a caller's text.
@@ -163,7 +170,11 @@ impl Map {
 
 /// Where one travel mode can go on a map.
 pub(crate) struct MapSpace {
-    pub(crate) space: Box<dyn Space>,
+    pub(crate) space: Arc<dyn Space>,
+    /// The same, for a part that is built on a mesh or a grid.
+    pub(crate) own: Arc<dyn Any + Send + Sync>,
+    /// The parts that it is built on, which stay in memory with it.
+    pub(crate) _holds: Vec<Arc<dyn AnyLoaded>>,
     /// Whether its heights are above the terrain, because terrain files are missing.
     pub(crate) relative_heights: bool,
     /// A start and a goal.
@@ -183,13 +194,25 @@ pub(crate) struct Preview {
 
 impl MapSpace {
     pub(crate) fn new(space: impl Space + 'static) -> Self {
+        let space = Arc::new(space);
         Self {
             example: space.example(),
-            space: Box::new(space),
+            own: space.clone(),
+            _holds: Vec::new(),
+            space,
             relative_heights: false,
             flight: None,
             ready_filters: Vec::new(),
         }
+    }
+
+    pub(crate) fn holding(self, parts: Vec<Arc<dyn AnyLoaded>>) -> Self {
+        Self { _holds: parts, ..self }
+    }
+
+    /// `T` is the type that it was made of.
+    pub(crate) fn own<T: Space + 'static>(&self) -> Arc<T> {
+        self.own.clone().downcast().unwrap_or_else(|_| unreachable!("a source knows what its ground is"))
     }
 
     pub(crate) fn preview(&self) -> Preview {

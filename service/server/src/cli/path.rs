@@ -31,9 +31,12 @@ pub(super) struct Query {
     /// Which points describe the path
     #[arg(long, value_enum, default_value_t)]
     shape: Shape,
-    /// Fly, on a map that can also be walked
-    #[arg(long)]
-    pub(super) fly: bool,
+    /// How to travel [default: on the ground, if the map has any]
+    #[arg(long, value_enum)]
+    mode: Option<Mode>,
+    /// The same as --mode flight
+    #[arg(long, conflicts_with = "mode")]
+    fly: bool,
     /// If the goal cannot be reached, go as near as possible
     #[arg(long)]
     allow_partial: bool,
@@ -43,6 +46,25 @@ pub(super) struct Query {
     /// The heights of the ends are not known
     #[arg(long)]
     ignore_height: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Mode {
+    Ground,
+    Flight,
+    Swim,
+    Amphibious,
+}
+
+impl From<Mode> for api::TravelMode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Ground => Self::Ground,
+            Mode::Flight => Self::Flight,
+            Mode::Swim => Self::Swim,
+            Mode::Amphibious => Self::Amphibious,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -74,7 +96,11 @@ impl Query {
             map: info.name.clone(),
             start: or_example(self.from, info.example_start),
             goal: or_example(self.to, info.example_goal),
-            mode: if self.fly { api::TravelMode::Flight } else { api::TravelMode::Unspecified }.into(),
+            mode: self
+                .mode
+                .or(self.fly.then_some(Mode::Flight))
+                .map_or(api::TravelMode::Unspecified, Into::into)
+                .into(),
             shape: shape.into(),
             snap: Some(api::Snap { radius: self.snap_radius, height: None, ignore_height: self.ignore_height }),
             allow_partial: self.allow_partial,

@@ -9,14 +9,13 @@ use serde_json::json;
 use waypost_client::api::{self, PathOutcome};
 use waypost_engine::budget::Budget;
 use waypost_engine::frame::GameVec;
-use waypost_engine::space::TravelMode;
 
 use super::Answer;
 use super::path::{Query, summary};
 use super::source::{Local, get_map};
 use crate::json;
 use crate::picture::{Colouring, Picture, Window, component_at};
-use crate::rpc::{Call, CallInfo};
+use crate::rpc::{Call, CallInfo, travel_mode};
 
 const NIGHT: Vec3 = vec3(17.0, 22.0, 29.0);
 const PATH: Vec3 = vec3(255.0, 194.0, 75.0);
@@ -54,7 +53,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
     let generation = app.catalog.current();
     let map = &generation.map(&request.map)?.map;
     let call = Call::new(&app, CallInfo::default());
-    let loaded = call.space(map, options.query.fly.then_some(TravelMode::Flight)).await?;
+    let loaded = call.space(map, travel_mode(request.mode)?).await?;
     let liquids = call.liquids(map).await;
     let space = &*loaded.space;
 

@@ -59,7 +59,7 @@ impl OpenMap {
     }
 
     fn lone_collision(map: &Map) -> Option<&Lazy<Collision>> {
-        map.parts.collision.as_ref().filter(|_| map.parts.spaces.is_empty() && map.parts.curves.is_none())
+        map.parts.collision.as_ref().filter(|_| map.default_spaces().next().is_none() && map.parts.curves.is_none())
     }
 
     pub(super) fn version(&self) -> &str {

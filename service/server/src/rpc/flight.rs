@@ -1,7 +1,7 @@
-//! `StepFlight`. Every map that can be flown is Y up, so orientations need no conversion.
+//! `StepFlight`.
 
-use glam::DQuat;
 use waypost_engine::budget::Budget;
+use waypost_engine::space::TravelMode;
 use waypost_engine::steering::{
     self, Agent, FlightError, FlightState, FlightStatus, Flown, Orders, Sample, Steps, Tuning,
 };
@@ -12,6 +12,7 @@ use super::input::{self, Input};
 use super::output;
 use super::travel::{Travel, TravelOptions};
 use crate::error::{Error, Reason, Result};
+use crate::work;
 
 const DEFAULT_STEP_MS: u32 = 16;
 const MAX_STEP_MS: u32 = 60_000;
@@ -26,7 +27,10 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
     let count = request.agents.len();
     input::at_most("agents", count, call.limits().batch_queries)?;
     input::at_most("agents times steps", count.saturating_mul(steps.count as usize), call.limits().samples)?;
-    let options = TravelOptions::read(input, v1::TravelMode::Flight.into(), None, request.filter)?;
+    let mut options = TravelOptions::read(input, request.mode, None, request.filter)?;
+    if !options.mode.get_or_insert(TravelMode::Flight).is_volume() {
+        return Err(Error::invalid("mode", "must be FLIGHT or SWIM"));
+    }
     let travel = options.on(call, &entry.map).await?;
     let agents: Vec<_> = request.agents.into_iter().map(|agent| read_agent(input, agent, travel.version())).collect();
 
@@ -35,9 +39,8 @@ pub(super) async fn step(call: &Call<'_>, request: v1::StepFlightRequest) -> Res
         let mut size = output::ReplySize::new(&limits);
         let flown = input::each(&agents, |_, agent| {
             budget.tick(8)?;
-            match output::alone(
-                agent.as_ref().map_err(Error::clone).and_then(|agent| fly(&travel, agent, steps, budget)),
-            )? {
+            let fly = |budget: &mut Budget| fly(&travel, agent.as_ref().map_err(Error::clone)?, steps, budget);
+            match output::alone(work::guarded(budget, fly))? {
                 Ok(flown) => size.add(flown).map(Ok),
                 failed => Ok(failed),
             }
@@ -93,8 +96,8 @@ fn read_state(input: Input<'_>, state: v1::FlightState) -> Result<FlightState> {
     Ok(FlightState {
         position: input.point("state.position", state.position)?,
         velocity: input.optional_point("state.velocity", state.velocity)?.unwrap_or_default(),
-        orientation: state.orientation.map_or(DQuat::IDENTITY, rotation),
-        bank: state.bank.into(),
+        orientation: input.frame.orientation_to_engine(state.orientation.map(rotation).unwrap_or_default()),
+        bank: input.frame.handedness() * f64::from(state.bank),
         path: input.points("state.path", &state.path)?,
         path_position: input.optional_point("state.path_position", state.path_position)?,
         path_progress: state.path_progress.into(),
@@ -109,7 +112,7 @@ fn read_state(input: Input<'_>, state: v1::FlightState) -> Result<FlightState> {
 fn write_agent(travel: &Travel, flown: Flown) -> v1::FlownAgent {
     let point = |vector| output::point(travel.frame(), vector);
     let state = &flown.state;
-    let [x, y, z, w] = state.orientation.as_quat().to_array();
+    let [x, y, z, w] = travel.frame().orientation_to_game(state.orientation).as_quat().to_array();
     let failure = state.failure.map_or(0, output::path_outcome);
     let sample = |sample: &Sample| v1::FlightSample {
         time_ms: sample.time_ms,
@@ -123,7 +126,7 @@ fn write_agent(travel: &Travel, flown: Flown) -> v1::FlownAgent {
             position: Some(point(state.position)),
             velocity: Some(point(state.velocity)),
             orientation: Some(v1::Quaternion { x, y, z, w }),
-            bank: state.bank as f32,
+            bank: (travel.frame().handedness() * state.bank + 0.0) as f32,
             path: output::points(travel.frame(), &state.path),
             path_position: state.path_position.map(point),
             path_speed: state.path_speed as f32,

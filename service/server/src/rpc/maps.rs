@@ -12,7 +12,7 @@ use waypost_proto::v1;
 
 use super::call::{Call, OpenMap};
 use super::{output, travel};
-use crate::asset::{Ability, AnyLoaded, Lazy};
+use crate::asset::{Map, MapSpace, Ability, AnyLoaded, Lazy};
 use crate::catalog::{Generation, MapEntry, Model};
 use crate::data::Problem;
 use crate::error::Result;
@@ -56,9 +56,7 @@ pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v
     let entry = call.generation.map(&request.map)?;
     let open = call.open(&entry.map).await?;
     // A flight that cannot be described otherwise is loaded. If that fails, it is among the warnings.
-    if let (Ok(flight), Some(None)) =
-        (entry.map.space(TravelMode::Flight), open.space.as_ref().map(|space| space.flight))
-    {
+    if let (Some(flight), Some(None)) = (voxels(&entry.map), open.space.as_ref().map(|space| space.flight)) {
         let _ = call.load(flight).await;
     }
     Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(open))) })
@@ -84,6 +82,11 @@ fn problems(generation: &Generation) -> Vec<v1::Problem> {
         problems.truncate(PROBLEMS + 1);
     }
     problems.into_iter().map(|Problem { path, message, .. }| v1::Problem { path, message }).collect()
+}
+
+/// Its flight, unless that comes from its collision and so adds nothing to its description.
+fn voxels(map: &Map) -> Option<&Lazy<MapSpace>> {
+    map.space(TravelMode::Flight).ok().filter(|_| map.parts.volume_snap.is_none())
 }
 
 fn up_axis(frame: Frame) -> i32 {
@@ -119,7 +122,7 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
     let Some(open) = open else { return listed };
     let space = open.space.as_deref();
     let example = space.and_then(|space| space.example);
-    let flight = map.space(TravelMode::Flight).ok().filter(|flight| flight.slot.failure().is_none());
+    let flight = voxels(map).filter(|flight| flight.slot.failure().is_none());
     let flight = flight.and_then(|flight| flight.peek().map(|flight| flight.preview()).or(space?.flight));
     let bounds = space.map(|space| space.space.bounds()).into_iter().chain(flight.map(|flight| flight.bounds));
     let bounds = bounds.chain(open.collision.as_ref().map(|collision| collision.bounds()));
@@ -137,7 +140,7 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
         bounds: (bounds.reduce(Bounds::union).filter(|bounds| bounds.min.is_finite()))
             .map(|bounds| output::bounds(frame, bounds)),
         default_snap: space.map(|space| write_snap(space.space.default_snap())),
-        default_flight_snap: flight.map(|flight| write_snap(flight.default_snap)),
+        default_flight_snap: flight.map(|flight| flight.default_snap).or(map.parts.volume_snap).map(write_snap),
         surfaces: surfaces.into_iter().map(|surface| output::choice(surface, travel::SURFACES)).collect(),
         relative_heights: open.relative_heights(),
         example_start: example.map(|(start, _)| output::point(frame, start)),

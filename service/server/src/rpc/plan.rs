@@ -22,11 +22,12 @@ const OTHER_FLOOR: f64 = 5.0;
 
 pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) -> Result<v1::PlanNavigationResponse> {
     let (entry, input) = call.find_map(&request.map)?;
-    let v1::PlanNavigationRequest { start, shape, snap, filter, allow_partial, stop_distance, .. } = request;
+    let v1::PlanNavigationRequest { start, shape, snap, filter, allow_partial, stop_distance, mode, .. } = request;
     // The start stands in for the goal until the target is found.
     let walk = v1::FindPathRequest {
         start,
         goal: start,
+        mode,
         shape,
         snap,
         filter,

@@ -11,7 +11,7 @@ use waypost_proto::v1;
 
 use super::call::Call;
 use super::input::{self, Input};
-use crate::asset::{Loaded, Map, MapSpace};
+use crate::asset::{Ability, Loaded, Map, MapSpace};
 use crate::error::{Error, Reason, Result};
 
 const MIN_COST: f32 = 0.001;
@@ -22,6 +22,8 @@ pub(super) const MODES: &[(v1::TravelMode, Option<TravelMode>)] = &[
     (v1::TravelMode::Unspecified, None),
     (v1::TravelMode::Ground, Some(TravelMode::Ground)),
     (v1::TravelMode::Flight, Some(TravelMode::Flight)),
+    (v1::TravelMode::Swim, Some(TravelMode::Swim)),
+    (v1::TravelMode::Amphibious, Some(TravelMode::Amphibious)),
 ];
 
 pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
@@ -37,6 +39,11 @@ pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
     (v1::Surface::Other, Surface::Other),
     (v1::Surface::ZoneLine, Surface::ZoneLine),
 ];
+
+/// The engine's value for a request's `mode`. `None` stands for the map's default.
+pub(crate) fn travel_mode(mode: i32) -> Result<Option<TravelMode>> {
+    input::choice("mode", mode, MODES)
+}
 
 /// The options, checked as far as they can be without the map.
 #[derive(Clone, Debug)]
@@ -105,7 +112,7 @@ impl TravelOptions {
             ("filter.slope", filter.slope.iter().len()),
         ];
         Ok(Self {
-            mode: input::choice("mode", mode, MODES)?,
+            mode: travel_mode(mode)?,
             snap: SnapOptions::read(input, "snap", snap)?,
             surfaces: named.into_iter().find_map(|(field, count)| (count > 0).then_some(field)),
             filter: read_filter(input, filter)?,
@@ -114,15 +121,34 @@ impl TravelOptions {
 
     /// Loads what the mode needs, and refuses what `map` cannot honour.
     pub(super) async fn on(self, call: &Call<'_>, map: &Arc<Map>) -> Result<Travel> {
-        let loaded = call.space(map, self.mode).await?;
+        let loaded = call.space(map, self.mode_on(map)?).await?;
         self.in_space(map, loaded)
+    }
+
+    /// The mode of the space that answers. A move map without its water is its ground.
+    pub(super) fn mode_on(&self, map: &Map) -> Result<Option<TravelMode>> {
+        let is_grid = map.parts.abilities.contains(&Ability::GridPaths);
+        if self.mode == Some(TravelMode::Amphibious) && is_grid && self.filter.excludes(Surface::Water) {
+            return map.space(TravelMode::Amphibious).map(|_| Some(TravelMode::Ground));
+        }
+        Ok(self.mode)
     }
 
     /// `loaded` is the space of this mode on `map`.
     pub(super) fn in_space(self, map: &Arc<Map>, loaded: Arc<Loaded<MapSpace>>) -> Result<Travel> {
         let abilities = loaded.space.abilities();
         if let (Some(field), false) = (self.surfaces, abilities.surfaces) {
-            return Err(unsupported(map, field, "only meshes mark surfaces"));
+            let mut marked = loaded.space.surfaces();
+            marked.retain(|&surface| surface != Surface::Ground);
+            marked.extend((self.mode == Some(TravelMode::Amphibious)).then_some(Surface::Water));
+            let is_named = |&surface: &Surface| self.filter.excludes(surface) || self.filter.cost(surface).is_some();
+            let is_honoured = Surface::ALL.into_iter().filter(is_named).all(|surface| marked.contains(&surface));
+            if marked.is_empty() || !is_honoured || self.filter.slope.is_some() {
+                return Err(unsupported(map, field, "only meshes mark surfaces"));
+            }
+            if self.filter.cost(Surface::Water).is_some_and(|cost| cost < 1.0) {
+                return Err(unsupported(map, "filter.costs", "on a move map, WATER costs at least 1"));
+            }
         }
         if self.snap.ignore_height && abilities.mode.is_volume() {
             return Err(unsupported(map, "snap.ignore_height", "flight has no floors"));

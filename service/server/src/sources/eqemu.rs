@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
+use waypost_engine::volume;
 use waypost_formats::navmesh;
 use waypost_formats::{eqemu, movingai};
 
-use super::{Offer, Precedence, Scan, Setup, share_out};
+use super::{Offer, Precedence, Scan, Setup, modes, share_out};
 use crate::asset::{Ability, Game, Lazy, MapParts, MapSpace};
 use crate::data::DataFile;
 use crate::picture::Page;
@@ -17,8 +18,12 @@ const GAME: Game = Game {
     page: Page::WESTWARD,
     creature_height_offset: 3.1,
     collision_files: "the zone's .map file, beside its .nav or in base/",
+    water_files: "the zone's .map and .wtr files; these have no levels, so they give SWIM alone",
     tells_solids_apart: false,
 };
+
+/// A unit is about a foot.
+const VOLUME: volume::Settings = volume::Settings::open(1.0);
 
 /// The meshes, the collision maps and the water maps of one name, each with the number of its data folder.
 type Files<'a> = [Vec<(usize, &'a DataFile)>; 3];
@@ -68,7 +73,12 @@ fn offer(scan: &mut Scan<'_>, [navs, maps, waters]: &Files<'_>) {
 }
 
 fn build(zone: Zone, mut setup: Setup<'_>) -> MapParts {
-    let keys: &[_] = if zone.nav.is_some() { &["filters"] } else { &[] };
+    let keys: &[_] = match (&zone.nav, &zone.map) {
+        (Some(_), Some(_)) => &["filters", "agent_radius", "voxel_size"],
+        (Some(_), None) => &["filters"],
+        (None, Some(_)) => &["agent_radius", "voxel_size"],
+        (None, None) => &[],
+    };
     let inputs = Arc::new(setup.inputs(keys).files(&zone.nav).files(&zone.map).files(&zone.water));
     let Zone { nav, map, water } = zone.clone();
     let filters = setup.settings.ready_filters();
@@ -91,5 +101,5 @@ fn build(zone: Zone, mut setup: Setup<'_>) -> MapParts {
         let liquids = zone.water.as_ref().map(|file| load.file(file, eqemu::read_water));
         Ok(load.accept(eqemu::join(solids, liquids)))
     });
-    parts.with_collision(collision, has_solids, has_liquids)
+    modes::add_volumes(parts.with_collision(collision, has_solids, has_liquids), VOLUME, setup.settings)
 }

@@ -24,6 +24,7 @@ const GAME: Game = Game {
     page: Page::MODEL,
     creature_height_offset: 0.0,
     collision_files: "OBJ geometry",
+    water_files: "the collision files of a game",
     tells_solids_apart: false,
 };
 

@@ -22,6 +22,7 @@ const GAME: Game = Game {
     page: Page::NORTHWARD,
     creature_height_offset: 0.0,
     collision_files: "a server's movemap/ and map/*.hmap, with airmap/ for buildings and watermap/ for water",
+    water_files: "a server's movemap/, map/*.hmap and watermap/",
     tells_solids_apart: false,
 };
 

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
 use waypost_engine::space::{Space, Surface};
+use waypost_engine::volume;
 use waypost_formats::navmesh;
 
 use self::collision::{CollisionFiles, Folders};
 use super::decks::{DeckFile, DeckFormat};
-use super::{Offer, Precedence, Scan, Setup};
+use super::{Offer, Precedence, Scan, Setup, modes};
 use crate::asset::{Ability, Game, Lazy, MapParts, MapSpace};
 use crate::data::{DataFile, FileSet};
 use crate::picture::Page;
@@ -22,8 +23,11 @@ const GAME: Game = Game {
     page: Page::WESTWARD,
     creature_height_offset: 0.0,
     collision_files: "the server's maps/ and vmaps/ folders, with its .map, .vmtree, .vmtile and .vmo files",
+    water_files: "the server's maps/ and vmaps/ folders",
     tells_solids_apart: true,
 };
+
+const VOLUME: volume::Settings = volume::Settings::open(0.5);
 
 /// A map with more tiles than this is a continent.
 const CONTINENT_TILES: usize = 200;
@@ -104,7 +108,11 @@ fn gather_mmaps<'a>(scan: &mut Scan<'_>, folder: usize, path: &Path, files: Vec<
 
 /// `mesh` is the name of the `.mmap` file, and all of the mesh's files.
 fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut setup: Setup<'_>) -> MapParts {
-    let inputs = setup.inputs(if mesh.is_some() { &["family", "filters"] } else { &[] });
+    let inputs = setup.inputs(match (&mesh, &collision) {
+        (Some(_), Some(_)) => &["family", "filters", "agent_radius", "voxel_size"],
+        (Some(_), None) => &["family", "filters"],
+        (None, _) => &["agent_radius", "voxel_size"],
+    });
     let sets = mesh.iter().map(|(_, set)| set).chain(collision.iter().flat_map(CollisionFiles::sets));
     let inputs = Arc::new(sets.fold(inputs, |inputs, set| inputs.set(set)));
     let (family, filters, liquids) = (setup.settings.family, setup.settings.ready_filters(), collision.clone());
@@ -121,5 +129,5 @@ fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut
     });
     let Some(files) = collision else { return parts };
     let collision = Lazy::new("collision", &inputs, &[], move |load| Ok(load.accept(files.read(load, false))));
-    parts.with_collision(collision, true, true)
+    modes::add_amphibious(modes::add_volumes(parts.with_collision(collision, true, true), VOLUME, setup.settings))
 }

@@ -1,8 +1,10 @@
-//! Flight paths beside optimal 26-neighbour A*, on three Warframe maps and a generated cave system.
+//! Flight paths beside optimal 26-neighbour A*, on three Warframe maps, a generated cave system and the games' maps.
 //!
-//! Parts: `Complex`, `DA1`, `A1` and `caves`. `FLIGHT_SAMPLES` sets how many queries of each the peer runs.
+//! Parts: `Complex`, `DA1`, `A1`, `caves`, `air`, `collision` and `amphibious`.
+//! `FLIGHT_SAMPLES` sets how many queries of each the peer runs.
 
 mod caves;
+mod games;
 mod peer;
 
 use glam::{DVec3, UVec3};
@@ -47,7 +49,7 @@ fn main() -> std::process::ExitCode {
         println!();
         let (in_total, typical): (Vec<_>, Vec<_>) = speedups.into_iter().unzip();
         at_least("times faster than A* in total, geometric mean of the maps", geometric_mean(&in_total), 100.0);
-        at_least("times faster than A* for a typical query", geometric_mean(&typical), 25.0);
+        at_least("times faster than A* for a typical query", geometric_mean(&typical), 60.0);
     }
     if wanted("caves") {
         let (grid, cases) = caves::generate();
@@ -55,6 +57,17 @@ fn main() -> std::process::ExitCode {
         println!("\ncaves: ready in {:.3} s", ready.as_secs_f64());
         check_all("caves", &space, &cases);
         race(&space, &grid, &cases, samples);
+    }
+    if wanted("air") {
+        ["a29", "world"].into_iter().for_each(games::air_map);
+    }
+    if wanted("collision") {
+        println!();
+        let ratios = ["0", "389", "gfaydark", "najena", "poknowledge"].map(games::beside_walks);
+        at_most("a warm flight over the walk, geometric mean of the maps", geometric_mean(&ratios), 10.0);
+    }
+    if wanted("amphibious") {
+        games::amphibious();
     }
     waypost_bench::exit_code()
 }

@@ -13,6 +13,15 @@ const UNIT: f64 = 1e9;
 /// The cost of a step that changes 0, 1, 2 or 3 coordinates.
 const COSTS: [u64; 4] = [0, 1_000_000_000, 1_414_213_562, 1_732_050_808];
 
+/// A grid of `size`, as the peer takes it.
+pub fn cells(size: IVec3, mut is_solid: impl FnMut(IVec3) -> bool) -> VoxelGrid {
+    let mut grid = VoxelGrid::new(size.as_u64vec3().to_array()).expect("a small box");
+    for cell in (0..size.element_product()).map(|n| IVec3::new(n % size.x, n / size.x % size.y, n / size.x / size.y)) {
+        grid.set(cell.as_uvec3(), is_solid(cell));
+    }
+    grid
+}
+
 /// The length of the shortest path whose every step spans only free voxels.
 pub fn shortest(grid: &VoxelGrid, start: UVec3, goal: UVec3) -> Option<f64> {
     let offsets: [IVec3; 27] = array::from_fn(|n| IVec3::new(n as i32 % 3, n as i32 / 3 % 3, n as i32 / 9) - 1);

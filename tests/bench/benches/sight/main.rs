@@ -2,19 +2,15 @@
 //!
 //! Its triangles are those of the placed models and the terrain, flattened into one mesh.
 
-use std::sync::Arc;
-
 use glam::{DVec3, dvec3};
 use parry3d::math::Vector;
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::TriMesh;
-use waypost_bench::{at_least, at_most, data, geometric_mean, mean_micros, read, wanted};
+use waypost_bench::maps::zone_collision;
+use waypost_bench::{at_least, at_most, geometric_mean, mean_micros, table, wanted};
 use waypost_engine::budget::Budget;
-use waypost_engine::collision::{Collision, Ignore};
+use waypost_engine::collision::Ignore;
 use waypost_engine::frame::{Frame, GameVec};
-use waypost_formats::folder::Folder;
-use waypost_formats::{eqemu, vmap};
-use waypost_test_support::read_folder;
 
 const MAPS: [&str; 5] = ["0", "389", "gfaydark", "najena", "poknowledge"];
 const PASSES: usize = 50;
@@ -27,26 +23,9 @@ fn main() -> std::process::ExitCode {
     waypost_bench::exit_code()
 }
 
-fn open(name: &str) -> (Collision, Frame) {
-    if name.parse::<u32>().is_err() {
-        let solids = eqemu::read_map(name, &read(&format!("eqemu/base/{name}.map")));
-        return (eqemu::join(Some(solids), None).collision, Frame::ZUpMirrored);
-    }
-    let own = |folder: &str| -> Arc<dyn Folder> {
-        Arc::new(read_folder(&data(folder), |file| file.starts_with(&format!("{name:0>3}"))))
-    };
-    let models = Arc::new(read_folder(&data("wow/vmaps"), |file| file.ends_with(".vmo")));
-    let files = vmap::Files { terrain: own("wow/maps"), spawns: own("wow/vmaps"), models, library: Arc::default() };
-    (vmap::read(&files, false).collision, Frame::ZUp)
-}
-
 fn lines(name: &str, frame: Frame) -> Vec<[DVec3; 2]> {
-    let table = String::from_utf8(read(&format!("../cases/collision/sight-{name}.tsv"))).expect("the cases are text");
-    let line = |row: &str| {
-        let numbers: Vec<f64> = row.split('\t').take(6).map(|field| field.parse().expect("a number")).collect();
-        [0, 3].map(|at| frame.to_engine(GameVec(dvec3(numbers[at], numbers[at + 1], numbers[at + 2]))))
-    };
-    table.lines().skip(1).map(line).collect()
+    let line = |row: &Vec<f64>| [0, 3].map(|at| frame.to_engine(GameVec(dvec3(row[at], row[at + 1], row[at + 2]))));
+    table(&format!("collision/sight-{name}.tsv")).iter().map(line).collect()
 }
 
 fn vector(point: DVec3) -> Vector {
@@ -54,12 +33,16 @@ fn vector(point: DVec3) -> Vector {
 }
 
 fn measure(name: &str) -> f64 {
-    let ((collision, frame), budget) = (open(name), &mut Budget::unlimited());
+    let ((collision, frame), budget) = (zone_collision(name), &mut Budget::unlimited());
     let lines = lines(name, frame);
     let mut corners = Vec::new();
-    collision
-        .triangles(&collision.bounds(), budget, |triangle| corners.extend(triangle.map(vector)))
-        .expect("a sound map");
+    let keep = |solid| {
+        if let waypost_engine::collision::Solid::Triangle(triangle) = solid {
+            corners.extend(triangle.map(vector));
+        }
+        std::ops::ControlFlow::Continue(())
+    };
+    collision.solids(&collision.bounds(), budget, keep).expect("a sound map");
     let count = corners.len() as u32 / 3;
     let mesh =
         TriMesh::new(corners, (0..count).map(|n| [3 * n, 3 * n + 1, 3 * n + 2]).collect()).expect("it has triangles");

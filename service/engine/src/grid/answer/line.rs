@@ -36,9 +36,9 @@ impl RouteBuilder<'_> {
         Ok(Route { points, links: Vec::new() })
     }
 
-    /// Whether the line through `chain` would touch an avoid shape before it is straightened.
+    /// Whether the line through `chain` would touch an avoid shape or dear water before it is straightened.
     pub(crate) fn meets_a_shape(&self, chain: &[IVec2], budget: &mut Budget) -> Result<bool, Interrupted> {
-        if self.overlay.footprints.is_empty() {
+        if self.overlay.footprints.is_empty() && self.overlay.water.is_none() {
             return Ok(false);
         }
         for (sheet, cells) in self.legs(chain) {
@@ -48,7 +48,9 @@ impl RouteBuilder<'_> {
             for pair in cells.windows(2) {
                 let trace = Trace::new(center(pair[0]), center(pair[1]), sheet.margin);
                 budget.tick(trace.ticks())?;
-                if self.overlay.footprints.iter().any(|footprint| footprint.touches(&trace)) {
+                if self.overlay.footprints.iter().any(|footprint| footprint.touches(&trace))
+                    || self.overlay.water_cost(center(pair[0]), center(pair[1])) > 1.0
+                {
                     return Ok(true);
                 }
             }
@@ -91,8 +93,24 @@ impl RouteBuilder<'_> {
         chain.chunk_by(|&a, &b| atlas.sheet_at(a).holds(b)).map(|cells| (atlas.sheet_at(cells[0]), cells))
     }
 
-    /// Adds the clear segment from the last of `points` to `to`.
+    /// Adds the clear segment from the last of `points` to `to`, with a point at each shore.
     fn extend(
+        &self,
+        points: &mut Vec<Location>,
+        sheet: &Sheet,
+        to: Location,
+        budget: &mut Budget,
+    ) -> Result<(), Interrupted> {
+        let (Some(water), Some(&from)) = (&self.grid.water, points.last()) else {
+            return self.follow_ground(points, sheet, to, budget);
+        };
+        water
+            .stretches(sheet, from, to, budget)?
+            .into_iter()
+            .try_for_each(|(_, end)| self.follow_ground(points, sheet, end, budget))
+    }
+
+    fn follow_ground(
         &self,
         points: &mut Vec<Location>,
         sheet: &Sheet,

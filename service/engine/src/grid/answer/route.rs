@@ -52,7 +52,10 @@ fn complete(grid: &Grid, search: &Search, overlay: &Overlay, budget: &mut Budget
         let [from, to] = [search.start, search.goal].map(|end| sheet.position(end.point.xz()));
         let trace = Trace::new(from, to, sheet.margin);
         budget.tick(trace.ticks())?;
-        if trace.is_free(&grid.lattice) && !overlay.footprints.iter().any(|footprint| footprint.touches(&trace)) {
+        if trace.is_free(&grid.lattice)
+            && !overlay.footprints.iter().any(|footprint| footprint.touches(&trace))
+            && overlay.water_cost(from, to) == 1.0
+        {
             return Ok(Found::Complete(builder.direct(budget)?));
         }
     }

@@ -6,6 +6,7 @@ use super::footprint::Footprint;
 use super::overlay::Overlay;
 use crate::budget::{Budget, Interrupted};
 use crate::grid::cell::Span;
+use crate::grid::heap_bytes;
 
 /// Every cell with both covered and uncovered cells in its 3 x 3 block, by rows and by columns.
 #[derive(Default)]
@@ -20,6 +21,21 @@ struct Lines {
 impl Rims {
     pub(crate) fn new(overlay: &Overlay, budget: &mut Budget) -> Result<Self, Interrupted> {
         Ok(Self([Lines::new(overlay, 0, budget)?, Lines::new(overlay, 1, budget)?]))
+    }
+
+    pub(crate) fn of_cells(mut cells: Vec<IVec2>) -> Self {
+        Self([0, 1].map(|axis| {
+            cells.sort_unstable_by_key(|cell| (cell[1 - axis], cell[axis]));
+            let mut spans = vec![Vec::new(); cells.last().map_or(0, |last| last[1 - axis] as usize + 1)];
+            for run in cells.chunk_by(|a, b| a[1 - axis] == b[1 - axis] && b[axis] - a[axis] <= 1) {
+                spans[run[0][1 - axis] as usize].push(Span::new(run[0][axis], run[run.len() - 1][axis]));
+            }
+            Lines { first: 0, spans }
+        }))
+    }
+
+    pub(crate) fn memory_bytes(&self) -> usize {
+        self.0.iter().map(|lines| heap_bytes(&lines.spans) + lines.spans.iter().map(heap_bytes).sum::<usize>()).sum()
     }
 
     #[inline]

@@ -53,6 +53,17 @@ struct OverlaidField<'a> {
 }
 
 impl OverlaidField<'_> {
+    #[inline]
+    fn shores(&self) -> Option<&Rims> {
+        self.overlay.water.as_ref().map(|(water, _)| &water.shores)
+    }
+
+    /// Whether the cost changes at `cell`.
+    #[inline]
+    fn is_rim(&self, cell: IVec2) -> bool {
+        self.rims.contains(cell) || self.shores().is_some_and(|shores| shores.contains(cell))
+    }
+
     /// Whether a sweep over these cells may differ from one over the bare lattice.
     #[inline]
     fn changes(&self, cells: CellBox) -> bool {
@@ -68,12 +79,15 @@ impl Field for OverlaidField<'_> {
 
     #[inline]
     fn is_stop(&self, cell: IVec2) -> bool {
-        self.lattice.is_stop(cell) || cell == self.goal || self.rims.contains(cell)
+        self.lattice.is_stop(cell) || cell == self.goal || self.is_rim(cell)
     }
 
     #[inline]
     fn steps_to_stop<const AXIS: usize>(&self, from: IVec2, forward: bool, limit: i32) -> i32 {
         let mut nearest = self.rims.steps_to_rim(from, AXIS, forward);
+        if let Some(shores) = self.shores() {
+            nearest = nearest.min(shores.steps_to_rim(from, AXIS, forward));
+        }
         let to_goal = self.goal - from;
         if to_goal[1 - AXIS] == 0 && to_goal[AXIS] != 0 && (to_goal[AXIS] > 0) == forward {
             nearest = nearest.min(to_goal[AXIS].abs());
@@ -145,7 +159,7 @@ impl Scratch {
 
             let sheet = grid.atlas.sheet_at(cell);
             let parent = cell_of_key(node.parent);
-            let headings = if sheet.holds(parent) && !field.rims.contains(cell) {
+            let headings = if sheet.holds(parent) && !field.is_rim(cell) {
                 Headings::of(cell - parent).onward(grid.lattice.obstacles(cell))
             } else {
                 Headings::ALL

@@ -5,8 +5,12 @@ use glam::{DVec3, Vec3Swizzles};
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::{lift, simplify_profile};
 use crate::mesh::Mesh;
+use crate::mesh::answer::waterline::Waterline;
 use crate::mesh::plane::Course;
 use crate::space::Location;
+
+/// How far a swimmer may stray from the surface of a river that falls.
+const LEVEL_TOLERANCE: f64 = 0.05;
 
 /// A point on every detail edge that a segment crosses.
 #[derive(Debug, Default)]
@@ -74,6 +78,37 @@ impl Profile {
     fn push(&mut self, point: DVec3, polygon: u32) {
         self.points.push(point);
         self.polygons.push(polygon);
+    }
+
+    /// As [`Profile::simplified`], but deep water is crossed at its surface, with a point where that begins and ends.
+    pub(crate) fn afloat(
+        &self,
+        waterline: Waterline,
+        tolerance: f64,
+        budget: &mut Budget,
+    ) -> Result<Vec<Location>, Interrupted> {
+        // Each with whether it is afloat.
+        let mut line: Vec<(Location, bool)> = Vec::with_capacity(self.points.len() + 2);
+        let mut before: Option<(Location, Option<f64>)> = None;
+        for (&point, &polygon) in self.points.iter().zip(&self.polygons) {
+            let (here, level) = (Location { point, node: polygon.into() }, waterline.level(point, polygon, budget)?);
+            if let Some((last, last_level)) = before
+                && let Some(level) = level.xor(last_level)
+            {
+                let share = (level - waterline.depth() - last.point.y) / (point.y - last.point.y);
+                let edge = Location { point: last.point.lerp(point, share).with_y(level), ..here };
+                line.extend((0.0..1.0).contains(&share).then_some((edge, true)));
+            }
+            line.push((Location { point: point.with_y(level.unwrap_or(point.y)), ..here }, level.is_some()));
+            before = Some((here, level));
+        }
+        let mut kept = Vec::new();
+        for stretch in line.chunk_by(|a, b| a.1 == b.1) {
+            let points: Vec<_> = stretch.iter().map(|(at, _)| at.point).collect();
+            let tolerance = if stretch[0].1 { tolerance.min(LEVEL_TOLERANCE) } else { tolerance };
+            kept.extend(simplify_profile(&points, tolerance).into_iter().map(|index| stretch[index].0));
+        }
+        Ok(kept.split_off(1))
     }
 
     /// The points after the first that keep a line within `tolerance` of the ground.

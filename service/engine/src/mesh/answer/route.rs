@@ -2,11 +2,14 @@
 
 use std::cell::RefCell;
 
+use glam::Vec3Swizzles;
+
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::plan_distance;
 use crate::mesh::answer::corridor::{Corridor, Tightening};
 use crate::mesh::answer::profile::Profile;
 use crate::mesh::answer::snap;
+use crate::mesh::answer::waterline::Waterline;
 use crate::mesh::cells::{Portal, Way};
 use crate::mesh::hierarchy::{Metric, Potentials, Router};
 use crate::mesh::search::Ends;
@@ -37,16 +40,23 @@ struct Scratch {
     profile: Profile,
 }
 
-pub(crate) fn find(mesh: &Mesh, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+/// With a `waterline`, deep water is crossed at its surface. The ends of `search` are on the ground all the same.
+pub(crate) fn find(
+    mesh: &Mesh,
+    waterline: Option<Waterline>,
+    search: &Search,
+    filter: &Filter,
+    budget: &mut Budget,
+) -> Result<Found, Stop> {
     // Most shapes are nowhere near the route, and then need not be carved.
-    let mut found = find_on(&View::plain(mesh, filter), search, filter, budget)?;
+    let mut found = find_on(&View::plain(mesh, filter), waterline, search, filter, budget)?;
     let must_carve = match &found {
         Found::Complete(route) | Found::Partial(route) => passes_shapes(mesh, route, filter),
         Found::TooLong => search.allow_partial && !filter.avoid.is_empty(),
         Found::Unreachable => false,
     };
     if must_carve {
-        found = find_on(&View::carved(mesh, filter, mesh.bounds, budget)?, search, filter, budget)?;
+        found = find_on(&View::carved(mesh, filter, mesh.bounds, budget)?, waterline, search, filter, budget)?;
     }
     // A route that fitted its leash before the index was ready must still be found.
     if let (Found::Complete(route) | Found::Partial(route), Some(leash)) = (&found, search.max_length)
@@ -55,7 +65,7 @@ pub(crate) fn find(mesh: &Mesh, search: &Search, filter: &Filter, budget: &mut B
         && !search.repeatable
         && matches!(mesh.index.get(), Some(Index::Landmarks(_)))
     {
-        return find(mesh, &Search { repeatable: true, ..*search }, filter, budget);
+        return find(mesh, waterline, &Search { repeatable: true, ..*search }, filter, budget);
     }
     Ok(found)
 }
@@ -68,11 +78,17 @@ fn passes_shapes(mesh: &Mesh, route: &Route, filter: &Filter) -> bool {
     })
 }
 
-fn find_on(view: &View, search: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
+fn find_on(
+    view: &View,
+    waterline: Option<Waterline>,
+    search: &Search,
+    filter: &Filter,
+    budget: &mut Budget,
+) -> Result<Found, Stop> {
     let Some(start) = view.spot_of(search.start) else { return Ok(Found::Unreachable) };
     let mesh = view.mesh;
     let attempt = |goal: Spot, budget: &mut Budget| {
-        SCRATCH.with_borrow_mut(|scratch| scratch.route(&Job { view, start, goal, search, filter }, budget))
+        SCRATCH.with_borrow_mut(|scratch| scratch.route(&Job { view, waterline, start, goal, search, filter }, budget))
     };
     let [from, to] = [search.start, search.goal].map(|end| mesh.cells.component(end.node as u32));
     let goal = view.spot_of(search.goal).filter(|_| mesh.components.leads(from, to));
@@ -96,6 +112,7 @@ fn find_on(view: &View, search: &Search, filter: &Filter, budget: &mut Budget) -
 /// One route to find.
 struct Job<'a> {
     view: &'a View<'a>,
+    waterline: Option<Waterline<'a>>,
     start: Spot,
     goal: Spot,
     search: &'a Search,
@@ -226,6 +243,7 @@ impl Scratch {
 /// Adds points to a route.
 struct Writer<'a> {
     view: &'a View<'a>,
+    waterline: Option<Waterline<'a>>,
     line: Line,
     filter: &'a Filter,
     profile: &'a mut Profile,
@@ -236,7 +254,7 @@ impl<'a> Writer<'a> {
     fn new(job: &Job<'a>, profile: &'a mut Profile) -> Self {
         let mut route = Route { points: Vec::with_capacity(16), links: Vec::new() };
         route.points.push(job.view.location(job.start));
-        Self { view: job.view, line: job.search.line, filter: job.filter, profile, route }
+        Self { view: job.view, waterline: job.waterline, line: job.search.line, filter: job.filter, profile, route }
     }
 
     fn jump(&mut self, connection: u32, landing: Spot) {
@@ -250,11 +268,32 @@ impl<'a> Writer<'a> {
         let view = self.view;
         let mesh = self.view.mesh;
         let points = &mut self.route.points;
+        if let (Some(waterline), Some(first)) = (self.waterline, points.last_mut()) {
+            *first = waterline.afloat(*first, budget)?;
+        }
         for (index, pair) in corridor.bends.windows(2).enumerate() {
             let corner = || Spot { cell: corridor.cell(pair[1].after), point: view.vertex(pair[1].vertex) };
             let to = view.location(if index + 2 == corridor.bends.len() { end } else { corner() });
             let last = points.len() - 1;
             if points[last].point == to.point {
+                continue;
+            }
+            let polygons = (pair[0].after..=pair[1].first).map(|step| view.source(corridor.cell(step)));
+            let is_wet = |waterline: &Waterline| {
+                polygons
+                    .clone()
+                    .chain([points[last].node as u32, to.node as u32])
+                    .any(|polygon| waterline.is_wet(polygon))
+            };
+            if let Some(waterline) = self.waterline.filter(is_wet) {
+                let ground = mesh.cells.on_ground(points[last].node as u32, points[last].point.xz());
+                self.profile.survey(mesh, [Location { point: ground, ..points[last] }, to], polygons, budget)?;
+                let is_exact = self.line == Line::Surface || self.filter.has_obstacles();
+                points.extend(self.profile.afloat(
+                    waterline,
+                    if is_exact { mesh.surface_tolerance } else { f64::INFINITY },
+                    budget,
+                )?);
                 continue;
             }
             // The ground keeps clear of obstacles, but a chord over a dip or through a hill may not.
@@ -268,7 +307,6 @@ impl<'a> Writer<'a> {
                 points.push(to);
                 continue;
             }
-            let polygons = (pair[0].after..=pair[1].first).map(|step| view.source(corridor.cell(step)));
             self.profile.survey(mesh, [points[last], to], polygons, budget)?;
             for tolerance in [mesh.surface_tolerance, mesh.surface_tolerance / 8.0, 1e-6] {
                 points.truncate(last + 1);

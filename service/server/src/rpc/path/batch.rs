@@ -81,7 +81,7 @@ impl Answers {
         budget.carry(self.spent);
         for (index, job) in jobs {
             budget.tick(8)?;
-            self.set(index, output::alone(work::guarded(|| job.answer(budget)))?);
+            self.set(index, output::alone(work::guarded(budget, |budget| job.answer(budget)))?);
         }
         Ok(Self { spent: budget.spent(), ..self })
     }

@@ -11,13 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use waypost_engine::budget::Interrupted;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::{Floor, Space, TravelMode};
+use waypost_engine::space::{Floor, Space};
+use waypost_proto::v1;
 
 use super::{Refusal, Viewer};
 use crate::asset::{Loaded, MapSpace};
 use crate::error::{Error, Reason, Result};
 use crate::picture::{Colouring, Page, Picture, Window};
-use crate::rpc::{Call, CallInfo};
+use crate::rpc::{Call, CallInfo, travel_mode};
 use crate::settings::Address;
 use crate::sources::decks::DeckMesh;
 
@@ -30,7 +31,8 @@ pub(super) struct Asked {
     map: String,
     /// In place of a map.
     transport: Option<String>,
-    flight: bool,
+    /// As the schema names it.
+    mode: String,
     /// On the page, in game units.
     left: f64,
     top: f64,
@@ -66,7 +68,8 @@ impl Subject {
             return Ok(Self { data: Data::Deck(call.load(&model.mesh).await?), frame: model.frame, page });
         }
         let entry = call.generation.map(&asked.map)?;
-        let data = match call.space(&entry.map, asked.flight.then_some(TravelMode::Flight)).await {
+        let mode = v1::TravelMode::from_str_name(&asked.mode).unwrap_or_default();
+        let data = match call.space(&entry.map, travel_mode(mode.into())?).await {
             Err(error) if error.reason == Reason::ModeUnavailable => Data::Nothing(error),
             space => Data::Map(space?),
         };

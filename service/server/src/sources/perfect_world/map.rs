@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use waypost_engine::curve::CurveBank;
+use waypost_engine::volume;
 use waypost_formats::curves::CurveFile;
 use waypost_formats::movemap::{self, ClientSetOptions, GsConf, MoveMap, ServerSetOptions, Terrain};
 use waypost_formats::tables::{self, Instance};
@@ -12,7 +13,11 @@ use super::CURVE_FILES;
 use crate::asset::{Ability, Lazy, Load, MapParts, MapSpace};
 use crate::data::{DataFile, FileSet};
 use crate::settings::MapSettings;
-use crate::sources::Setup;
+use crate::sources::{Setup, modes};
+
+/// Nothing is passable outside the air map.
+const VOLUME: volume::Settings =
+    volume::Settings { is_closed: true, tree_bytes: 32 << 20, ..volume::Settings::open(1.0) };
 
 /// The files of a data folder that bear on all of its maps. They are parsed by the scan, since only a map's own lines
 /// in them count towards its version.
@@ -64,7 +69,7 @@ impl MapFolder {
         let has_ground = is_client || names().any(|name| name.starts_with("movemap/"));
         let (format, keys): (_, &[_]) = match (has_ground, is_client) {
             (true, true) => ("movemap-client", &["client_set", "tiles"]),
-            (true, false) => ("movemap-server", &["client_set", "open_missing_tiles"]),
+            (true, false) => ("movemap-server", &["client_set", "open_missing_tiles", "agent_radius", "voxel_size"]),
             (false, _) => ("curves", &[]),
         };
 
@@ -104,7 +109,9 @@ impl MapFolder {
             Ok(MapSpace { relative_heights, ..MapSpace::new(grid) })
         });
         let parts = MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) };
-        collision.into_iter().fold(parts, |parts, collision| parts.with_collision(collision, true, has_water))
+        let parts =
+            collision.into_iter().fold(parts, |parts, collision| parts.with_collision(collision, true, has_water));
+        modes::add_amphibious(modes::add_volumes(parts, VOLUME, setup.settings))
     }
 
     fn terrain(&self) -> Result<Terrain, ReadError> {

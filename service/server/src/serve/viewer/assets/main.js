@@ -37,7 +37,7 @@ function fail(error) {
 
 /** @param {Link} shown @returns {import("./server.js").Query} */
 function naming({ name, isDeck }) {
-  return isDeck ? { transport: name } : { map: name, flight: panel.isFlight() };
+  return isDeck ? { transport: name } : { map: name, mode: input("mode").value };
 }
 
 /**

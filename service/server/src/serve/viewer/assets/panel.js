@@ -8,7 +8,7 @@ export const element = (id) => /** @type {HTMLElement} */ (document.getElementBy
 /** @param {string} id */
 export const input = (id) => /** @type {HTMLInputElement} */ (element(id));
 
-export const isFlight = () => input("mode").value === "TRAVEL_MODE_FLIGHT";
+export const isFlight = () => ["TRAVEL_MODE_FLIGHT", "TRAVEL_MODE_SWIM"].includes(input("mode").value);
 
 /** @param {number} count @param {string} noun */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,23 +1,37 @@
-//! Pulling a clear line tight. Every change leaves it clear, and none makes it dearer.
+//! Pulling a clear line tight, in three dimensions. Every change leaves it clear, and none makes it dearer.
 
 use glam::DVec3;
 
-use super::sight::Sight;
 use crate::budget::{Budget, Interrupted};
-use crate::geometry::length;
+use crate::geometry::{length, mean_cost};
+use crate::space::Shape;
 
 /// The most passes over the corners.
 const MAX_PASSES: usize = 6;
 /// The share of the length that a move must save to be worth a line test.
-const MIN_MOVE_GAIN: f64 = 0.003;
+const MIN_MOVE_GAIN: f64 = 0.006;
 /// The share that a pass must save to earn another.
-const MIN_PASS_GAIN: f64 = 0.01;
+const MIN_PASS_GAIN: f64 = 0.025;
 /// Times that a move is halved before it is given up.
 const HALVINGS: usize = 4;
 /// Costs that differ by less than this share are equal.
 const ROUNDING: f64 = 1e-9;
 
-pub(super) fn tighten(points: Vec<DVec3>, sight: &Sight, budget: &mut Budget) -> Result<Vec<DVec3>, Interrupted> {
+/// What tells whether a segment can be flown, and at what cost.
+pub(crate) trait Lines {
+    /// Whether every part of a clear segment is clear too. It is not where ends are rounded before they are tested.
+    const PARTS_ARE_CLEAR: bool;
+
+    fn is_clear(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<bool, Interrupted>;
+
+    /// The fraction of the way at which it is first blocked, if it is.
+    fn blocked_at(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<Option<f64>, Interrupted>;
+
+    /// The length, with each part weighted by the dearest shape that it is in.
+    fn cost(&self, from: DVec3, to: DVec3) -> f64;
+}
+
+pub(crate) fn tighten(points: Vec<DVec3>, sight: &impl Lines, budget: &mut Budget) -> Result<Vec<DVec3>, Interrupted> {
     let mut tightener = Tightener { sight, budget, least_gain: 0.0 };
     let mut points = tightener.skip_points(&points)?;
     tightener.least_gain = length(points.iter().copied()) * MIN_MOVE_GAIN;
@@ -31,13 +45,13 @@ pub(super) fn tighten(points: Vec<DVec3>, sight: &Sight, budget: &mut Budget) ->
     Ok(points)
 }
 
-struct Tightener<'a> {
-    sight: &'a Sight<'a>,
+struct Tightener<'a, L> {
+    sight: &'a L,
     budget: &'a mut Budget,
     least_gain: f64,
 }
 
-impl Tightener<'_> {
+impl<L: Lines> Tightener<'_, L> {
     /// Goes from each point kept to a far one that is in sight, found by bisection.
     fn skip_points(&mut self, points: &[DVec3]) -> Result<Vec<DVec3>, Interrupted> {
         let mut costs = vec![0.0];
@@ -112,7 +126,10 @@ impl Tightener<'_> {
         let mut ends = [before, after];
         for _ in 0..HALVINGS {
             ends = ends.map(|end| end.midpoint(corner));
-            if self.fits(&ends, self.cost(&[ends[0], corner, ends[1]]) - 2.0 * self.least_gain)? {
+            if self.fits(&ends, self.cost(&[ends[0], corner, ends[1]]) - 2.0 * self.least_gain)?
+                && (L::PARTS_ARE_CLEAR
+                    || (self.fits(&[before, ends[0]], f64::MAX)? && self.fits(&[ends[1], after], f64::MAX)?))
+            {
                 return Ok(Some(ends));
             }
         }
@@ -140,4 +157,13 @@ fn best_along(axis: usize, before: DVec3, mut corner: DVec3, after: DVec3) -> DV
     let share = across(before) / (across(before) + across(after) + f64::MIN_POSITIVE);
     corner[axis] = before[axis] + (after[axis] - before[axis]) * share;
     corner
+}
+
+/// The length of a segment, with each part weighted by the dearest of `shapes` that it is in.
+pub(crate) fn weighted_length(shapes: &[(Shape, f64)], from: DVec3, to: DVec3) -> f64 {
+    if shapes.is_empty() {
+        return from.distance(to);
+    }
+    let parts: Vec<_> = shapes.iter().filter_map(|&(shape, cost)| Some((shape.clip(from, to)?, cost))).collect();
+    from.distance(to) * mean_cost(&parts)
 }
