@@ -56,6 +56,8 @@ requests! {
     MotionService.CheckPatrols(CheckPatrolsRequest) -> CheckPatrolsResponse, |own| Some(&own.map);
     MotionService.SimulateProjectile(SimulateProjectileRequest) -> SimulateProjectileResponse, |_| None;
     MotionService.StepFlight(StepFlightRequest) -> StepFlightResponse, |own| Some(&own.map);
+    JourneyService.PlanJourney(PlanJourneyRequest) -> PlanJourneyResponse, |own| Some(&own.start.as_ref()?.map);
+    JourneyService.SampleTransport(SampleTransportRequest) -> SampleTransportResponse, |own| Some(&own.transport);
     DeckService.InspectDeck(InspectDeckRequest) -> InspectDeckResponse, |own| Some(&own.transport);
     DeckService.FindDeckPath(FindDeckPathRequest) -> FindDeckPathResponse, |own| Some(&own.transport);
     DeckService.PlanDeckWalks(PlanDeckWalksRequest) -> PlanDeckWalksResponse, |own| Some(&own.transport);

@@ -49,3 +49,12 @@ impl v1::FindPathRequest {
         Self { map: map.into(), start: Some(start.into()), goal: Some(goal.into()), ..Self::default() }
     }
 }
+
+impl v1::PlanJourneyRequest {
+    /// A query with every option at its default. Each end is a map and a position on it.
+    pub fn new(start: (&str, glam::Vec3), goal: (&str, glam::Vec3)) -> Self {
+        let place =
+            |(map, position): (&str, glam::Vec3)| v1::Place { map: map.into(), position: Some(position.into()) };
+        Self { start: Some(place(start)), goal: Some(place(goal)), ..Self::default() }
+    }
+}

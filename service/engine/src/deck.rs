@@ -31,6 +31,8 @@ const FLOOR_TOLERANCE: f64 = 0.01;
 pub struct Deck {
     mesh: Mesh,
     on_foot: Filter,
+    /// The component that passengers are on.
+    main: usize,
 }
 
 /// A mesh without ground cannot be a deck.
@@ -68,7 +70,14 @@ impl Deck {
         let mut on_foot = Filter::default();
         on_foot.exclude(Surface::Jump);
         on_foot.exclude(Surface::Teleport);
-        Ok(Self { mesh, on_foot })
+        Ok(Self { mesh, on_foot, main: 0 })
+    }
+
+    /// Takes its largest floor at about `height` for its main one, in place of the largest of all.
+    #[must_use]
+    pub fn with_main_floor_at(self, height: f64) -> Self {
+        let main = self.mesh.components().iter().position(|floor| (floor.inside.y - height).abs() < 1.0);
+        Self { main: main.unwrap_or(0), ..self }
     }
 
     /// Its mesh.

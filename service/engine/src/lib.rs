@@ -15,6 +15,7 @@ pub mod deck;
 pub mod frame;
 pub mod geometry;
 pub mod grid;
+pub mod journey;
 pub mod mesh;
 pub mod patrol;
 pub mod projectile;

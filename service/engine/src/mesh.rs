@@ -9,6 +9,7 @@ mod amphibious;
 mod answer;
 mod build;
 mod cells;
+mod charges;
 mod clusters;
 mod components;
 mod hierarchy;
@@ -20,7 +21,7 @@ mod tile;
 mod view;
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use amphibious::AmphibiousMesh;
 pub use build::MeshBuilder;
@@ -31,6 +32,7 @@ pub use tile::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Ti
 
 use self::answer::{ray, route, sample, snap};
 use self::cells::Cells;
+use self::charges::{Charges, Factors};
 use self::clusters::Clusters;
 use self::components::Components;
 use self::hierarchy::Hierarchy;
@@ -41,7 +43,7 @@ use crate::budget::{Budget, Interrupted, Stop};
 use crate::bvh::Bvh;
 use crate::geometry::Bounds;
 use crate::space::{
-    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode, Zone,
 };
 
 /// Walkable ground, checked and linked.
@@ -61,6 +63,7 @@ pub struct Mesh {
     clusters: Clusters,
     thresholds: Thresholds,
     index: OnceLock<Index>,
+    charges: Vec<Charges>,
 }
 
 enum Index {
@@ -120,6 +123,12 @@ impl Mesh {
         Self { surface_tolerance, ..self }
     }
 
+    /// Resolves those of `zones` that are large and costly, so that naming one costs a query little.
+    #[must_use]
+    pub fn with_zones<'a>(self, zones: impl IntoIterator<Item = &'a Arc<Zone>>) -> Self {
+        Self { charges: zones.into_iter().filter_map(|zone| Charges::new(&self, zone)).collect(), ..self }
+    }
+
     /// How many polygons are in use.
     pub fn polygon_count(&self) -> usize {
         self.cells.polygon_count as usize
@@ -147,6 +156,11 @@ impl Mesh {
             Index::Hierarchy(hierarchy) => Some(hierarchy),
             Index::Landmarks(_) => None,
         }
+    }
+
+    /// Its own, and that of each zone.
+    fn hierarchies(&self) -> impl Iterator<Item = &Hierarchy> {
+        self.hierarchy().into_iter().chain(self.charges.iter().filter_map(|charges| charges.hierarchy.get()))
     }
 
     /// Every polygon in use.
@@ -193,13 +207,15 @@ impl Space for Mesh {
             + self.components.memory_bytes()
             + size_of_val(&*self.running_area)
             + self.clusters.memory_bytes()
+            + self.charges.iter().map(Charges::memory_bytes).sum::<usize>()
             + self.index.get().map_or(0, Index::memory_bytes)
     }
 
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let ceiling = self.memory_bytes().saturating_add(allowance);
         if self.index.get().is_none() {
             let is_large = self.polygon_count() >= self.thresholds.hierarchy_polygons;
-            let index = match if is_large { Hierarchy::build(self, budget)? } else { None } {
+            let index = match if is_large { Hierarchy::build(self, Factors::default(), budget)? } else { None } {
                 Some(hierarchy) => Index::Hierarchy(Box::new(hierarchy)),
                 None => Index::Landmarks(Landmarks::index(self, budget)?),
             };
@@ -208,16 +224,36 @@ impl Space for Mesh {
             }
             self.index.get_or_init(|| index);
         }
+        for charges in self.charges.iter().filter(|charges| charges.hierarchy.get().is_none()) {
+            // It will weigh what the mesh's own does.
+            let Some(own) = self.hierarchy() else { break };
+            if self.memory_bytes() + own.memory_bytes() > ceiling {
+                return Ok(false);
+            }
+            if let Some(hierarchy) = Hierarchy::build(self, charges.factors.clone(), budget)? {
+                charges.hierarchy.get_or_init(|| hierarchy);
+            }
+        }
         Ok(true)
     }
 
     fn wants_customizing(&self) -> bool {
-        self.hierarchy().is_some_and(Hierarchy::wants_customizing)
+        self.hierarchies().any(Hierarchy::wants_customizing)
     }
 
     fn customize(&self, filter: Option<&Filter>, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         let costs = filter.map(|filter| View::plain(self, filter).costs);
-        self.hierarchy().map_or(Ok(true), |hierarchy| hierarchy.customize(self, costs.as_ref(), allowance, budget))
+        let hierarchy =
+            if filter.is_some() { self.hierarchy() } else { self.hierarchies().find(|it| it.wants_customizing()) };
+        hierarchy.map_or(Ok(true), |hierarchy| hierarchy.customize(self, costs.as_ref(), allowance, budget))
+    }
+
+    fn charges(&self, zone: &Arc<Zone>) -> bool {
+        self.charges.iter().any(|charges| charges.zone == *zone)
+    }
+
+    fn area_around(&self, location: Location) -> f64 {
+        self.components()[self.component_of(location)].area
     }
 
     fn snap(

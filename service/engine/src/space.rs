@@ -5,15 +5,22 @@
 
 pub(crate) mod bend;
 mod filter;
+mod linked;
 mod route;
 pub(crate) mod tighten;
+mod zone;
+mod zoned;
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 pub use filter::{Avoid, Filter, Shape, SlopeCost, Surface};
 use glam::DVec3;
+pub use linked::{AddedLink, Linked};
 use rand::RngExt;
 pub use route::{Found, Line, Link, Route, Search};
+pub use zone::Zone;
+pub use zoned::Zoned;
 
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::geometry::Bounds;
@@ -69,6 +76,11 @@ pub struct Location {
     pub point: DVec3,
     /// The cell, polygon or box that holds the point, as the space numbers them.
     pub node: u64,
+}
+
+impl Snap {
+    /// Keeps a point that was usable before where it is, or else finds nothing.
+    pub(crate) const IN_PLACE: Self = Self { radius: 0.01, height: 0.5, ignore_height: false };
 }
 
 /// Where a straight move ends.
@@ -221,6 +233,16 @@ pub trait Space: Send + Sync {
         Ok(self.raycast(start, goal, filter, budget)?.end)
     }
 
+    /// Whether it applies the cost of `zone` by itself, when a filter names that.
+    fn charges(&self, _zone: &Arc<Zone>) -> bool {
+        false
+    }
+
+    /// The area in plan view of the ground that is joined to `location`, where that is known.
+    fn area_around(&self, _location: Location) -> f64 {
+        f64::INFINITY
+    }
+
     /// The surfaces that it has, in the order of [`Surface::ALL`].
     fn surfaces(&self) -> Vec<Surface> {
         if self.abilities().mode.is_volume() { Vec::new() } else { vec![Surface::Ground] }
@@ -251,3 +273,47 @@ pub trait Space: Send + Sync {
         budget: &mut Budget,
     ) -> Result<Box<dyn Sampler + 'a>, Stop>;
 }
+
+/// The methods of a [`Space`] that wraps the one in its field `inner`, and changes nothing about these.
+macro_rules! forward_to_inner {
+    () => {
+        fn abilities(&self) -> $crate::space::Abilities {
+            self.inner.abilities()
+        }
+
+        fn bounds(&self) -> $crate::geometry::Bounds {
+            self.inner.bounds()
+        }
+
+        fn default_snap(&self) -> $crate::space::Snap {
+            self.inner.default_snap()
+        }
+
+        fn example(&self) -> Option<(glam::DVec3, glam::DVec3)> {
+            self.inner.example()
+        }
+
+        fn charges(&self, zone: &std::sync::Arc<$crate::space::Zone>) -> bool {
+            self.inner.charges(zone)
+        }
+
+        fn area_around(&self, location: Location) -> f64 {
+            self.inner.area_around(location)
+        }
+
+        fn surfaces_along(
+            &self,
+            from: Location,
+            to: Location,
+            filter: &Filter,
+            budget: &mut Budget,
+        ) -> Result<Vec<($crate::space::Surface, Location)>, Interrupted> {
+            self.inner.surfaces_along(from, to, filter, budget)
+        }
+
+        fn heights(&self, point: glam::DVec3) -> Vec<f64> {
+            self.inner.heights(point)
+        }
+    };
+}
+pub(crate) use forward_to_inner;

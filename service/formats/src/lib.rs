@@ -11,6 +11,7 @@
 extern crate self as waypost_formats;
 
 mod binary;
+mod dump;
 mod error;
 #[cfg(test)]
 mod testing;
@@ -19,6 +20,7 @@ pub mod collision;
 pub mod curves;
 pub mod eqemu;
 pub mod folder;
+pub mod links;
 pub mod movemap;
 pub mod movingai;
 pub mod navmesh;

@@ -16,7 +16,7 @@ pub mod write;
 
 pub use client::{ClientSetOptions, read_client_set};
 pub use collision::{WATER_CONF, read_collision};
-pub use gs_conf::{GsConf, read_gs_conf};
+pub use gs_conf::{GsConf, World, read_gs_conf};
 pub use server::{ServerSetOptions, read_server_set};
 pub use terrain::Terrain;
 use waypost_engine::grid::Grid;

@@ -5,7 +5,6 @@
 
 mod assemble;
 mod cells;
-mod decimal;
 mod export;
 mod layout;
 mod patches;
@@ -16,21 +15,19 @@ mod sql;
 mod store;
 #[cfg(test)]
 mod tests;
-mod value;
-mod zones;
+pub(crate) mod zones;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use waypost_engine::patrol::Route;
 
-use crate::{ReadError, text};
+use crate::dump::value::Value;
+use crate::{ReadError, dump};
 use layout::Layout;
 use schema::Table;
 use store::{Conflict, Store};
-use value::Value;
 
 /// What the tables cannot say.
 #[derive(Clone, Debug)]
@@ -93,17 +90,10 @@ impl Collector {
         let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
         let map = map.map(|map| self.settings.installed(map).unwrap_or(map));
         self.store.open(path, map.or_else(|| self.settings.map_of_file(stem)));
-        let text = text::decode_lossy(bytes);
-        // Old Mac line ends. Where there are others, a lone CR is data.
-        let text = if text.contains('\n') { text } else { Cow::Owned(text.replace('\r', "\n")) };
-        if let Err(error) = text::refuse_unmarked_utf16(path, bytes) {
-            self.store.report(None, error.cause);
-        } else if text.trim().is_empty() {
-            self.store.report(None, "the file is empty");
-        } else if extension == "sql" {
-            sql::run(&text, &mut self.declared, &mut self.store);
-        } else {
-            export::read(&text, Table::mentioned_in(stem), &mut self.store);
+        match dump::decode(path, bytes) {
+            Err(error) => _ = self.store.report(None, error.cause),
+            Ok(text) if extension == "sql" => sql::run(&text, &mut self.declared, &mut self.store),
+            Ok(text) => export::read(&text, Table::mentioned_in(stem), &mut self.store),
         }
         self.store.close();
     }

@@ -2,6 +2,7 @@
 //!
 //! `sources` makes these from files, and `catalog` loads, caches and replaces them.
 
+mod additions;
 mod load;
 mod map;
 mod slot;
@@ -10,8 +11,9 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use additions::Additions;
 pub(crate) use load::Load;
-pub(crate) use map::{Ability, Game, Map, MapParts, MapSpace, Preview};
+pub(crate) use map::{Ability, Game, Map, MapParts, MapSpace, OUTCOMES, Preview};
 pub(crate) use slot::{Lazy, Slot, State};
 use waypost_engine::budget::{Budget, Interrupted};
 

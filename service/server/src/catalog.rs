@@ -54,7 +54,7 @@ impl Catalog {
         self.current.read().clone()
     }
 
-    /// Loads and indexes the assets that the settings name, and the tables and patrols, so that their bad lines are
+    /// Loads and indexes the assets that the settings name, and the tables, patrols and links, so that their bad lines are
     /// listed. Whatever fails is a listed problem, and does not hold up the rest.
     pub(crate) async fn preload(&self) {
         let generation = self.current();

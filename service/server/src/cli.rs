@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod deck;
+mod journey;
 mod maps;
 mod path;
 mod render;
@@ -40,6 +41,8 @@ enum Command {
     Maps(maps::Options),
     /// Find a path on a map
     Path(path::Options),
+    /// Plan a trip by lifts, portals, flight paths and ships, on one map or across many
+    Journey(journey::Options),
     /// Say what lies between two points, and the ground and liquid at each
     Sight(sight::Options),
     /// Measure a transport's deck, or find a path on it
@@ -68,6 +71,7 @@ impl Cli {
             Command::Check(options) => print(options.source.local.json, check::run(&options)),
             Command::Maps(options) => print(options.source.local.json, maps::run(&options)),
             Command::Path(options) => print(options.source.local.json, path::run(&options)),
+            Command::Journey(options) => print(options.source.local.json, journey::run(&options)),
             Command::Sight(options) => print(options.source.local.json, sight::run(&options)),
             Command::Deck(options) => print(options.source.local.json, deck::run(&options)),
             Command::Render(options) => print(options.local.json, render::run(&options)),

@@ -3,6 +3,7 @@
 mod asteroids;
 mod blocks;
 mod ferry;
+mod harbour;
 mod house;
 mod keep;
 mod maze;
@@ -13,15 +14,17 @@ mod valley;
 use std::io::Write;
 
 use crate::data::Tree;
-use crate::settings::Address;
+use crate::settings::{Address, Content};
 
 /// A name under the demo's folder, and the file's bytes.
 type File = (String, Vec<u8>);
 
-pub(crate) fn world() -> Tree {
+/// Adds its settings to `content`, where that has none of the same name.
+pub(crate) fn world(content: &mut Content) -> Tree {
+    harbour::add_settings(content);
     let single_files =
         [asteroids::file(), house::file(), maze::file(), patrols::file()].into_iter().chain(ferry::file()).collect();
-    Tree::built_in("demo", [valley::files(), keep::files(), quests::files(), single_files].concat())
+    Tree::built_in("demo", [valley::files(), harbour::files(), keep::files(), quests::files(), single_files].concat())
 }
 
 fn in_folder(folder: &str, files: Vec<File>) -> Vec<File> {

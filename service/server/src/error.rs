@@ -17,9 +17,11 @@ const MESSAGE_CHARS: usize = 600;
 fn code(reason: Reason) -> Code {
     match reason {
         Reason::InvalidField | Reason::OverLimit | Reason::ReplyTooLarge => Code::InvalidArgument,
-        Reason::MapNotFound | Reason::CurveNotFound | Reason::TransportNotFound | Reason::PatrolNotFound => {
-            Code::NotFound
-        }
+        Reason::MapNotFound
+        | Reason::CurveNotFound
+        | Reason::TransportNotFound
+        | Reason::PatrolNotFound
+        | Reason::ZoneNotFound => Code::NotFound,
         Reason::DataBroken | Reason::ModeUnavailable | Reason::OptionUnsupported => Code::FailedPrecondition,
         Reason::Overloaded => Code::ResourceExhausted,
         Reason::DeadlineExceeded => Code::DeadlineExceeded,

@@ -93,7 +93,9 @@ fn surface_colour(surface: Surface) -> Vec3 {
         Surface::Slime => vec3(150.0, 190.0, 64.0),
         Surface::Road => vec3(206.0, 194.0, 160.0),
         Surface::Door => vec3(204.0, 150.0, 80.0),
-        Surface::Jump | Surface::Teleport | Surface::Other | Surface::ZoneLine => vec3(168.0, 128.0, 200.0),
+        Surface::Jump | Surface::Teleport | Surface::Lift | Surface::Other | Surface::ZoneLine => {
+            vec3(168.0, 128.0, 200.0)
+        }
     }
 }
 

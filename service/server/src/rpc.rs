@@ -8,6 +8,7 @@ mod decks;
 mod distances;
 mod flight;
 mod input;
+mod journey;
 mod maps;
 mod output;
 mod path;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 pub(crate) use call::{Call, CallInfo};
 pub(crate) use codec::PREFIX_BYTES;
+pub(crate) use journey::Walks;
 pub(crate) use patrols::Plans;
 pub(crate) use request_id::RequestId;
 pub(crate) use routes::{SERVICES, handler};
@@ -39,6 +41,7 @@ use crate::work::Workers;
 pub(crate) struct App {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) plans: Arc<Plans>,
+    pub(crate) walks: Arc<Walks>,
     pub(crate) workers: Workers,
     pub(crate) limits: settings::Limits,
     /// Set when the server stops taking calls.

@@ -34,12 +34,14 @@ use tonic_health::pb::health_server::HealthServer;
 
 use crate::catalog::{Catalog, Locations};
 use crate::demo;
-use crate::rpc::{App, Plans};
+use crate::rpc::{App, Plans, Walks};
 use crate::settings::{Address, Auth, Connections, Secret, Settings};
 use crate::work::Workers;
 
 /// Planned patrols get this fraction of the cache's size, on top of it.
 const PLANS_SHARE: u64 = 16;
+/// The same for the walks between links.
+const WALKS_SHARE: u64 = 32;
 /// The most that health and reflection read. Their requests hold one name, and health needs no token.
 const SMALL_REQUEST_BYTES: usize = 4096;
 /// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.
@@ -145,6 +147,7 @@ fn assemble(settings: &mut Settings) -> anyhow::Result<Arc<App>> {
     Ok(Arc::new(App {
         catalog: Arc::new(Catalog::open(locations, settings.take_content(), cache_bytes)),
         plans: Arc::new(Plans::new(cache_bytes / PLANS_SHARE)),
+        walks: Arc::new(Walks::new(cache_bytes / WALKS_SHARE)),
         workers: Workers::start(settings.workers, &settings.limits).context("starting workers")?,
         limits: settings.limits,
         draining: Default::default(),

@@ -1,5 +1,6 @@
 //! Settings: flags override `WAYPOST_*` variables, which override `waypost.toml`.
 
+mod additions;
 mod address;
 mod content;
 mod flags;
@@ -13,6 +14,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
+pub(crate) use additions::{LinkKind, LinkSettings, Point, ZoneSettings};
 pub(crate) use address::Address;
 use anyhow::{Context, ensure};
 use clap::ValueEnum;

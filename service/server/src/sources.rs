@@ -3,8 +3,10 @@
 //!
 //! A scan parses no map: it goes by names, by the first bytes of some files, and by a game's small settings files.
 
+mod database;
 pub(crate) mod decks;
 mod eqemu;
+pub(crate) mod links;
 mod models;
 mod modes;
 pub(crate) mod patrols;
@@ -12,17 +14,32 @@ mod perfect_world;
 mod warcraft;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use models::offer_of_grids;
 pub(crate) use perfect_world::Tables;
 
-use crate::asset::{Game, Lazy, MapParts};
+use waypost_engine::space::TravelMode;
+
+use crate::asset::{Additions, Game, Lazy, Map, MapParts};
 use crate::data::{DataFile, Inputs, Problem, Tree, is_named};
 use crate::settings::MapSettings;
 
 /// In the order in which they may claim a file.
-const RECOGNISERS: [fn(&mut Scan<'_>); 5] =
-    [perfect_world::recognise, patrols::recognise, warcraft::recognise, eqemu::recognise, models::recognise];
+const RECOGNISERS: [fn(&mut Scan<'_>); 6] = [
+    perfect_world::recognise,
+    patrols::recognise,
+    links::recognise,
+    warcraft::recognise,
+    eqemu::recognise,
+    models::recognise,
+];
+
+/// The extensions of dumps and exports.
+const TABLES: [&str; 4] = ["sql", "csv", "tsv", "txt"];
+
+/// The keys of `[maps.NAME]` that are the same for every kind of map. All but the first need ground.
+const ADDITIONS: [&str; 3] = ["zones", "links", "arrivals"];
 
 /// What the data folders hold.
 #[derive(Default)]
@@ -32,6 +49,7 @@ pub(crate) struct Found {
     /// Of two with one name, the earlier is used.
     pub(crate) decks: Vec<decks::DeckFile>,
     pub(crate) patrols: Vec<DataFile>,
+    pub(crate) links: links::LinkFiles,
     /// One for each data folder.
     pub(crate) tables: Vec<Lazy<Tables>>,
     pub(crate) problems: Vec<Problem>,
@@ -64,6 +82,7 @@ enum Precedence {
 struct Setup<'a> {
     path: &'a Path,
     settings: &'a MapSettings,
+    additions: &'a Arc<Additions>,
     /// The keys that the source has said it uses.
     used: &'a mut &'static [&'static str],
 }
@@ -73,7 +92,7 @@ impl Setup<'_> {
     fn inputs(&mut self, keys: &'static [&'static str]) -> Inputs {
         *self.used = keys;
         let mut given = self.settings.given();
-        given.retain(|key, _| keys.contains(&key.as_str()));
+        given.retain(|key, _| keys.contains(&key.as_str()) || ADDITIONS.contains(&key.as_str()));
         Inputs::new(self.path).note(given)
     }
 }
@@ -91,11 +110,15 @@ impl Offer {
         Self { name, path, folder, game, precedence: Precedence::OneFile, build: Box::new(build) }
     }
 
-    /// The map's parts, and the keys in `settings` that mean nothing to it.
-    pub(crate) fn build(self, settings: &MapSettings) -> (MapParts, Vec<String>) {
+    /// The map, and the keys in `settings` that mean nothing to it. Those were written in `settings_file`.
+    pub(crate) fn build(self, name: &str, settings: &MapSettings, settings_file: &Path) -> (Map, Vec<String>) {
         let mut used: &[&str] = &[];
-        let parts = (self.build)(Setup { path: &self.path, settings, used: &mut used });
-        (parts, settings.given().into_keys().filter(|key| !used.contains(&key.as_str())).collect())
+        let additions = Arc::new(Additions::new(settings, self.game.frame, settings_file));
+        let parts = (self.build)(Setup { path: &self.path, settings, additions: &additions, used: &mut used });
+        let map = Map::new(name, self.game, parts, additions);
+        let shared = if map.space(TravelMode::Ground).is_ok() { &ADDITIONS[..] } else { &ADDITIONS[..1] };
+        let is_unused = |key: &String| !used.contains(&key.as_str()) && !shared.contains(&key.as_str());
+        (map, settings.given().into_keys().filter(is_unused).collect())
     }
 }
 
@@ -141,6 +164,18 @@ impl<'a> Scan<'a> {
         claimed
     }
 
+    /// Claims the dumps and exports of tables that are under folders called `name`.
+    fn claim_tables(&mut self, name: &str) -> Vec<DataFile> {
+        let trees = self.trees;
+        let packed = ["gz", "zip", "7z", "xls", "xlsx", "ods"];
+        for (_, file) in self.claim(|folder, file| is_in_folder(file, &trees[folder].root, name, &packed)) {
+            self.problem(file.path(), "not read: unpack it, or save it as CSV");
+        }
+        let tables = self.claim(|folder, file| is_in_folder(file, &trees[folder].root, name, &TABLES));
+        tables.iter().for_each(|&(folder, _)| self.is_used[folder] = true);
+        tables.into_iter().map(|(_, file)| file.clone()).collect()
+    }
+
     fn offer(&mut self, offer: Offer) {
         self.is_used[offer.folder] = true;
         self.found.maps.push(offer);
@@ -154,6 +189,14 @@ impl<'a> Scan<'a> {
     fn problem(&mut self, path: &Path, message: impl std::fmt::Display) {
         self.found.problems.push(Problem::new(path, message));
     }
+}
+
+/// Whether `file` has one of `extensions`, and is under a folder called `name` in the data folder `root`.
+fn is_in_folder(file: &DataFile, root: &Path, name: &str, extensions: &[&str]) -> bool {
+    let mut folders = file.path().ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    extensions.contains(&&*file.extension())
+        && !file.stem().eq_ignore_ascii_case("readme")
+        && folders.any(|folder| is_named(folder, name))
 }
 
 /// Shares out the `items` of one map name, each in a folder, among the maps of that name, which are in `homes`. An item

@@ -21,7 +21,7 @@ pub struct Inspection {
     pub area: f64,
     /// Around all components.
     pub bounds: Bounds,
-    /// A point well inside the largest component.
+    /// A point well inside its main floor.
     pub default_stand: DVec3,
     /// Where the stand is on the floor. `None` if it is off the deck, and then no probe is reachable.
     pub stand: Option<DVec3>,
@@ -45,7 +45,7 @@ impl Deck {
     pub fn inspect(&self, stand: Option<DVec3>, budget: &mut Budget) -> Result<Inspection, Stop> {
         let tuning = Tuning::default();
         let components = self.mesh.components();
-        let default_stand = components[0].inside;
+        let default_stand = components[self.main].inside;
         let center = stand.unwrap_or(default_stand);
         let stand = self.snap(center, &tuning.snap, budget)?;
 

@@ -12,28 +12,28 @@ use crate::collision::Collision;
 use crate::geometry::Bounds;
 use crate::random::Rng;
 use crate::space::{
-    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode,
+    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode, Zone,
 };
 
 /// It has no index, and no weight, of its own.
 pub struct AmphibiousMesh {
-    mesh: Arc<Mesh>,
+    inner: Arc<Mesh>,
     liquids: Collision,
 }
 
 impl AmphibiousMesh {
     /// The ground of `mesh` has been marked from the same `liquids`.
     pub fn new(mesh: Arc<Mesh>, liquids: Collision) -> Self {
-        Self { mesh, liquids }
+        Self { inner: mesh, liquids }
     }
 
     fn waterline(&self) -> Waterline<'_> {
-        Waterline { mesh: &self.mesh, liquids: &self.liquids }
+        Waterline { mesh: &self.inner, liquids: &self.liquids }
     }
 
     /// The ground under a location that may be afloat.
     fn sunk(&self, location: Location) -> Location {
-        Location { point: self.mesh.cells.on_ground(location.node as u32, location.point.xz()), ..location }
+        Location { point: self.inner.cells.on_ground(location.node as u32, location.point.xz()), ..location }
     }
 
     /// The bed of the water that `point` is in, or no more than `height` above.
@@ -48,23 +48,31 @@ impl AmphibiousMesh {
 
 impl Space for AmphibiousMesh {
     fn abilities(&self) -> Abilities {
-        Abilities { mode: TravelMode::Amphibious, ..self.mesh.abilities() }
+        Abilities { mode: TravelMode::Amphibious, ..self.inner.abilities() }
     }
 
     fn bounds(&self) -> Bounds {
-        self.mesh.bounds()
+        self.inner.bounds()
     }
 
     fn default_snap(&self) -> Snap {
-        self.mesh.default_snap()
+        self.inner.default_snap()
     }
 
     fn example(&self) -> Option<(DVec3, DVec3)> {
-        self.mesh.example()
+        self.inner.example()
     }
 
     fn memory_bytes(&self) -> usize {
         0
+    }
+
+    fn charges(&self, zone: &Arc<Zone>) -> bool {
+        self.inner.charges(zone)
+    }
+
+    fn area_around(&self, location: Location) -> f64 {
+        self.inner.area_around(location)
     }
 
     /// A point in deep water comes to its surface, however far that is.
@@ -79,7 +87,7 @@ impl Space for AmphibiousMesh {
         let from = reachable_from.map(|from| self.sunk(from));
         let mut best: Option<Location> = None;
         for place in [Some(point), self.bed_under(point, snap.height, budget)?].into_iter().flatten() {
-            if let Some(found) = self.mesh.snap(place, snap, filter, from, budget)? {
+            if let Some(found) = self.inner.snap(place, snap, filter, from, budget)? {
                 let found = self.waterline().afloat(found, budget)?;
                 best = best.filter(|best| best.point.distance(point) <= found.point.distance(point)).or(Some(found));
             }
@@ -91,17 +99,17 @@ impl Space for AmphibiousMesh {
         let search = Search { start: self.sunk(search.start), goal: self.sunk(search.goal), ..*search };
         // A shape on the surface is in the way of a swimmer, whose polygons lie far below it.
         let filter = self.waterline().sunk_shapes(filter, budget)?;
-        route::find(&self.mesh, Some(self.waterline()), &search, &filter, budget)
+        route::find(&self.inner, Some(self.waterline()), &search, &filter, budget)
     }
 
     fn raycast(&self, start: Location, goal: DVec3, filter: &Filter, budget: &mut Budget) -> Result<Ray, Interrupted> {
         let filter = self.waterline().sunk_shapes(filter, budget)?;
-        let ray = self.mesh.raycast(self.sunk(start), goal, &filter, budget)?;
+        let ray = self.inner.raycast(self.sunk(start), goal, &filter, budget)?;
         Ok(Ray { end: self.waterline().afloat(ray.end, budget)?, ..ray })
     }
 
     fn surfaces(&self) -> Vec<Surface> {
-        self.mesh.surfaces()
+        self.inner.surfaces()
     }
 
     fn surfaces_along(
@@ -111,15 +119,15 @@ impl Space for AmphibiousMesh {
         filter: &Filter,
         budget: &mut Budget,
     ) -> Result<Vec<(Surface, Location)>, Interrupted> {
-        self.mesh.surfaces_along(from, to, filter, budget)
+        self.inner.surfaces_along(from, to, filter, budget)
     }
 
     fn heights(&self, point: DVec3) -> Vec<f64> {
-        self.mesh.heights(point)
+        self.inner.heights(point)
     }
 
     fn floor_under(&self, point: DVec3) -> Option<Floor> {
-        let floor = self.mesh.floor_under(point)?;
+        let floor = self.inner.floor_under(point)?;
         let ground = Location { point: point.with_y(floor.height), node: floor.face.into() };
         Some(Floor {
             height: self.waterline().afloat(ground, &mut Budget::unlimited()).unwrap_or(ground).point.y,
@@ -135,7 +143,7 @@ impl Space for AmphibiousMesh {
     ) -> Result<Box<dyn Sampler + 'a>, Stop> {
         let region = Region { reachable_from: region.reachable_from.map(|from| self.sunk(from)), ..*region };
         Ok(Box::new(Floating {
-            ground: self.mesh.sampler(&region, filter, budget)?,
+            ground: self.inner.sampler(&region, filter, budget)?,
             waterline: self.waterline(),
             filter,
         }))

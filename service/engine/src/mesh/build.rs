@@ -196,6 +196,7 @@ impl MeshBuilder {
             surfaces: Surface::ALL.into_iter().filter(|surface| used.contains(surface)).collect(),
             clusters,
             index: OnceLock::new(),
+            charges: Vec::new(),
             cells,
             components,
         }

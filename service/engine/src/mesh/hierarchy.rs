@@ -26,11 +26,14 @@ use shortcuts::Shortcuts;
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::Mesh;
 use crate::mesh::cells::{CLOSED, Costs};
+use crate::mesh::charges::Factors;
 
 /// Sets of costs that are customized because they are in use, besides the mesh's own and those that are named.
 const MAX_ON_DEMAND: usize = 4;
 
 pub(crate) struct Hierarchy {
+    /// Its lengths are multiplied by these.
+    factors: Factors,
     overlay: Overlay,
     shortcuts: Shortcuts,
     /// At the mesh's own costs, under which nothing is closed.
@@ -41,13 +44,20 @@ pub(crate) struct Hierarchy {
 
 impl Hierarchy {
     /// `None` for a mesh that is too open to have small separators, or too tangled to store.
-    pub(crate) fn build(mesh: &Mesh, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
-        let Some(mut overlay) = Overlay::build(mesh, budget)? else { return Ok(None) };
+    pub(crate) fn build(mesh: &Mesh, factors: Factors, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+        let Some(mut overlay) = Overlay::build(mesh, &factors, budget)? else { return Ok(None) };
         let depths = order::dissect(&mesh.clusters, budget)?;
         overlay.rank(|a, b| depths.separation(a, b));
         let Some(shortcuts) = Shortcuts::contract(&overlay, budget)? else { return Ok(None) };
         let own = Metric::customize(mesh, &overlay, &shortcuts, normalised(&mesh.cells.own_costs()), true, budget)?;
-        Ok(Some(Self { overlay, shortcuts, own: Arc::new(own), others: RwLock::default(), demand: Mutex::default() }))
+        Ok(Some(Self {
+            factors,
+            overlay,
+            shortcuts,
+            own: Arc::new(own),
+            others: RwLock::default(),
+            demand: Mutex::default(),
+        }))
     }
 
     /// The metric for `costs`, if they have been customized. It counts as a use.

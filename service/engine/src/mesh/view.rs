@@ -8,6 +8,8 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use crate::budget::{Budget, Interrupted};
 use crate::geometry::Bounds;
 use crate::mesh::cells::{CLOSED, Costs, MAX_AREA_TYPES, Portal, Way, bounded_cost};
+use crate::mesh::charges::Charges;
+use crate::mesh::hierarchy::Hierarchy;
 use crate::mesh::view::carving::Carving;
 use crate::mesh::{Mesh, plane};
 use crate::space::{Filter, Location, Surface};
@@ -25,6 +27,8 @@ pub(crate) struct View<'a> {
     is_restricted: bool,
     /// Polygons of more degrees than this have this factor.
     slope: Option<(u8, f32)>,
+    /// Those of the filter's zones.
+    charges: Vec<&'a Charges>,
     carving: Option<Box<Carving<'a>>>,
 }
 
@@ -41,7 +45,8 @@ impl<'a> View<'a> {
         let slope =
             filter.slope.filter(|slope| slope.cost > 1.0).map(|slope| (slope.degrees as u8, bounded_cost(slope.cost)));
         let is_restricted = costs[..mesh.cells.area_types.len()].contains(&CLOSED);
-        Self { mesh, costs, is_restricted, slope, carving: None }
+        let charges = mesh.charges.iter().filter(|charges| filter.zones.contains(&charges.zone)).collect();
+        Self { mesh, costs, is_restricted, slope, charges, carving: None }
     }
 
     /// Applies the whole filter, as far as it bears on `window`.
@@ -89,11 +94,16 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn uncarved_cost(&self, cell: u32) -> f32 {
-        match self.slope {
+        let cost = match self.slope {
             Some((degrees, factor)) if self.mesh.cells.list[cell as usize].degrees > degrees => {
                 self.area_cost(cell) * factor
             }
             _ => self.area_cost(cell),
+        };
+        if self.charges.is_empty() {
+            cost
+        } else {
+            cost * self.charges.iter().map(|it| it.factors.of(cell)).fold(1.0, f32::max)
         }
     }
 
@@ -108,14 +118,22 @@ impl<'a> View<'a> {
         self.carving.is_some()
     }
 
-    /// Whether costs can differ within a cluster, of which a hierarchy knows nothing.
+    /// That of its first zone which has one, or else the mesh's own.
+    pub(crate) fn hierarchy(&self) -> Option<&'a Hierarchy> {
+        self.charges.iter().find_map(|charges| charges.hierarchy.get()).or(self.mesh.hierarchy())
+    }
+
+    /// Whether costs can differ within a cluster in a way that its hierarchy knows nothing of.
     pub(crate) fn has_local_costs(&self) -> bool {
-        self.is_carved() || self.slope.is_some()
+        let knows_charges = matches!(self.charges[..], [only] if only.hierarchy.get().is_some());
+        self.is_carved() || self.slope.is_some() || !(self.charges.is_empty() || knows_charges)
     }
 
     /// Whether some open ground costs more than other.
     pub(crate) fn has_uneven_costs(&self) -> bool {
-        self.has_local_costs() || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
+        self.has_local_costs()
+            || !self.charges.is_empty()
+            || self.costs.iter().any(|&cost| cost != CLOSED && cost != self.cheapest())
     }
 
     #[inline(always)]

@@ -213,7 +213,7 @@ pub(crate) fn snap_goal(
 }
 
 /// The whole path between ends that have been snapped, or failed to.
-pub(super) fn between(
+pub fn between(
     space: &dyn Space,
     query: &PathQuery,
     start: Option<Location>,

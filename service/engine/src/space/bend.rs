@@ -32,7 +32,8 @@ pub(crate) fn corner(
         let at = |far: f64| start.lerp(goal, share) + (sideways.cross(ahead) * up + sideways * aside) * far;
         // The shorter segment first, as it is the quicker to test and the likelier to be blocked.
         let [near, other] = if share < 0.5 { [start, goal] } else { [goal, start] };
-        let mut is_clear = |far| Ok(passage.is_clear(near, at(far), budget)? && passage.is_clear(other, at(far), budget)?);
+        let mut is_clear =
+            |far| Ok(passage.is_clear(near, at(far), budget)? && passage.is_clear(other, at(far), budget)?);
         if !is_clear(reach)? {
             continue;
         }

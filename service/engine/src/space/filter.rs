@@ -1,7 +1,10 @@
 //! What one request may cross, and at what cost.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
+use super::Zone;
 use crate::geometry::{Bounds, Sphere};
 
 /// What a piece of ground or a link is.
@@ -29,11 +32,13 @@ pub enum Surface {
     Other,
     /// Ground that leads into another zone. A filter that names [`Surface::Other`] means this too.
     ZoneLine,
+    /// A link that is ridden up or down.
+    Lift,
 }
 
 impl Surface {
     /// Every surface, in the order of its discriminant.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Ground,
         Self::Steep,
         Self::Water,
@@ -45,6 +50,7 @@ impl Surface {
         Self::Teleport,
         Self::Other,
         Self::ZoneLine,
+        Self::Lift,
     ];
 
     /// As the settings and the viewer spell it.
@@ -61,6 +67,7 @@ impl Surface {
             Self::Teleport => "teleport",
             Self::Other => "other",
             Self::ZoneLine => "zone_line",
+            Self::Lift => "lift",
         }
     }
 }
@@ -74,7 +81,16 @@ pub enum Shape {
     Bounds(Bounds),
 }
 
+/// A flat box, such as a shut door, is given this thickness, since it would have no inside.
+const THINNEST: f64 = 0.02;
+
 impl Shape {
+    /// A box, which may be flat.
+    pub fn of_box(Bounds { min, max }: Bounds) -> Self {
+        let padding = (THINNEST - (max - min)).max(DVec3::ZERO) / 2.0;
+        Self::Bounds(Bounds { min: min - padding, max: max + padding })
+    }
+
     /// A box around it.
     pub fn bounds(&self) -> Bounds {
         match *self {
@@ -139,6 +155,9 @@ pub struct Avoid {
     pub cost: Option<f64>,
 }
 
+/// A search copes with this many shapes as they are.
+const FEW_SHAPES: usize = 32;
+
 /// A request's changes to a map. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
@@ -148,6 +167,8 @@ pub struct Filter {
     pub avoid: Vec<Avoid>,
     /// It multiplies the surface's cost too.
     pub slope: Option<SlopeCost>,
+    /// More shapes. Only a [`Zoned`](super::Zoned) space honours them all.
+    pub zones: Vec<Arc<Zone>>,
 }
 
 /// A cost for steep ground. It can never close ground, since coarse polygons misstate stairs and passes.
@@ -168,6 +189,27 @@ impl Filter {
     /// Multiplies length on `surface` by `cost`, which is above 0 and may be below 1.
     pub fn set_cost(&mut self, surface: Surface, cost: f64) {
         self.costs[surface as usize] = Some(cost);
+    }
+
+    /// Makes the shapes of `zone` apply. Those of a small one join the request's own.
+    pub fn add_zone(&mut self, zone: &Arc<Zone>) {
+        if self.avoid.len() + zone.shapes().len() <= FEW_SHAPES {
+            self.avoid.extend(zone.shapes().iter().map(|&shape| Avoid { shape, cost: zone.cost() }));
+        } else if !self.zones.contains(zone) {
+            self.zones.push(zone.clone());
+        }
+    }
+
+    /// The same without its shapes and zones, which are places on one map.
+    #[must_use]
+    pub fn without_places(&self) -> Self {
+        Self { avoid: Vec::new(), zones: Vec::new(), ..*self }
+    }
+
+    /// The same with nothing but those.
+    #[must_use]
+    pub fn only_places(&self) -> Self {
+        Self { avoid: self.avoid.clone(), zones: self.zones.clone(), ..Self::default() }
     }
 
     /// Whether `surface` is impassable.

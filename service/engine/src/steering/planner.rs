@@ -69,7 +69,7 @@ impl Planner<'_> {
 
     /// Whether the rest of `course` keeps out of every obstacle, apart from a way out of those that it is in.
     pub(super) fn clears_obstacles(self, course: &Course, budget: &mut Budget) -> Result<bool, Interrupted> {
-        if !self.filter.has_obstacles() {
+        if !self.filter.has_obstacles() && self.filter.zones.is_empty() {
             return Ok(true);
         }
         let rest = course.rest();

@@ -22,7 +22,9 @@ pub(super) fn snap(view: &mut View, point: DVec3, snap: &Snap, budget: &mut Budg
     let (passage, medium) = (view.passage, view.passage.medium);
     let Probe { ground, ceiling, pool } = medium.ask(budget, |collision, budget| collision.probe(point, budget))?;
     // Stored positions often lie a little under their floor, in the void beneath the map.
-    let is_sunk = medium.mode == TravelMode::Flight && ground.is_none() && ceiling.is_some_and(|floor| floor - point.y <= snap.height.min(medium.voxel_size * 2.0));
+    let is_sunk = medium.mode == TravelMode::Flight
+        && ground.is_none()
+        && ceiling.is_some_and(|floor| floor - point.y <= snap.height.min(medium.voxel_size * 2.0));
     let is_usable = passage.is_usable(point, budget)?;
     if is_usable && !is_sunk {
         return Ok(Some(point));

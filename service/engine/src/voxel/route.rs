@@ -43,7 +43,9 @@ pub(super) fn find(voxels: &Voxels, search: &Search, filter: &Filter, budget: &m
         }
         Some(_) => None,
     };
-    let explore = |searcher: &mut Searcher, budget: &mut Budget| Explorer { voxels, search, end, filter, searcher }.explore(budget);
+    let explore = |searcher: &mut Searcher, budget: &mut Budget| {
+        Explorer { voxels, search, end, filter, searcher }.explore(budget)
+    };
     let (complete, points) = match simple {
         Some(points) => (connected, points),
         None => match with_searcher(|searcher| explore(searcher, budget))? {

@@ -3,7 +3,7 @@
 use super::layout::{Column, Layout};
 use super::row::Scope;
 use super::schema::{Field, Table};
-use super::value::{Value, excerpt};
+use crate::dump::value::{Value, excerpt};
 
 /// Reads the cell at an index, for a field. Cells that do not matter are never asked for.
 pub(super) type Cells<'a, 'text> = &'a dyn Fn(usize, Field) -> Result<Value<'text>, String>;

@@ -4,65 +4,15 @@ use std::cmp::Reverse;
 
 use csv::StringRecord;
 
-use super::decimal::DecimalMark;
 use super::layout::{Layout, usual_width};
 use super::schema::{Field, Table};
 use super::store::{Conflict, Store};
-use super::value::Value;
+use crate::dump::decimal::DecimalMark;
+use crate::dump::records::{self, DELIMITERS, Records, bare};
+use crate::dump::value::Value;
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows are searched for the header, or counted to find the width when there is none.
 const OPENING_ROWS: usize = 50;
-
-/// The rows of a text that are not blank.
-struct Records<'a> {
-    text: &'a str,
-    delimiter: u8,
-    reader: csv::Reader<&'a [u8]>,
-    /// Where the reader began.
-    origin: usize,
-    /// Where the latest row starts, as an offset and a line.
-    start: usize,
-    line: usize,
-}
-
-impl<'a> Records<'a> {
-    fn new(text: &'a str, delimiter: u8) -> Self {
-        Self { text, delimiter, reader: Self::reader(text.as_bytes(), delimiter), origin: 0, start: 0, line: 1 }
-    }
-
-    fn reader(bytes: &'a [u8], delimiter: u8) -> csv::Reader<&'a [u8]> {
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(bytes)
-    }
-
-    /// Reads the next row, unless there is none. The text is valid and in memory, so nothing else can fail.
-    fn advance(&mut self, record: &mut StringRecord) -> bool {
-        loop {
-            let bytes = self.text.as_bytes();
-            let end = self.origin + self.reader.position().byte() as usize;
-            let start = end + bytes[end..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-            self.line += bytes[self.start..start].iter().filter(|&&byte| byte == b'\n').count();
-            self.start = start;
-            if !self.reader.read_record(record).unwrap_or(false) {
-                return false;
-            }
-            if record.iter().any(|cell| !cell.trim().is_empty()) {
-                return true;
-            }
-        }
-    }
-
-    /// If an unclosed quote made `record` swallow the rows after it, goes back to read them.
-    fn rewind_open_quote(&mut self, record: &StringRecord) -> bool {
-        let is_row = |line: &str| line.matches(char::from(self.delimiter)).count() >= 3;
-        let is_open = record.iter().any(|cell| cell.lines().skip(1).any(is_row));
-        if is_open {
-            self.origin = self.start + self.text[self.start..].find('\n').unwrap_or_default();
-            self.reader = Self::reader(&self.text.as_bytes()[self.origin..], self.delimiter);
-        }
-        is_open
-    }
-}
 
 /// Reads an export. Its columns tell which table it is, with the help of `named`, from the name of the file.
 pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
@@ -70,7 +20,8 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
         store.report(None, "no row names the columns of a patrol table, and the file is not named after one");
         return;
     };
-    let mark = decimal_mark(Records::new(text, records.delimiter), &layout);
+    let mark = Records::new(text, records.delimiter)
+        .decimal_mark(&layout.columns.iter().map(|it| it.index).collect::<Vec<_>>());
     store.source.states_whole(layout.table);
     let mut record = StringRecord::new();
     while records.advance(&mut record) {
@@ -86,22 +37,6 @@ pub(super) fn read(text: &str, named: Option<Table>, store: &mut Store) {
             let width = record.len().min(layout.width).max(filled_width(&record));
             store.insert(&layout, records.line, width, &cells, Conflict::Refuse);
         }
-    }
-}
-
-/// The mark that most of a file's numbers show. If none does, it is the one that goes with the delimiter.
-fn decimal_mark(mut records: Records, layout: &Layout) -> DecimalMark {
-    let mut record = StringRecord::new();
-    let mut lead_of_commas = 0_i64;
-    while records.advance(&mut record) {
-        let cells = layout.columns.iter().filter_map(|column| record.get(column.index));
-        let marks = cells.filter_map(|cell| DecimalMark::shown_by(bare(cell)));
-        lead_of_commas += marks.map(|mark| if mark == DecimalMark::Comma { 1 } else { -1 }).sum::<i64>();
-    }
-    if lead_of_commas > 0 || (lead_of_commas == 0 && records.delimiter == b';') {
-        DecimalMark::Comma
-    } else {
-        DecimalMark::Point
     }
 }
 
@@ -165,17 +100,10 @@ fn without_header(text: &str, table: Table) -> Option<(Layout, StringRecord, Rec
     Some((layout, StringRecord::new(), Records::new(text, delimiter)))
 }
 
-fn bare(cell: &str) -> &str {
-    cell.trim().trim_matches(['\'', '"'])
-}
-
 fn cell_value(cell: &str, field: Field, mark: DecimalMark) -> Result<Value<'_>, String> {
-    let cell = bare(cell);
-    if cell.is_empty() || cell == "\\N" || ["null", "(null)"].iter().any(|null| cell.eq_ignore_ascii_case(null)) {
-        return Ok(Value::Null);
+    let word = bare(cell);
+    if field == Field::Center && ["true", "false"].iter().any(|truth| word.eq_ignore_ascii_case(truth)) {
+        return Ok(Value::Number(f64::from(word.eq_ignore_ascii_case("true"))));
     }
-    if field == Field::Center && ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word)) {
-        return Ok(Value::Number(f64::from(cell.eq_ignore_ascii_case("true"))));
-    }
-    mark.read(cell, field.is_whole())
+    records::value(cell, field.is_whole(), mark)
 }

@@ -117,7 +117,7 @@ impl Table {
         }
     }
 
-    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    pub(super) fn names() -> impl Iterator<Item = &'static str> + Clone {
         Self::ALL.into_iter().filter(|&table| table != Self::MangosPath).map(Self::name)
     }
 

@@ -1,24 +1,18 @@
 //! Runs the parts of a MySQL script that touch patrol tables.
-//!
-//! A syntax tree for a whole dump would take gigabytes, and one bad row would lose all of it. So the text is cut
-//! into statements and rows here, and `sqlparser` is given the pieces: column lists, values and conditions.
 
-mod cursor;
 mod edit;
-mod expression;
 mod head;
-mod scan;
-mod statements;
 
 use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, usual_width};
 use super::schema::Table;
 use super::store::{Conflict, Store};
-use super::value::excerpt;
-use cursor::{Cursor, Group};
-use expression::Variables;
-use statements::Statements;
+use crate::dump::cursor::{Cursor, Group};
+use crate::dump::expression::{self, Variables};
+use crate::dump::procedures;
+use crate::dump::statements::Statements;
+use crate::dump::value::excerpt;
 
 /// The columns of each `CREATE TABLE`, kept from file to file, since a schema is often dumped apart from its rows.
 #[derive(Default)]
@@ -41,12 +35,16 @@ struct Script<'a> {
 pub(super) fn run(text: &str, declared: &mut Declared, store: &mut Store) {
     let mut script = Script { store, declared, variables: Variables::default(), latest: None };
     let mut has_sql = false;
-    for statement in Statements::new(text) {
-        has_sql |= script.execute(Cursor::new(&statement.text, statement.line));
-        if let Some((line, cause)) = statement.fault {
-            script.store.report(Some(line), cause);
-        }
-    }
+    procedures::unfold(
+        text,
+        |text| procedures::mentions(text, Table::names()),
+        |statement| {
+            has_sql |= statement.text.is_empty() || script.execute(Cursor::new(&statement.text, statement.line));
+            if let Some((line, cause)) = statement.fault {
+                script.store.report(Some(line), cause);
+            }
+        },
+    );
     if !has_sql && Statements::new(text).next().is_some() {
         script.store.report(None, "the file holds no SQL");
     }
@@ -112,20 +110,14 @@ impl Script<'_> {
     }
 
     fn create(&mut self, mut cursor: Cursor) {
-        const CONSTRAINTS: [&str; 8] =
-            ["primary", "key", "unique", "index", "constraint", "foreign", "fulltext", "check"];
-        cursor.skip_keywords(&["or", "replace", "temporary"]);
-        if !cursor.keyword("table") {
+        let Some((Some(table), names)) = cursor.definition().map(|(table, names)| (Table::named(table), names)) else {
             return;
+        };
+        if cursor.split_before(&["select"]).1.keyword("select") {
+            self.store
+                .report(Some(cursor.line), format!("`{}` is filled by a SELECT, which needs a database", table.name()));
         }
-        cursor.skip_keywords(&["if", "not", "exists"]);
-        let (Some(table), Some(body)) = (cursor.table_name().and_then(Table::named), cursor.group()) else { return };
-        let definitions = body.cells().into_iter().map(|definition| Cursor::new(definition, body.line));
-        let names: Vec<&str> = definitions
-            .filter_map(
-                |mut cursor| if CONSTRAINTS.iter().any(|word| cursor.keyword(word)) { None } else { cursor.name() },
-            )
-            .collect();
+        let Some(names) = names else { return };
         self.store.source.states_whole(table);
         self.declared.0.insert(table, Declaration { layout: Layout::new(table, &names), is_binding: true });
     }

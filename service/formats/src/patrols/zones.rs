@@ -48,7 +48,7 @@ const ZONES: &str = "
     foundation lichencreep pellucid stonesnake brellstemple convorteum brellsarena weddingchapel weddingchapeldark
     dragoncrypt";
 
-pub(super) fn short_name(id: i64) -> Option<&'static str> {
+pub(crate) fn short_name(id: i64) -> Option<&'static str> {
     static NAMES: LazyLock<BTreeMap<i64, &str>> = LazyLock::new(|| {
         let mut names = BTreeMap::new();
         let mut id = 0;

@@ -12,13 +12,13 @@ use waypost_engine::frame::Frame;
 use waypost_engine::geometry::Bounds;
 use waypost_engine::space::{Filter, Snap, Space, TravelMode};
 
-use super::{AnyLoaded, Lazy, Part, Slot};
+use super::{Additions, AnyLoaded, Lazy, Part, Slot};
 use crate::data::{Inputs, Problem};
 use crate::error::{Error, Reason, Result};
 use crate::picture::Page;
 
 /// In the order of [`waypost_engine::query::PathOutcome`].
-const OUTCOMES: [&str; 7] =
+pub(crate) const OUTCOMES: [&str; 7] =
     ["complete", "partial", "unreachable", "start_off_map", "goal_off_map", "too_long", "budget_exceeded"];
 
 /// A game's conventions. Nothing infers them from a frame or from a format's name.
@@ -95,12 +95,13 @@ pub(crate) struct Map {
     pub(crate) name: String,
     pub(crate) game: Game,
     pub(crate) parts: MapParts,
+    pub(crate) additions: Arc<Additions>,
     outcomes: OnceLock<[Counter; OUTCOMES.len()]>,
 }
 
 impl Map {
-    pub(crate) fn new(name: &str, game: Game, parts: MapParts) -> Self {
-        Self { name: name.to_owned(), game, parts, outcomes: OnceLock::new() }
+    pub(crate) fn new(name: &str, game: Game, parts: MapParts, additions: Arc<Additions>) -> Self {
+        Self { name: name.to_owned(), game, parts, additions, outcomes: OnceLock::new() }
     }
 
     pub(crate) fn frame(&self) -> Frame {
@@ -171,7 +172,9 @@ impl Map {
 /// Where one travel mode can go on a map.
 pub(crate) struct MapSpace {
     pub(crate) space: Arc<dyn Space>,
-    /// The same, for a part that is built on a mesh or a grid.
+    /// The same without the links from the settings.
+    pub(crate) bare: Arc<dyn Space>,
+    /// That again, for a part that is built on a mesh or a grid.
     pub(crate) own: Arc<dyn Any + Send + Sync>,
     /// The parts that it is built on, which stay in memory with it.
     pub(crate) _holds: Vec<Arc<dyn AnyLoaded>>,
@@ -197,6 +200,7 @@ impl MapSpace {
         let space = Arc::new(space);
         Self {
             example: space.example(),
+            bare: space.clone(),
             own: space.clone(),
             _holds: Vec::new(),
             space,
@@ -231,19 +235,19 @@ impl Part for MapSpace {
 
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> std::result::Result<bool, Interrupted> {
         let ceiling = self.space.memory_bytes().saturating_add(allowance);
-        let mut fits = self.space.build_index(allowance, budget)?;
+        let mut fits = self.bare.build_index(allowance, budget)?;
         for filter in &self.ready_filters {
-            fits &= self.space.customize(Some(filter), ceiling.saturating_sub(self.space.memory_bytes()), budget)?;
+            fits &= self.bare.customize(Some(filter), ceiling.saturating_sub(self.space.memory_bytes()), budget)?;
         }
         Ok(fits)
     }
 
     fn wants_customizing(&self) -> bool {
-        self.space.wants_customizing()
+        self.bare.wants_customizing()
     }
 
     fn customize(&self, allowance: usize, budget: &mut Budget) -> std::result::Result<bool, Interrupted> {
-        self.space.customize(None, allowance, budget)
+        self.bare.customize(None, allowance, budget)
     }
 
     fn regression_from(&self, older: &dyn Any) -> Option<&'static str> {

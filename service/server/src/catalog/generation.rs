@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use waypost_formats::links::Links;
+
 pub(crate) use super::scan::MapEntry;
 use super::scan::{Asset, Scan};
 use super::transports::Transports;
@@ -23,6 +25,8 @@ pub(crate) struct Generation {
     pub(crate) transports: Transports,
     /// In the order in which they are searched.
     pub(crate) patrols: Vec<Lazy<PatrolBook>>,
+    /// Of two links with one name, that of the earlier book is used.
+    pub(crate) links: Vec<Lazy<Links>>,
 }
 
 impl Generation {
@@ -34,12 +38,14 @@ impl Generation {
             tables: Vec::new(),
             transports: Transports { models: BTreeMap::new(), entries: scan.transport_entries.clone() },
             patrols: Vec::new(),
+            links: Vec::new(),
             scan,
         };
         for asset in generation.scan.assets.iter().cloned() {
             match asset {
                 Asset::Tables(tables) => generation.tables.push(tables),
                 Asset::Patrols(book) => generation.patrols.push(book),
+                Asset::Links(book) => generation.links.push(book),
                 Asset::Deck(model) => _ = generation.transports.models.insert(model.name.to_lowercase(), model),
                 Asset::Map(entry) => {
                     let name = entry.map.name.clone();

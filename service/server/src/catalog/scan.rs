@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::transports::{self, Model};
+use waypost_formats::links::Links;
+
+use super::transports::{self, Entry, Model};
 use crate::asset::{Lazy, Map, Slot};
 use crate::data::{Inputs, Problem, Tree, is_same_file};
-use crate::settings::{Content, MapSettings, shown};
+use crate::settings::{Content, LinkSettings, MapSettings, shown};
 use crate::sources::patrols::{self, PatrolBook};
-use crate::sources::{self, Offer, Tables};
+use crate::sources::{self, Offer, Tables, links};
 
 /// Where a catalog's data comes from.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +40,7 @@ pub(crate) struct MapEntry {
 pub(super) enum Asset {
     Tables(Lazy<Tables>),
     Patrols(Lazy<PatrolBook>),
+    Links(Lazy<Links>),
     Map(MapEntry),
     Deck(Model),
 }
@@ -48,6 +51,7 @@ impl Asset {
         match self {
             Self::Tables(tables) => ("tables", tables.slot.inputs.path().display().to_string()),
             Self::Patrols(book) => ("patrols", book.slot.role.to_owned()),
+            Self::Links(book) => ("links", book.slot.role.to_owned()),
             Self::Map(entry) => ("map", entry.map.name.clone()),
             Self::Deck(model) => ("deck", model.name.to_lowercase()),
         }
@@ -57,6 +61,7 @@ impl Asset {
         match self {
             Self::Tables(tables) => &tables.slot.inputs,
             Self::Patrols(book) => &book.slot.inputs,
+            Self::Links(book) => &book.slot.inputs,
             Self::Map(entry) => &entry.map.parts.inputs,
             Self::Deck(model) => &model.mesh.slot.inputs,
         }
@@ -67,6 +72,7 @@ impl Asset {
         match self {
             Self::Tables(tables) => vec![&tables.slot],
             Self::Patrols(book) => vec![&book.slot],
+            Self::Links(book) => vec![&book.slot],
             Self::Map(entry) => entry.map.slots(),
             Self::Deck(model) => vec![&model.mesh.slot],
         }
@@ -83,14 +89,14 @@ impl Asset {
 
     pub(super) fn is_preloaded(&self, names: &[String]) -> bool {
         match self {
-            Self::Tables(_) | Self::Patrols(_) => true,
+            Self::Tables(_) | Self::Patrols(_) | Self::Links(_) => true,
             _ => names.iter().any(|name| self.is_named(name) || (name == "*" && matches!(self, Self::Map(_)))),
         }
     }
 
     fn is_named(&self, name: &str) -> bool {
         match self {
-            Self::Tables(_) | Self::Patrols(_) => false,
+            Self::Tables(_) | Self::Patrols(_) | Self::Links(_) => false,
             Self::Map(entry) => entry.map.name == name || entry.aliases.iter().any(|alias| alias == name),
             Self::Deck(model) => {
                 model.name.to_lowercase() == name.to_lowercase()
@@ -104,8 +110,7 @@ impl Asset {
 pub(super) struct Scan {
     /// Tables in the order of their data folders, and patrol books in the order in which they are searched.
     pub(super) assets: Vec<Asset>,
-    /// The name of each transport entry's model, which may be missing.
-    pub(super) transport_entries: BTreeMap<u32, String>,
+    pub(super) transport_entries: BTreeMap<u32, Entry>,
     pub(super) problems: Vec<Problem>,
     /// As in [`Tree::unread`].
     pub(super) unread: Vec<PathBuf>,
@@ -113,9 +118,9 @@ pub(super) struct Scan {
     pub(super) content: Content,
 }
 
-pub(super) fn scan(locations: &Locations, content: Content) -> Scan {
+pub(super) fn scan(locations: &Locations, mut content: Content) -> Scan {
     let trees = match locations.folders.as_slice() {
-        [] => vec![crate::demo::world()],
+        [] => vec![crate::demo::world(&mut content)],
         folders => folders.iter().map(|folder| Tree::walk(folder)).collect(),
     };
     let found = sources::recognise(&trees);
@@ -123,12 +128,16 @@ pub(super) fn scan(locations: &Locations, content: Content) -> Scan {
     found.maps.into_iter().for_each(|offer| naming.add(offer));
     naming.add_maps_of_grids();
     naming.add_aliases();
+    naming.check_links();
     let Naming { maps, mut problems, .. } = naming;
 
     let (models, transport_entries) = transports::models(&found.decks, &content, &mut problems);
     let books = patrols::books(found.patrols, &content.patrols, names_in_tables(&maps), &mut problems);
+    let links =
+        links::books(found.links, &content.patrols, names_in_tables(&maps), transports::ships(&transport_entries));
     let assets: Vec<_> = (found.tables.into_iter().map(Asset::Tables))
         .chain(books.into_iter().map(Asset::Patrols))
+        .chain(links.into_iter().map(Asset::Links))
         .chain(maps.into_values().map(Asset::Map))
         .chain(models.into_iter().map(Asset::Deck))
         .collect();
@@ -164,11 +173,11 @@ struct Naming<'a> {
     problems: Vec<Problem>,
 }
 
-impl Naming<'_> {
+impl<'a> Naming<'a> {
     fn add(&mut self, offer: Offer) {
         let is_at = |map: &MapSettings| map.path.as_deref().is_some_and(|own| is_same_file(own, &offer.path));
         let renamed = self.content.maps.iter().find(|(_, map)| is_at(map));
-        let (name, settings) = match (renamed, self.content.maps.get(&offer.name)) {
+        let (name, mut settings) = match (renamed, self.content.maps.get(&offer.name)) {
             (Some((name, settings)), _) => (name.clone(), settings.clone()),
             (None, Some(MapSettings { path: Some(other), .. })) => return self.name_taken(&offer.name, &offer, other),
             (None, settings) => (offer.name.clone(), settings.cloned().unwrap_or_default()),
@@ -179,13 +188,30 @@ impl Naming<'_> {
 
         let found_name = offer.name.clone();
         let folder = offer.folder;
-        let game = offer.game;
-        let (parts, unused_keys) = offer.build(&settings);
+        let is_to_here =
+            |link: &&LinkSettings| link.to_map.as_ref().is_some_and(|to| *to == name || settings.aliases.contains(to));
+        let arrivals: Vec<_> = self.links().filter(is_to_here).map(|link| (link.name.clone(), link.to)).collect();
+        settings.arrivals = (!arrivals.is_empty()).then_some(arrivals);
+        let (map, unused_keys) = offer.build(&name, &settings, &self.content.file);
         for key in unused_keys {
-            self.settings_problem(format_args!("maps.{name}.{key} does not apply to a {} map", parts.format));
+            let key = if key == "arrivals" { format!("a link into {name}") } else { format!("maps.{name}.{key}") };
+            self.settings_problem(format_args!("{key} does not apply to a {} map", map.parts.format));
         }
-        let map = Arc::new(Map::new(&name, game, parts));
-        self.maps.insert(name, MapEntry { map, aliases: Vec::new(), found_name, folder });
+        self.maps.insert(name, MapEntry { map: Arc::new(map), aliases: Vec::new(), found_name, folder });
+    }
+
+    fn links(&self) -> impl Iterator<Item = &'a LinkSettings> + use<'a> {
+        self.content.maps.values().flat_map(|map| map.links.iter().flatten())
+    }
+
+    fn check_links(&mut self) {
+        for link in self.links() {
+            let Some(to) = &link.to_map else { continue };
+            if !self.maps.contains_key(to) && self.maps.values().all(|entry| !entry.aliases.contains(to)) {
+                let (name, to) = (shown(&link.name), shown(to));
+                self.settings_problem(format_args!("the link {name:?} is not used: there is no map {to:?}"));
+            }
+        }
     }
 
     /// A `grids` setting makes a map of its own, if none was found for it.

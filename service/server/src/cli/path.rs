@@ -46,6 +46,9 @@ pub(super) struct Query {
     /// The heights of the ends are not known
     #[arg(long)]
     ignore_height: bool,
+    /// Zones to apply, from the settings
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    zones: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -103,6 +106,7 @@ impl Query {
                 .into(),
             shape: shape.into(),
             snap: Some(api::Snap { radius: self.snap_radius, height: None, ignore_height: self.ignore_height }),
+            filter: Some(api::Filter { zones: self.zones.clone(), ..Default::default() }),
             allow_partial: self.allow_partial,
             ..Default::default()
         }

@@ -27,15 +27,20 @@ pub(super) struct Options {
     /// See through trees, fences and other M2 models
     #[arg(long)]
     ignore_props: bool,
+    /// Zones that block sight, from the settings
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    zones: Vec<String>,
     #[command(flatten)]
     pub(super) source: Source,
 }
 
 pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
-    let &Options { ref map, from, to, ignore_terrain, ignore_props, ref source } = options;
+    let &Options { ref map, from, to, ignore_terrain, ignore_props, ref zones, ref source } = options;
     let (_, client) = source.open(None).await?;
     let lines = vec![api::SightLine { start: Some(from), goal: Some(to) }];
-    let sight = client.call(api::CheckSightRequest { map: map.clone(), lines, ignore_terrain, ignore_props }).await?;
+    let sight = client
+        .call(api::CheckSightRequest { map: map.clone(), lines, ignore_terrain, ignore_props, zones: zones.clone() })
+        .await?;
     let probes = client.call(api::ProbePointsRequest { map: map.clone(), points: vec![from, to] }).await?;
 
     let line = sight.results.first().copied().unwrap_or_default();

@@ -151,6 +151,12 @@ impl<'a> Call<'a> {
         Err(first_failure.unwrap_or_else(lack))
     }
 
+    /// Waits for the indexes that are being built for `map`, or for the deadline.
+    pub(super) async fn wait_for_indexes(&self, map: &Map) {
+        let builds: Vec<_> = map.slots().into_iter().filter_map(|slot| slot.index_build.lock().clone()).collect();
+        _ = tokio::time::timeout_at(self.deadline.into(), futures_util::future::join_all(builds)).await;
+    }
+
     /// The map's liquids, for a picture, if it has any that can be read.
     pub(crate) async fn liquids(&self, map: &Map) -> Option<Arc<Loaded<Collision>>> {
         self.load(map.collision(&[Ability::Liquids]).ok()?).await.ok()

@@ -29,6 +29,8 @@ pub(super) async fn sight(call: &Call<'_>, request: v1::CheckSightRequest) -> Re
             input.point(format_args!("lines[{index}].goal"), goal)?,
         ))
     })?;
+    input::at_most("zones", request.zones.len(), input.limits.avoid_shapes)?;
+    let zones: Vec<_> = entry.map.additions.zones_named(&request.zones)?.into_iter().cloned().collect();
     let collision = entry.map.collision(&[Ability::Sight])?;
     let ignore = Ignore { terrain: request.ignore_terrain, props: request.ignore_props };
     if ignore != Ignore::default() && !entry.map.game.tells_solids_apart {
@@ -38,7 +40,12 @@ pub(super) async fn sight(call: &Call<'_>, request: v1::CheckSightRequest) -> Re
     let (collision, frame) = (call.load(collision).await?, input.frame);
     let map_version = collision.version().to_owned();
     let results = answer_each(call, lines, move |&(start, goal), budget| {
-        Ok(match collision.first_hit(start, goal, ignore, budget)? {
+        let mut first = collision.first_hit(start, goal, ignore, budget)?;
+        for zone in &zones {
+            let hits = first.into_iter().chain(zone.first_hit(start, goal, budget)?);
+            first = hits.min_by(|a, b| a.fraction.total_cmp(&b.fraction));
+        }
+        Ok(match first {
             None => v1::SightResult { fraction: 1.0, ..Default::default() },
             Some(Hit { fraction, normal }) => v1::SightResult {
                 blocked: true,

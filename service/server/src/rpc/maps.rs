@@ -1,7 +1,6 @@
 //! `MapService`.
 
 use std::collections::HashSet;
-
 use std::ops::Bound;
 
 use prost::Message;
@@ -11,8 +10,8 @@ use waypost_engine::space::{Snap, TravelMode};
 use waypost_proto::v1;
 
 use super::call::{Call, OpenMap};
-use super::{output, travel};
-use crate::asset::{Map, MapSpace, Ability, AnyLoaded, Lazy};
+use super::{journey, output, travel};
+use crate::asset::{Ability, AnyLoaded, Lazy, Map, MapSpace};
 use crate::catalog::{Generation, MapEntry, Model};
 use crate::data::Problem;
 use crate::error::Result;
@@ -59,7 +58,10 @@ pub(super) async fn get(call: &Call<'_>, request: v1::GetMapRequest) -> Result<v
     if let (Some(flight), Some(None)) = (voxels(&entry.map), open.space.as_ref().map(|space| space.flight)) {
         let _ = call.load(flight).await;
     }
-    Ok(v1::GetMapResponse { map: Some(describe(&call.generation, entry, Some(open))) })
+    let stranded = journey::stranded_links(call, &entry.map, open.space.clone()).await?;
+    let mut info = describe(&call.generation, entry, Some(open));
+    info.warnings.extend(stranded);
+    Ok(v1::GetMapResponse { map: Some(info) })
 }
 
 pub(super) async fn reload(call: &Call<'_>, _: v1::ReloadMapsRequest) -> Result<v1::ReloadMapsResponse> {
@@ -115,6 +117,7 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
         up_axis: up_axis(frame),
         modes: spaces.map(|&(mode, _)| output::choice(Some(mode), travel::MODES)).collect(),
         abilities: map.parts.abilities.iter().map(|&ability| output::choice(ability, ABILITIES)).collect(),
+        zones: map.additions.zones.keys().cloned().collect(),
         creature_height_offset: map.game.creature_height_offset as f32,
         memory_bytes: in_memory.iter().map(|loaded| loaded.part().memory_bytes() as u64).sum(),
         ..Default::default()
@@ -131,6 +134,8 @@ fn describe(generation: &Generation, entry: &MapEntry, open: Option<OpenMap>) ->
     let patrols = books.iter().flat_map(|book| book.patrols.of_map(Some(&map.name)));
     let failures = slots.iter().filter_map(|slot| slot.failure()).map(|problem| problem.to_string());
     let warnings = failures.chain(in_memory.iter().flat_map(|loaded| loaded.report().warnings()));
+    let links: Vec<_> = generation.links.iter().filter_map(Lazy::peek).collect();
+    let warnings = warnings.chain(links.iter().flat_map(|links| links.warnings(&map.name)));
     // Two parts that read one file give its warning twice.
     let mut given = HashSet::new();
     v1::MapInfo {

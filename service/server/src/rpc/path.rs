@@ -20,7 +20,7 @@ use super::travel::{self, Travel, TravelOptions};
 use crate::asset::{Ability, Loaded, Map};
 use crate::error::Result;
 
-const SHAPES: &[(v1::PathShape, PathShape)] =
+pub(super) const SHAPES: &[(v1::PathShape, PathShape)] =
     choices! { v1::PathShape => PathShape: Straight Grid Surface Smooth Direct };
 
 /// Tags and lengths around one item of a batch or a stream.

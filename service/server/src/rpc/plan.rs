@@ -9,6 +9,7 @@ use waypost_engine::times::Times;
 use waypost_proto::v1;
 
 use super::call::Call;
+use super::journey::Journey;
 use super::path::CheckedPath;
 use super::resolve::{Places, Question, TablesInUse};
 use super::{curves, input, output};
@@ -22,6 +23,7 @@ const OTHER_FLOOR: f64 = 5.0;
 
 pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) -> Result<v1::PlanNavigationResponse> {
     let (entry, input) = call.find_map(&request.map)?;
+    let wants_journey = request.journey.then(|| request.filter.clone());
     let v1::PlanNavigationRequest { start, shape, snap, filter, allow_partial, stop_distance, mode, .. } = request;
     // The start stands in for the goal until the target is found.
     let walk = v1::FindPathRequest {
@@ -44,9 +46,29 @@ pub(super) async fn plan(call: &Call<'_>, request: v1::PlanNavigationRequest) ->
         Some(forced) => ride(call, entry, &in_use, forced, times).await,
         None => {
             let target = input::required("target", request.target)?;
-            walk_to(call, entry, &in_use, Arc::new(Question::read(call, "target.", target)?), walk).await
+            let target = Arc::new(Question::read(call, "target.", target)?);
+            let mut reply = walk_to(call, entry, &in_use, target, walk).await?;
+            if let Some((filter, (goal, is_height_known))) = wants_journey.zip(beyond_a_walk(call, &reply)) {
+                let start = Some(v1::Place { map: request.map, position: start });
+                let shape = if shape == i32::from(v1::PathShape::Direct) { 0 } else { shape };
+                let asked =
+                    v1::PlanJourneyRequest { start, goal: Some(goal), mode, shape, snap, filter, ..Default::default() };
+                let mut journey = Journey::read(call, asked)?;
+                journey.options.snap_at_least(SNAP_RADIUS);
+                journey.is_goal_height_known = is_height_known;
+                reply.journey = Some(Box::pin(journey.plan(call)).await?);
+            }
+            Ok(reply)
         }
     }
+}
+
+/// The target, and whether its height is known, if no walk reaches it and its map has something to travel on.
+fn beyond_a_walk(call: &Call<'_>, reply: &v1::PlanNavigationResponse) -> Option<(v1::Place, bool)> {
+    let is_beyond = matches!(reply.action(), v1::NavigationAction::OtherMap | v1::NavigationAction::NoPath);
+    let target = reply.resolved.as_ref().filter(|_| is_beyond)?;
+    call.generation.get(&target.map)?.map.default_spaces().next()?;
+    Some((v1::Place { map: target.map.clone(), position: target.position }, target.height_known))
 }
 
 async fn ride(

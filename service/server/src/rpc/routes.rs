@@ -13,16 +13,17 @@ use tower::service_fn;
 use super::codec::{Decoded, Guarded, Metered};
 use super::weight::Shape;
 use super::{
-    App, Call, collision, curves, decks, distances, flight, maps, output, path, patrols, plan, points, projectiles,
-    resolve,
+    App, Call, collision, curves, decks, distances, flight, journey, maps, output, path, patrols, plan, points,
+    projectiles, resolve,
 };
 
 /// A reply takes about this many times its encoded size until it has been sent.
 const REPLY_GROWTH: usize = 4;
 
-pub(crate) const SERVICES: [&str; 5] = [
+pub(crate) const SERVICES: [&str; 6] = [
     "waypost.v1.CollisionService",
     "waypost.v1.DeckService",
+    "waypost.v1.JourneyService",
     "waypost.v1.MapService",
     "waypost.v1.MotionService",
     "waypost.v1.NavigationService",
@@ -85,6 +86,10 @@ pub(crate) fn handler(path: &str) -> Option<Handler> {
             CheckPatrols => patrols::check,
             SimulateProjectile => projectiles::simulate,
             StepFlight => flight::step,
+        }
+        JourneyService {
+            PlanJourney => journey::plan,
+            SampleTransport => journey::sample_transport,
         }
         DeckService {
             InspectDeck => decks::inspect,

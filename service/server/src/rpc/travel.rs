@@ -3,10 +3,9 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use glam::DVec3;
 use waypost_engine::frame::Frame;
-use waypost_engine::geometry::{Bounds, Sphere};
-use waypost_engine::space::{Avoid, Filter, Shape, SlopeCost, Snap, Space, Surface, TravelMode};
+use waypost_engine::geometry::Sphere;
+use waypost_engine::space::{Avoid, Filter, Shape, SlopeCost, Snap, Space, Surface, TravelMode, Zoned};
 use waypost_proto::v1;
 
 use super::call::Call;
@@ -16,7 +15,6 @@ use crate::error::{Error, Reason, Result};
 
 const MIN_COST: f32 = 0.001;
 const MAX_COST: f32 = 1e6;
-const THINNEST: f64 = 0.02;
 
 pub(super) const MODES: &[(v1::TravelMode, Option<TravelMode>)] = &[
     (v1::TravelMode::Unspecified, None),
@@ -38,6 +36,7 @@ pub(super) const SURFACES: &[(v1::Surface, Surface)] = &[
     (v1::Surface::Teleport, Surface::Teleport),
     (v1::Surface::Other, Surface::Other),
     (v1::Surface::ZoneLine, Surface::ZoneLine),
+    (v1::Surface::Lift, Surface::Lift),
 ];
 
 /// The engine's value for a request's `mode`. `None` stands for the map's default.
@@ -50,7 +49,8 @@ pub(crate) fn travel_mode(mode: i32) -> Result<Option<TravelMode>> {
 pub(super) struct TravelOptions {
     pub(super) mode: Option<TravelMode>,
     snap: SnapOptions,
-    filter: Filter,
+    pub(super) filter: Filter,
+    zones: Vec<String>,
     /// The field that names surfaces, if one does.
     surfaces: Option<&'static str>,
 }
@@ -68,7 +68,9 @@ pub(super) struct SnapOptions {
 #[derive(Clone)]
 pub(super) struct Travel {
     pub(super) map: Arc<Map>,
-    loaded: Arc<Loaded<MapSpace>>,
+    pub(super) loaded: Arc<Loaded<MapSpace>>,
+    /// What answers in place of the map's own space.
+    instead: Option<Arc<dyn Space>>,
     pub(super) snap: Snap,
     pub(super) filter: Filter,
 }
@@ -105,7 +107,8 @@ impl TravelOptions {
         snap: Option<v1::Snap>,
         filter: Option<v1::Filter>,
     ) -> Result<Self> {
-        let filter = filter.unwrap_or_default();
+        let mut filter = filter.unwrap_or_default();
+        input::at_most("filter.zones", filter.zones.len(), input.limits.avoid_shapes)?;
         let named = [
             ("filter.exclude", filter.exclude.len()),
             ("filter.costs", filter.costs.len()),
@@ -115,18 +118,45 @@ impl TravelOptions {
             mode: travel_mode(mode)?,
             snap: SnapOptions::read(input, "snap", snap)?,
             surfaces: named.into_iter().find_map(|(field, count)| (count > 0).then_some(field)),
+            zones: std::mem::take(&mut filter.zones),
             filter: read_filter(input, filter)?,
         })
     }
 
     /// Loads what the mode needs, and refuses what `map` cannot honour.
     pub(super) async fn on(self, call: &Call<'_>, map: &Arc<Map>) -> Result<Travel> {
+        let own = self.with_zones_of(map)?;
+        let loaded = call.space(map, own.mode_on(map)?).await?;
+        own.in_space(map, loaded)
+    }
+
+    /// Puts the zones that it names into its filter.
+    pub(super) fn with_zones_of(mut self, map: &Map) -> Result<Self> {
+        map.additions
+            .zones_named(&std::mem::take(&mut self.zones))?
+            .into_iter()
+            .for_each(|zone| self.filter.add_zone(zone));
+        Ok(self)
+    }
+
+    /// As [`TravelOptions::on`], for a journey's walks. Those take no links from the settings, and do without the water
+    /// or the surfaces that `map` lacks.
+    pub(super) async fn between_links(mut self, call: &Call<'_>, map: &Arc<Map>) -> Result<Travel> {
+        if self.mode == Some(TravelMode::Amphibious) && map.space(TravelMode::Amphibious).is_err() {
+            self.mode = Some(TravelMode::Ground);
+        }
         let loaded = call.space(map, self.mode_on(map)?).await?;
-        self.in_space(map, loaded)
+        if !loaded.space.abilities().surfaces {
+            let water = self.filter.cost(Surface::Water).filter(|&cost| cost >= 1.0);
+            (self.filter, self.surfaces) = (self.filter.only_places(), None);
+            water.into_iter().for_each(|cost| self.filter.set_cost(Surface::Water, cost));
+        }
+        let travel = self.in_space(map, loaded)?;
+        Ok(Travel { instead: Some(Zoned::around(travel.loaded.bare.clone(), &travel.filter)), ..travel })
     }
 
     /// The mode of the space that answers. A move map without its water is its ground.
-    pub(super) fn mode_on(&self, map: &Map) -> Result<Option<TravelMode>> {
+    fn mode_on(&self, map: &Map) -> Result<Option<TravelMode>> {
         let is_grid = map.parts.abilities.contains(&Ability::GridPaths);
         if self.mode == Some(TravelMode::Amphibious) && is_grid && self.filter.excludes(Surface::Water) {
             return map.space(TravelMode::Amphibious).map(|_| Some(TravelMode::Ground));
@@ -135,7 +165,7 @@ impl TravelOptions {
     }
 
     /// `loaded` is the space of this mode on `map`.
-    pub(super) fn in_space(self, map: &Arc<Map>, loaded: Arc<Loaded<MapSpace>>) -> Result<Travel> {
+    fn in_space(self, map: &Arc<Map>, loaded: Arc<Loaded<MapSpace>>) -> Result<Travel> {
         let abilities = loaded.space.abilities();
         if let (Some(field), false) = (self.surfaces, abilities.surfaces) {
             let mut marked = loaded.space.surfaces();
@@ -153,13 +183,20 @@ impl TravelOptions {
         if self.snap.ignore_height && abilities.mode.is_volume() {
             return Err(unsupported(map, "snap.ignore_height", "flight has no floors"));
         }
-        Ok(Travel { map: map.clone(), snap: self.snap.or(loaded.space.default_snap()), filter: self.filter, loaded })
+        let instead = (!self.filter.zones.is_empty()).then(|| Zoned::around(loaded.space.clone(), &self.filter));
+        Ok(Travel {
+            map: map.clone(),
+            snap: self.snap.or(loaded.space.default_snap()),
+            filter: self.filter,
+            loaded,
+            instead,
+        })
     }
 }
 
 impl Travel {
     pub(super) fn space(&self) -> &dyn Space {
-        &*self.loaded.space
+        &**self.instead.as_ref().unwrap_or(&self.loaded.space)
     }
 
     pub(super) fn frame(&self) -> Frame {
@@ -179,7 +216,7 @@ pub(super) fn unsupported(map: &Map, field: &str, cause: &str) -> Error {
     Error::in_field(Reason::OptionUnsupported, field, format_args!("cannot be honoured on {:?}: {cause}", map.name))
 }
 
-fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid, slope }: v1::Filter) -> Result<Filter> {
+fn read_filter(input: Input<'_>, v1::Filter { exclude, costs, avoid, slope, .. }: v1::Filter) -> Result<Filter> {
     let mut filter = Filter::default();
     for (index, surface) in exclude.into_iter().enumerate() {
         filter.exclude(input::choice(format_args!("filter.exclude[{index}]"), surface, SURFACES)?);
@@ -210,12 +247,7 @@ fn read_avoid(input: Input<'_>, field: impl Display, v1::Avoid { shape, cost }: 
             center: input.point(format_args!("{field}.sphere.center"), center)?,
             radius: input.reach(format_args!("{field}.sphere.radius"), radius)?,
         }),
-        Some(v1::avoid::Shape::Bounds(bounds)) => {
-            // A flat box, such as a shut door, would have no inside.
-            let Bounds { min, max } = input.bounds(format_args!("{field}.bounds"), bounds)?;
-            let padding = (THINNEST - (max - min)).max(DVec3::ZERO) / 2.0;
-            Shape::Bounds(Bounds { min: min - padding, max: max + padding })
-        }
+        Some(v1::avoid::Shape::Bounds(bounds)) => Shape::of_box(input.bounds(format_args!("{field}.bounds"), bounds)?),
         _ => return Err(Error::invalid(field, "needs a sphere or bounds")),
     };
     let cost = cost.map(|cost| input::within(format_args!("{field}.cost"), cost, 1.0, MAX_COST)).transpose()?;

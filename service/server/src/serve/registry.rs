@@ -15,6 +15,7 @@ const COUNTERS: &[(&str, &str)] = &[
     ("grpc_server_msg_received_total", "Request messages received."),
     ("grpc_server_msg_sent_total", "Reply messages sent."),
     ("waypost_path_outcomes_total", "Path queries answered, by map and outcome."),
+    ("waypost_journey_outcomes_total", "Journeys planned, by outcome."),
     ("waypost_sight_lines_total", "Sight lines answered, by whether they were blocked."),
     ("waypost_probed_points_total", "Points probed for ground, ceiling and liquid."),
     ("waypost_deck_decisions_total", "Passengers planned for, by model, kind of plan and decision."),
@@ -64,7 +65,7 @@ pub(super) fn install() -> anyhow::Result<PrometheusHandle> {
         counter!(name).increment(0);
     }
     for (kind, result) in
-        ["map", "deck", "tables", "patrols"].iter().flat_map(|&kind| [(kind, "loaded"), (kind, "failed")])
+        ["map", "deck", "tables", "patrols", "links"].iter().flat_map(|&kind| [(kind, "loaded"), (kind, "failed")])
     {
         counter!("waypost_loads_total", "kind" => kind, "result" => result).increment(0);
     }

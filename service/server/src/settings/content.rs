@@ -10,7 +10,7 @@ use waypost_engine::bake;
 use waypost_engine::space::{Filter, Surface};
 use waypost_formats::navmesh::Family;
 
-use super::Secret;
+use super::{LinkSettings, Point, Secret, ZoneSettings};
 
 pub(super) type Maps = BTreeMap<String, MapSettings>;
 pub(super) type Decks = BTreeMap<String, DeckSettings>;
@@ -56,6 +56,11 @@ pub(crate) struct MapSettings {
     pub(crate) outside_is_free: Option<bool>,
     pub(crate) grids: Option<Vec<GridSettings>>,
     filters: Option<Vec<FilterSettings>>,
+    pub(crate) links: Option<Vec<LinkSettings>>,
+    pub(crate) zones: Option<BTreeMap<String, ZoneSettings>>,
+    /// The name and the end of each link that leads here from the table of any map.
+    #[serde(skip_deserializing)]
+    pub(crate) arrivals: Option<Vec<(String, Point)>>,
 }
 
 /// A filter that the map's index is to be ready for.
@@ -110,6 +115,10 @@ pub(crate) struct GridSettings {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DeckSettings {
     pub(crate) entries: Vec<u32>,
+    /// The route of its entries, in `TaxiPathNode.dbc`.
+    pub(crate) taxi_path: Option<u32>,
+    /// Of the floor that passengers board, above the model's origin.
+    pub(crate) floor_height: Option<f32>,
     #[serde(deserialize_with = "family")]
     pub(crate) family: Option<Family>,
     agent_height: Option<f64>,

@@ -81,14 +81,14 @@ fn build(zone: Zone, mut setup: Setup<'_>) -> MapParts {
     };
     let inputs = Arc::new(setup.inputs(keys).files(&zone.nav).files(&zone.map).files(&zone.water));
     let Zone { nav, map, water } = zone.clone();
-    let filters = setup.settings.ready_filters();
+    let (filters, additions) = (setup.settings.ready_filters(), setup.additions.clone());
     let parts = nav.map_or(MapParts::new("eqemu-map", &inputs), |nav| {
         let ground = Lazy::new("ground", &inputs, &[], move |load| {
             let liquids =
                 water.as_ref().map(|water| eqemu::join(None, Some(load.file(water, eqemu::read_water))).collision);
             let mesh = load.file(&nav, |file, bytes| navmesh::read_nav(file, bytes, liquids.as_ref()))?;
             let mesh = load.accept_mesh(mesh);
-            Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
+            Ok(MapSpace { ready_filters: filters.clone(), ..additions.on_mesh(load, mesh) })
         });
         MapParts::walked("eqemu-nav", Ability::SurfaceFilters, ground)
     });

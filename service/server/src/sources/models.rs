@@ -82,17 +82,21 @@ pub(crate) fn offer_of_grids(name: &str, settings_file: &Path) -> Offer {
 
 fn build_grid(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let inputs = Arc::new(setup.inputs(&[]).files([&file]));
-    let ground = Lazy::new("ground", &inputs, &[], move |load| Ok(MapSpace::new(load.text(&file, movingai::read)?)));
+    let additions = setup.additions.clone();
+    let ground = Lazy::new("ground", &inputs, &[], move |load| {
+        let grid = load.text(&file, movingai::read)?;
+        Ok(additions.on(load, grid))
+    });
     MapParts::walked("movingai", Ability::GridPaths, ground)
 }
 
 fn build_mset(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let inputs = Arc::new(setup.inputs(&["filters"]).files([&file]));
-    let filters = setup.settings.ready_filters();
+    let (filters, additions) = (setup.settings.ready_filters(), setup.additions.clone());
     let ground = Lazy::new("ground", &inputs, &[], move |load| {
         let mesh = load.file(&file, navmesh::read_mset)?;
         let mesh = load.accept_mesh(mesh);
-        Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
+        Ok(MapSpace { ready_filters: filters.clone(), ..additions.on_mesh(load, mesh) })
     });
     MapParts::walked("mset", Ability::SurfaceFilters, ground)
 }
@@ -110,14 +114,14 @@ fn build_model(file: DataFile, mut setup: Setup<'_>) -> MapParts {
     let triangles = Lazy::new("triangles", &inputs, &[], move |load| Ok(load.text(&file, obj::read)?));
 
     let model = triangles.clone();
-    let own_air = air.clone();
+    let (own_air, additions) = (air.clone(), setup.additions.clone());
     let ground = Lazy::new("ground", &inputs, &[&triangles.slot], move |load| {
         let triangles = load.need(&model)?;
         let Air { settings, path, .. } = &*own_air;
         let mesh = bake::bake(&triangles, &settings.agent().or(bake::Settings::default()))
             .map_err(|error| Problem::new(path, format_args!("it cannot be walked: {error}")))?;
         let ready_filters = settings.ready_filters();
-        Ok(MapSpace { flight: own_air.preview(&triangles), ready_filters, ..MapSpace::new(mesh) })
+        Ok(MapSpace { flight: own_air.preview(&triangles), ready_filters, ..additions.on_mesh(load, mesh) })
     });
 
     let model = triangles.clone();

@@ -1,12 +1,14 @@
 //! The travel modes that a map has by way of its collision: flight, swimming, and crossing water at its surface.
 
+use std::sync::Arc;
+
 use waypost_engine::collision::Collision;
 use waypost_engine::grid::Grid;
 use waypost_engine::mesh::{AmphibiousMesh, Mesh};
 use waypost_engine::space::TravelMode;
 use waypost_engine::volume::{self, Volume};
 
-use crate::asset::{Ability, Lazy, MapParts, MapSpace};
+use crate::asset::{Ability, Additions, Lazy, MapParts, MapSpace};
 use crate::data::Problem;
 use crate::settings::MapSettings;
 
@@ -35,11 +37,12 @@ pub(super) fn add_volumes(mut parts: MapParts, usual: volume::Settings, given: &
 }
 
 /// Adds the amphibious mode, if the map has ground and liquids. Those must have levels.
-pub(super) fn add_amphibious(mut parts: MapParts) -> MapParts {
+pub(super) fn add_amphibious(mut parts: MapParts, additions: &Arc<Additions>) -> MapParts {
     let ground = parts.spaces.iter().find(|(mode, _)| *mode == TravelMode::Ground).map(|(_, ground)| ground.clone());
     let liquids = parts.collision.clone().filter(|_| parts.abilities.contains(&Ability::Liquids));
     let Some((ground, liquids)) = ground.zip(liquids) else { return parts };
     let (is_grid, path) = (parts.abilities.contains(&Ability::GridPaths), parts.inputs.path().to_owned());
+    let additions = additions.clone();
     let needs = [&ground.slot.clone(), &liquids.slot.clone()];
     let space = Lazy::new("amphibious", &parts.inputs, &needs, move |load| {
         let (ground, liquids) = (load.need(&ground)?, load.need(&liquids)?);
@@ -47,10 +50,9 @@ pub(super) fn add_amphibious(mut parts: MapParts) -> MapParts {
             true if ground.relative_heights => {
                 return Err(Problem::new(&path, "its water cannot be crossed, since some of its terrain is missing"));
             }
-            true => {
-                MapSpace::new(Grid::amphibious(ground.own(), &liquids).map_err(|error| Problem::new(&path, error))?)
-            }
-            false => MapSpace::new(AmphibiousMesh::new(ground.own::<Mesh>(), Collision::clone(&liquids))),
+            true => additions
+                .on(load, Grid::amphibious(ground.own(), &liquids).map_err(|error| Problem::new(&path, error))?),
+            false => additions.on(load, AmphibiousMesh::new(ground.own::<Mesh>(), Collision::clone(&liquids))),
         };
         Ok(space.holding(vec![ground, liquids]))
     });

@@ -1,16 +1,14 @@
 //! Stored patrols, of any game: one book from the files, and one from the database.
 
-mod database;
-
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use waypost_formats::patrols::{self, Collector, Patrols};
 
-use super::Scan;
+use super::{Scan, database};
 use crate::asset::{Lazy, Load, Part};
-use crate::data::{DataFile, Inputs, Problem, is_named, is_same_file};
+use crate::data::{DataFile, Inputs, Problem, is_same_file};
 use crate::settings::PatrolSettings;
 
 /// The routes of one kind of source.
@@ -34,27 +32,7 @@ impl Part for PatrolBook {
 }
 
 pub(super) fn recognise(scan: &mut Scan<'_>) {
-    let trees = scan.trees;
-    for (folder, file) in scan.claim(|folder, file| is_table(file, &trees[folder].root)) {
-        scan.is_used[folder] = true;
-        scan.found.patrols.push(file.clone());
-    }
-    let packed = ["gz", "zip", "7z", "xls", "xlsx", "ods"];
-    for (_, file) in scan.claim(|folder, file| is_in_patrols(file, &trees[folder].root, &packed)) {
-        scan.problem(file.path(), "not read: unpack it, or save it as CSV");
-    }
-}
-
-/// `root` is the file's data folder.
-pub(super) fn is_table(file: &DataFile, root: &Path) -> bool {
-    is_in_patrols(file, root, &["sql", "csv", "tsv", "txt"])
-}
-
-fn is_in_patrols(file: &DataFile, root: &Path, extensions: &[&str]) -> bool {
-    let mut folders = file.path().ancestors().skip(1).take_while(|folder| folder.starts_with(root));
-    extensions.contains(&&*file.extension())
-        && !file.stem().eq_ignore_ascii_case("readme")
-        && folders.any(|folder| is_named(folder, "patrols"))
+    scan.found.patrols = scan.claim_tables("patrols");
 }
 
 /// The book of `found` and the files that the settings add, then the database's if there is one. `maps` is as in

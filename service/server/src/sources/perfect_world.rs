@@ -12,7 +12,8 @@ use tables::TableFiles;
 pub(crate) use tables::Tables;
 use waypost_engine::frame::Frame;
 
-use super::{Offer, Precedence, Scan};
+use super::links::Regions;
+use super::{Offer, Precedence, Scan, TABLES, is_in_folder};
 use crate::asset::Game;
 use crate::data::{DataFile, FileSet, is_named};
 use crate::picture::Page;
@@ -56,7 +57,7 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
 
     let mut table = |name: &str| {
         let is_table = |own, file: &DataFile| {
-            own == folder && is_named(file.path(), name) && !super::patrols::is_table(file, root)
+            own == folder && is_named(file.path(), name) && !is_in_folder(file, root, "patrols", &TABLES)
         };
         let files = scan.claim(is_table).into_iter().map(|(_, file)| file).collect();
         keep_one(scan, files)
@@ -72,6 +73,15 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
     scan.is_used[folder] |= tables.iter().next().is_some();
     scan.found.tables.push(tables.offer(root));
 
+    let tags = Arc::new(shared.tags());
+    let is_of_a_map = |file: &DataFile| map_folders.contains_key(file.folder());
+    for (_, file) in scan.claim(|own, file| own == folder && is_named(file.path(), "region.sev") && is_of_a_map(file)) {
+        scan.found.links.regions.push(Regions {
+            file: file.clone(),
+            map: folder_name(file.folder()),
+            tags: tags.clone(),
+        });
+    }
     for (path, files) in map_folders {
         let name = folder_name(path);
         let map = MapFolder { name: name.clone(), set: FileSet::new(path, files), shared: shared.clone() };

@@ -12,7 +12,7 @@ use waypost_engine::volume;
 use waypost_formats::navmesh;
 
 use self::collision::{CollisionFiles, Folders};
-use super::decks::{DeckFile, DeckFormat};
+use super::decks::{BuiltIn, DeckFile, DeckFormat};
 use super::{Offer, Precedence, Scan, Setup, modes};
 use crate::asset::{Ability, Game, Lazy, MapParts, MapSpace};
 use crate::data::{DataFile, FileSet};
@@ -34,10 +34,22 @@ const CONTINENT_TILES: usize = 200;
 const NO_STEEP_GROUND: &str = "its mesh marks no steep ground, so excluding STEEP does nothing and players' paths may \
     climb cliffs; generate it with a newer tool, or use filter.slope";
 
-/// Game object entries, and their model as a collision file or else as a prebuilt tile.
-pub(super) const TRANSPORTS: [(std::ops::RangeInclusive<u32>, [&str; 2]); 2] = [
-    (176_310..=176_310, ["Transportship.wmo.vmo", "go3015.mmtile"]),
-    (176_080..=176_086, ["Subwaycar.m2.vmo", "go3831.mmtile"]),
+/// The transports of the classic game.
+pub(super) const TRANSPORTS: [BuiltIn; 3] = [
+    BuiltIn {
+        models: ["Transportship.wmo.vmo", "go3015.mmtile"],
+        ships: &[(20_808, 241), (176_231, 292), (176_244, 293), (176_310, 295), (177_233, 303)],
+        others: 0..0,
+        floor_height: None,
+    },
+    BuiltIn {
+        models: ["Transport_Zeppelin.wmo.vmo", "go3031.mmtile"],
+        ships: &[(164_871, 302), (175_080, 285), (176_495, 301)],
+        others: 0..0,
+        // The top of the balloon is a larger floor than the gondola.
+        floor_height: Some(-17.9),
+    },
+    BuiltIn { models: ["Subwaycar.m2.vmo", "go3831.mmtile"], ships: &[], others: 176_080..176_087, floor_height: None },
 ];
 
 pub(super) fn recognise(scan: &mut Scan<'_>) {
@@ -116,6 +128,7 @@ fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut
     let sets = mesh.iter().map(|(_, set)| set).chain(collision.iter().flat_map(CollisionFiles::sets));
     let inputs = Arc::new(sets.fold(inputs, |inputs, set| inputs.set(set)));
     let (family, filters, liquids) = (setup.settings.family, setup.settings.ready_filters(), collision.clone());
+    let additions = setup.additions.clone();
     let parts = mesh.map_or(MapParts::new("vmap", &inputs), |(mmap_name, set)| {
         let ground = Lazy::new("ground", &inputs, &[], move |load| {
             let liquids = liquids.as_ref().map(|files| files.read(load, true)).map(|map| load.accept(map));
@@ -123,11 +136,14 @@ fn build(mesh: Option<(String, FileSet)>, collision: Option<CollisionFiles>, mut
             let mesh = load.accept_mesh(mesh);
             let lacks_steep = set.iter().count() > CONTINENT_TILES && !mesh.surfaces().contains(&Surface::Steep);
             load.warn(lacks_steep.then(|| NO_STEEP_GROUND.to_owned()));
-            Ok(MapSpace { ready_filters: filters.clone(), ..MapSpace::new(mesh) })
+            Ok(MapSpace { ready_filters: filters.clone(), ..additions.on_mesh(load, mesh) })
         });
         MapParts::walked("mmap", Ability::SurfaceFilters, ground)
     });
     let Some(files) = collision else { return parts };
     let collision = Lazy::new("collision", &inputs, &[], move |load| Ok(load.accept(files.read(load, false))));
-    modes::add_amphibious(modes::add_volumes(parts.with_collision(collision, true, true), VOLUME, setup.settings))
+    modes::add_amphibious(
+        modes::add_volumes(parts.with_collision(collision, true, true), VOLUME, setup.settings),
+        setup.additions,
+    )
 }

@@ -11,7 +11,7 @@ use crate::mesh::answer::profile::Profile;
 use crate::mesh::answer::snap;
 use crate::mesh::answer::waterline::Waterline;
 use crate::mesh::cells::{Portal, Way};
-use crate::mesh::hierarchy::{Metric, Potentials, Router};
+use crate::mesh::hierarchy::{Hierarchy, Metric, Potentials, Router};
 use crate::mesh::search::Ends;
 use crate::mesh::search::astar::{Outcome, Query, Searcher};
 use crate::mesh::search::exact::Exact;
@@ -148,18 +148,21 @@ impl Scratch {
             return Ok(Found::Complete(self.write(job, Tightening::KinksOnly, budget)?));
         }
 
-        let hierarchy = view.mesh.hierarchy().filter(|_| !search.repeatable);
+        // Asked first, since a zone's hierarchy can become ready at any moment.
+        let has_local_costs = view.has_local_costs();
+        let hierarchy = view.hierarchy().filter(|_| !search.repeatable);
         let metric = hierarchy.and_then(|hierarchy| hierarchy.metric(&view.costs));
         let metric = metric.as_deref();
+        let guide = hierarchy.map(|hierarchy| (hierarchy, metric));
         // A leash makes a far goal cheap to refuse, unless the whole search is cheap anyway.
         let mut leashed = None;
-        if search.max_length.is_some() && (metric.is_none() || view.has_local_costs()) {
-            match self.astar(job, metric, search.max_length, budget)? {
+        if search.max_length.is_some() && (metric.is_none() || has_local_costs) {
+            match self.astar(job, guide, search.max_length, budget)? {
                 Outcome::Unreachable => return Ok(Found::Unreachable),
                 Outcome::TooLong => return Ok(Found::TooLong),
                 Outcome::Found { was_held_back } => {
                     let route = self.write(job, Tightening::Revised, budget)?;
-                    if !was_held_back && (hierarchy.is_none() || view.has_local_costs()) {
+                    if !was_held_back && (hierarchy.is_none() || has_local_costs) {
                         return Ok(Found::Complete(route));
                     }
                     leashed = Some(route);
@@ -168,11 +171,11 @@ impl Scratch {
         }
 
         // The answer is the route that there would be without a leash, so that a leash never denies one.
-        let hierarchy = hierarchy.filter(|_| !view.has_local_costs());
+        let hierarchy = hierarchy.filter(|_| !has_local_costs);
         let tightening = if hierarchy.is_some() { Tightening::RevisedTwice } else { Tightening::Revised };
         let found = match hierarchy {
             Some(hierarchy) => self.router.search(hierarchy, metric, view, [start, goal], &mut self.portals, budget),
-            None => self.astar(job, metric, None, budget).map(|outcome| outcome != Outcome::Unreachable),
+            None => self.astar(job, guide, None, budget).map(|outcome| outcome != Outcome::Unreachable),
         };
         let route = match found {
             Ok(true) => self.write(job, tightening, budget)?,
@@ -183,7 +186,7 @@ impl Scratch {
             return Ok(Found::Complete(route));
         }
         // The cheapest route is too long, but a dearer one may not be.
-        if leashed.is_none() && matches!(self.astar(job, metric, search.max_length, budget)?, Outcome::Found { .. }) {
+        if leashed.is_none() && matches!(self.astar(job, guide, search.max_length, budget)?, Outcome::Found { .. }) {
             leashed = Some(self.write(job, Tightening::Revised, budget)?);
         }
         Ok(Found::Complete(leashed.unwrap_or(route)))
@@ -192,18 +195,18 @@ impl Scratch {
     fn astar(
         &mut self,
         job: &Job,
-        metric: Option<&Metric>,
+        hierarchy: Option<(&Hierarchy, Option<&Metric>)>,
         leash: Option<f64>,
         budget: &mut Budget,
     ) -> Result<Outcome, Stop> {
         let view = job.view;
         let ends = Ends::new(job.start, job.goal);
         let Ends { start, goal, barred } = ends;
-        let guide = match job.index() {
-            Some(Index::Landmarks(tables)) => {
+        let guide = match (job.index(), hierarchy) {
+            (Some(Index::Landmarks(tables)), _) => {
                 Landmarks::distances_of(tables, view, goal).map_or(Guide::None, Guide::Landmarks)
             }
-            Some(Index::Hierarchy(hierarchy)) => Guide::Hierarchy(Potentials::new(
+            (_, Some((hierarchy, metric))) => Guide::Hierarchy(Potentials::new(
                 hierarchy,
                 metric,
                 view,
@@ -211,7 +214,7 @@ impl Scratch {
                 &mut self.router.potentials,
                 budget,
             )?),
-            None => Guide::None,
+            _ => Guide::None,
         };
         let outcome =
             self.searcher.search(&Query { view, start, goal, barred, leash }, guide, &mut self.portals, budget)?;

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::cells::{Cells, Portal, Way};
+use crate::mesh::charges::Factors;
 use crate::mesh::search::cone::Cone;
 use crate::mesh::search::nodes::{Nodes, Queue};
 use crate::queued::Queued;
@@ -35,6 +36,7 @@ impl Local {
     pub(super) fn spread(
         &mut self,
         cells: &Cells,
+        factors: &Factors,
         cell: u32,
         point: Vec3,
         barred: Option<Way>,
@@ -44,7 +46,7 @@ impl Local {
         self.queue.drain().for_each(drop);
         self.visits.clear();
         let cluster = cells.cluster(cell);
-        let mut next = Some(Visit { cell, cone: Cone::open(point, 0.0, 1.0), parent: 0, portal: 0 });
+        let mut next = Some(Visit { cell, cone: Cone::open(point, 0.0, factors.of(cell)), parent: 0, portal: 0 });
         while let Some(visit) = next {
             let parent = self.visits.len() as u32;
             self.visits.push(visit);
@@ -61,13 +63,13 @@ impl Local {
                     }
                 }
             }
-            next = self.take_next(cells);
+            next = self.take_next(cells, factors);
         }
         budget.tick(self.visits.len() as u32 / 2)
     }
 
     #[inline]
-    fn take_next(&mut self, cells: &Cells) -> Option<Visit> {
+    fn take_next(&mut self, cells: &Cells, factors: &Factors) -> Option<Visit> {
         loop {
             let node = self.nodes.get(self.queue.pop()?.item());
             if std::mem::replace(&mut node.cost, SETTLED) == SETTLED {
@@ -76,7 +78,7 @@ impl Local {
             let parent = &self.visits[node.parent as usize];
             let portal = &cells.portals(parent.cell)[node.portal as usize];
             let ends = [portal.left, portal.right].map(|vertex| cells.vertices[vertex as usize]);
-            let cone = parent.cone.through(ends[0].midpoint(ends[1]), ends, 1.0);
+            let cone = parent.cone.through(ends[0].midpoint(ends[1]), ends, factors.of(portal.to));
             return Some(Visit { cell: portal.to, cone, parent: node.parent, portal: node.portal });
         }
     }

@@ -9,6 +9,7 @@ use super::local::Local;
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::Mesh;
 use crate::mesh::cells::{CLOSED, Cells, Portal, Way};
+use crate::mesh::charges::Factors;
 
 /// Pairs of ports for each cell. Real meshes have one or two, and more would be quadratic in a tangle.
 const MAX_PAIRS_PER_CELL: usize = 16;
@@ -56,7 +57,7 @@ pub(super) struct Overlay {
 
 impl Overlay {
     /// `None` if there would be too many pairs, or a cell has more portals than a step can tell apart.
-    pub(super) fn build(mesh: &Mesh, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
+    pub(super) fn build(mesh: &Mesh, factors: &Factors, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
         let cells = &mesh.cells;
         let mut ports = Vec::new();
         for cell in 0..cells.count() {
@@ -91,16 +92,16 @@ impl Overlay {
             firsts.push((firsts[cluster].0 + count as u32, firsts[cluster].1 + pairs_among(count) as u32));
         }
         let mut overlay = Self { nodes, ports, firsts, pairs: Vec::with_capacity(pairs + 1), steps: Vec::new() };
-        overlay.measure(cells, budget)?;
+        overlay.measure(cells, factors, budget)?;
         Ok(u32::try_from(overlay.steps.len()).is_ok().then_some(overlay))
     }
 
-    fn measure(&mut self, cells: &Cells, budget: &mut Budget) -> Result<(), Interrupted> {
+    fn measure(&mut self, cells: &Cells, factors: &Factors, budget: &mut Budget) -> Result<(), Interrupted> {
         let mut local = Local::default();
         for (from, port) in self.ports.iter().enumerate() {
             let earlier = &self.ports[self.firsts[port.cluster as usize].0 as usize..from];
             if !earlier.is_empty() {
-                local.spread(cells, port.cell, cells.midpoint(&port.exit(cells)), None, budget)?;
+                local.spread(cells, factors, port.cell, cells.midpoint(&port.exit(cells)), None, budget)?;
             }
             for to in earlier {
                 let (length, visit) = local.exit(to.first_gate);

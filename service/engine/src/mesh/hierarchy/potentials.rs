@@ -70,7 +70,7 @@ impl<'a> Potentials<'a> {
             memory.goal_line.resize(length, 0);
             memory.to_goal.resize(length, CLOSED);
             shortcuts.trace(lowest, &mut memory.goal_line, 0);
-            memory.local.spread(cells, cell, point, Some(barred.reversed()), budget)?;
+            memory.local.spread(cells, &hierarchy.factors, cell, point, Some(barred.reversed()), budget)?;
             let rate = metric.costs[cells.area_type_index(cell)];
             for port in ports {
                 memory.to_goal[usize::from(shortcuts.node(port.node).depth)] =

@@ -51,8 +51,15 @@ impl Router {
         let cells = &view.mesh.cells;
         let [forward, backward] = &mut self.ends;
         [start, goal].iter().for_each(|end| view.mesh.prefetch_cluster(end.cell));
-        forward.local.spread(cells, start.cell, start.point.as_vec3(), Some(Way::Against), budget)?;
-        backward.local.spread(cells, goal.cell, goal.point.as_vec3(), Some(Way::With), budget)?;
+        forward.local.spread(
+            cells,
+            &hierarchy.factors,
+            start.cell,
+            start.point.as_vec3(),
+            Some(Way::Against),
+            budget,
+        )?;
+        backward.local.spread(cells, &hierarchy.factors, goal.cell, goal.point.as_vec3(), Some(Way::With), budget)?;
         let within = forward.local.to_point(goal.cell, goal.point.as_vec3());
         let length_to_beat = within.map_or(CLOSED, |(length, _)| length);
         self.hops.clear();

@@ -5,15 +5,15 @@ mod selection;
 use sqlparser::ast::Expr;
 
 use self::selection::{EVERY_ID, Known, Selection};
-use super::cursor::Cursor;
-use super::expression::{self, Assignments, Variables};
 use super::head::{self, Changed};
+use crate::dump::cursor::Cursor;
+use crate::dump::expression::{self, Assignments, Variables};
+use crate::dump::value::excerpt;
 use crate::patrols::cells::{read_number, read_zone};
 use crate::patrols::layout::Column;
 use crate::patrols::row::{Key, RouteKey, Row, Scope};
 use crate::patrols::schema::{Field, Table};
 use crate::patrols::store::{Conflict, Patch, Store};
-use crate::patrols::value::excerpt;
 
 const JOINED: &str = "a statement on several tables needs a database";
 

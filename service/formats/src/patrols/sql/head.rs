@@ -1,6 +1,6 @@
 //! Which patrol table a `DELETE` or an `UPDATE` changes, among the tables and aliases that it lists.
 
-use super::cursor::{Cursor, cells};
+use crate::dump::cursor::{Cursor, cells};
 use crate::patrols::schema::Table;
 
 const MODIFIERS: [&str; 3] = ["low_priority", "quick", "ignore"];

@@ -1,5 +1,6 @@
 //! The parts of one Perfect World map: its move map, placed by the tables, its collision and its curves.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use waypost_engine::curve::CurveBank;
@@ -43,6 +44,12 @@ impl Shared {
         let instances =
             instances.map_or(Ok(Vec::new()), |file| Ok(tables::read_instances(&file.label(), &bytes(file)?).table));
         Self { gs_conf, gs_conf_zeros, instances, curves }
+    }
+
+    /// The folder of each world tag.
+    pub(super) fn tags(&self) -> BTreeMap<i32, String> {
+        let worlds = self.gs_conf.iter().flatten().flat_map(GsConf::worlds);
+        worlds.filter_map(|world| Some((world.tag?, world.folder))).collect()
     }
 }
 
@@ -97,6 +104,7 @@ impl MapFolder {
         };
         // The curves are small. With them in memory, a reload that keeps the ground keeps them too.
         let needs: Vec<_> = curves.iter().map(|curves| &curves.slot).collect();
+        let additions = setup.additions.clone();
         let ground = Lazy::new("ground", &inputs, &needs, move |load| {
             let options = options.as_ref().map_err(Clone::clone)?;
             let MoveMap { grid, relative_heights, warnings } = load.folder(&self.set, |folder| match options {
@@ -106,12 +114,12 @@ impl MapFolder {
             load.warn(warnings);
             load.warn(self.shared.gs_conf.iter().flatten().filter_map(GsConf::warning));
             self.shared.gs_conf_zeros.iter().for_each(|zeros| load.lose(zeros.clone()));
-            Ok(MapSpace { relative_heights, ..MapSpace::new(grid) })
+            Ok(MapSpace { relative_heights, ..additions.on(load, grid) })
         });
         let parts = MapParts { curves, ..MapParts::walked(format, Ability::GridPaths, ground) };
         let parts =
             collision.into_iter().fold(parts, |parts, collision| parts.with_collision(collision, true, has_water));
-        modes::add_amphibious(modes::add_volumes(parts, VOLUME, setup.settings))
+        modes::add_amphibious(modes::add_volumes(parts, VOLUME, setup.settings), setup.additions)
     }
 
     fn terrain(&self) -> Result<Terrain, ReadError> {

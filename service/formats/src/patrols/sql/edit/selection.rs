@@ -6,13 +6,13 @@ use std::ops::RangeInclusive;
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::Edit;
+use crate::dump::expression::column;
+use crate::dump::value::{Value, excerpt};
 use crate::patrols::cells::read_zone;
 use crate::patrols::layout::Column;
 use crate::patrols::row::{Key, RouteKey, Row, Scope};
 use crate::patrols::schema::Field;
-use crate::patrols::sql::expression::column;
 use crate::patrols::store::{Store, Target};
-use crate::patrols::value::{Value, excerpt};
 
 pub(super) const EVERY_ID: RangeInclusive<i64> = i64::MIN..=i64::MAX;
 

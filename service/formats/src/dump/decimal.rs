@@ -4,7 +4,7 @@ use super::value::{Value, excerpt};
 
 /// The decimal mark of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum DecimalMark {
+pub(crate) enum DecimalMark {
     Point,
     Comma,
 }
@@ -19,14 +19,14 @@ impl DecimalMark {
     }
 
     /// The decimal mark that `cell` must have been written with, if it shows that.
-    pub(super) fn shown_by(cell: &str) -> Option<Self> {
+    pub(crate) fn shown_by(cell: &str) -> Option<Self> {
         let last = if cell.as_bytes()[cell.rfind([',', '.'])?] == b'.' { Self::Point } else { Self::Comma };
         let is_numeric = cell.chars().all(|letter| letter.is_ascii_digit() || ",.+-\u{2212}eE".contains(letter));
         (is_numeric && !is_ambiguous(cell) && cell.matches(last.letter()).count() == 1).then_some(last)
     }
 
     /// Reads a cell. A thousands separator is accepted only where a decimal mark follows and shows what it is.
-    pub(super) fn read(self, cell: &str, is_whole: bool) -> Result<Value<'_>, String> {
+    pub(crate) fn read(self, cell: &str, is_whole: bool) -> Result<Value<'_>, String> {
         let mark = self.letter();
         let separator = self.other().letter();
         if is_ambiguous(cell) && (is_whole || cell.contains(separator)) {

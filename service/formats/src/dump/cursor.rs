@@ -3,22 +3,22 @@
 use super::scan::{count_lines, opens_inline_row, opens_row, quote_end};
 
 /// What stands between two brackets.
-pub(super) struct Group<'a> {
-    pub(super) text: &'a str,
-    pub(super) line: usize,
+pub(crate) struct Group<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) line: usize,
     /// How many cells it has.
-    pub(super) width: usize,
-    pub(super) fault: Option<&'static str>,
+    pub(crate) width: usize,
+    pub(crate) fault: Option<&'static str>,
 }
 
 impl<'a> Group<'a> {
-    pub(super) fn cells(&self) -> Vec<&'a str> {
+    pub(crate) fn cells(&self) -> Vec<&'a str> {
         cells(self.text)
     }
 }
 
 /// Cuts `text` at the commas outside brackets and quotes. There is always at least one piece.
-pub(super) fn cells(text: &str) -> Vec<&str> {
+pub(crate) fn cells(text: &str) -> Vec<&str> {
     let bytes = text.as_bytes();
     let mut cells = Vec::with_capacity(16);
     let mut start = 0;
@@ -43,19 +43,19 @@ pub(super) fn cells(text: &str) -> Vec<&str> {
 
 /// A place in a statement, never on white space.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     rest: &'a str,
-    pub(super) line: usize,
+    pub(crate) line: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(text: &'a str, line: usize) -> Self {
+    pub(crate) fn new(text: &'a str, line: usize) -> Self {
         let mut cursor = Self { rest: text, line };
         cursor.take(0);
         cursor
     }
 
-    pub(super) fn rest(&self) -> &'a str {
+    pub(crate) fn rest(&self) -> &'a str {
         self.rest
     }
 
@@ -67,7 +67,7 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    pub(super) fn eat(&mut self, mark: char) -> bool {
+    pub(crate) fn eat(&mut self, mark: char) -> bool {
         self.rest.starts_with(mark) && !self.take(mark.len_utf8()).is_empty()
     }
 
@@ -76,20 +76,20 @@ impl<'a> Cursor<'a> {
         &self.rest[..self.rest.find(is_outside).unwrap_or(self.rest.len())]
     }
 
-    pub(super) fn keyword(&mut self, keyword: &str) -> bool {
+    pub(crate) fn keyword(&mut self, keyword: &str) -> bool {
         self.word().eq_ignore_ascii_case(keyword) && !self.take(keyword.len()).is_empty()
     }
 
-    pub(super) fn skip_keywords(&mut self, keywords: &[&str]) {
+    pub(crate) fn skip_keywords(&mut self, keywords: &[&str]) {
         while keywords.iter().any(|keyword| self.keyword(keyword)) {}
     }
 
-    pub(super) fn is_at(&self, keywords: &[&str]) -> bool {
+    pub(crate) fn is_at(&self, keywords: &[&str]) -> bool {
         keywords.iter().any(|keyword| self.word().eq_ignore_ascii_case(keyword))
     }
 
     /// Passes one word, quoted text or mark.
-    pub(super) fn skip_piece(&mut self) {
+    pub(crate) fn skip_piece(&mut self) {
         let length = match self.rest.chars().next() {
             Some('\'' | '"' | '`') => quote_end(self.rest.as_bytes(), 0).unwrap_or_else(|end| end),
             first => self.word().len().max(first.map_or(0, char::len_utf8)),
@@ -98,7 +98,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// What comes before the first of `keywords` outside brackets, and the rest from there on.
-    pub(super) fn split_before(self, keywords: &[&str]) -> (Self, Self) {
+    pub(crate) fn split_before(self, keywords: &[&str]) -> (Self, Self) {
         let mut after = self;
         while !after.rest.is_empty() && !after.is_at(keywords) {
             if after.group().is_none() {
@@ -109,7 +109,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A word, quoted or not.
-    pub(super) fn name(&mut self) -> Option<&'a str> {
+    pub(crate) fn name(&mut self) -> Option<&'a str> {
         if self.rest.starts_with(['`', '"']) {
             let end = quote_end(self.rest.as_bytes(), 0).ok()?;
             return Some(&self.take(end)[1..end - 1]);
@@ -118,12 +118,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// A name, without the database before it.
-    pub(super) fn table_name(&mut self) -> Option<&'a str> {
+    pub(crate) fn table_name(&mut self) -> Option<&'a str> {
         let name = self.name()?;
         if self.eat('.') { self.name() } else { Some(name) }
     }
 
-    pub(super) fn group(&mut self) -> Option<Group<'a>> {
+    pub(crate) fn group(&mut self) -> Option<Group<'a>> {
         let (bytes, line) = (self.rest.strip_prefix('(')?.as_bytes(), self.line);
         let mut at = 0;
         let mut depth = 0_usize;
@@ -152,8 +152,19 @@ impl<'a> Cursor<'a> {
         Some(Group { text, line, width, fault })
     }
 
+    /// What follows `CREATE TABLE`: the table, and its columns in order if they are spelt out.
+    pub(crate) fn definition(&mut self) -> Option<(&'a str, Option<Vec<&'a str>>)> {
+        const CONSTRAINTS: [&str; 8] =
+            ["primary", "key", "unique", "index", "constraint", "foreign", "fulltext", "check"];
+        self.skip_keywords(&["or", "replace", "temporary"]);
+        self.keyword("table").then_some(())?;
+        self.skip_keywords(&["if", "not", "exists"]);
+        let name = |definition| Some(Cursor::new(definition, 0)).filter(|cursor| !cursor.is_at(&CONSTRAINTS))?.name();
+        Some((self.table_name()?, self.group().map(|body| body.cells().into_iter().filter_map(name).collect())))
+    }
+
     /// The rows after `VALUES`. Whatever else stands among them becomes a row with a fault.
-    pub(super) fn rows(&mut self) -> Vec<Group<'a>> {
+    pub(crate) fn rows(&mut self) -> Vec<Group<'a>> {
         let mut rows = Vec::new();
         let mut expects_row = true;
         loop {

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use super::scan::{count_lines, line_end, opens_statement, quote_end, starts_with};
 
 /// One statement, with spaces in place of its comments.
-pub(super) struct Statement<'a> {
-    pub(super) text: Cow<'a, str>,
-    pub(super) line: usize,
+pub(crate) struct Statement<'a> {
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) line: usize,
     /// Something left open that hides the rest of the file, with its line.
-    pub(super) fault: Option<(usize, &'static str)>,
+    pub(crate) fault: Option<(usize, &'static str)>,
 }
 
-pub(super) struct Statements<'a> {
+pub(crate) struct Statements<'a> {
     text: &'a str,
     at: usize,
     line: usize,
@@ -23,7 +23,7 @@ pub(super) struct Statements<'a> {
 }
 
 impl<'a> Statements<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         Self { text, at: 0, line: 1, delimiter: ";", in_conditional: false, open_comment: None }
     }
 

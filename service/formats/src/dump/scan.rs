@@ -4,37 +4,37 @@
 const OPENERS: [&str; 5] = ["insert into ", "insert ignore into ", "replace into ", "delete from ", "set @"];
 
 /// In any letter case.
-pub(super) fn starts_with(bytes: &[u8], prefix: &str) -> bool {
+pub(crate) fn starts_with(bytes: &[u8], prefix: &str) -> bool {
     bytes.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }
 
-pub(super) fn opens_statement(line: &[u8]) -> bool {
+pub(crate) fn opens_statement(line: &[u8]) -> bool {
     OPENERS.iter().any(|opener| starts_with(line, opener))
 }
 
-pub(super) fn opens_row(line: &[u8]) -> bool {
+pub(crate) fn opens_row(line: &[u8]) -> bool {
     let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     matches!(line[indent..], [b'(', b'0'..=b'9' | b'@' | b'-', ..])
 }
 
 /// Whether the bracket at `at` opens the next row of a dump that has them all on one line.
-pub(super) fn opens_inline_row(bytes: &[u8], at: usize) -> bool {
+pub(crate) fn opens_inline_row(bytes: &[u8], at: usize) -> bool {
     let numbers = bytes[at + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b','));
     bytes[..at].ends_with(b",") && numbers.filter(|&&byte| byte == b',').count() >= 2
 }
 
-pub(super) fn count_lines(bytes: &[u8]) -> usize {
+pub(crate) fn count_lines(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte == b'\n').count()
 }
 
-pub(super) fn line_end(bytes: &[u8], from: usize) -> usize {
+pub(crate) fn line_end(bytes: &[u8], from: usize) -> usize {
     bytes[from..].iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |length| from + length)
 }
 
 /// The offset after the quoted text that starts at `open`, or as an error, where it should have been closed by.
 ///
 /// Text may hold what looks like the next row or statement. That ends it only if it cannot be read as valid SQL.
-pub(super) fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
+pub(crate) fn quote_end(bytes: &[u8], open: usize) -> Result<usize, usize> {
     let mut at = open + 1;
     while let Some(&byte) = bytes.get(at) {
         let looks_left_open = match byte {

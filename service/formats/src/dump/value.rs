@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 /// As in SQL, text that spells a number can be used as one.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Value<'a> {
+pub(crate) enum Value<'a> {
     Null,
     Number(f64),
     Text(Cow<'a, str>),
 }
 
 impl<'a> Value<'a> {
-    pub(super) fn text(text: impl Into<Cow<'a, str>>) -> Self {
+    pub(crate) fn text(text: impl Into<Cow<'a, str>>) -> Self {
         Self::Text(text.into())
     }
 
     /// A finite number, or `None` for null.
-    pub(super) fn number(&self) -> Result<Option<f64>, String> {
+    pub(crate) fn number(&self) -> Result<Option<f64>, String> {
         match self {
             Self::Null => Ok(None),
             Self::Number(number) if number.is_finite() => Ok(Some(*number)),
@@ -30,7 +30,7 @@ impl<'a> Value<'a> {
 }
 
 /// The start of `text`, quoted for a message.
-pub(super) fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     let text = text.trim();
     match text.char_indices().enumerate().find(|&(count, (_, letter))| count == 40 || letter.is_control()) {
         Some((_, (end, _))) => format!("`{}...`", &text[..end]),

@@ -1,12 +1,13 @@
-//! Reading the patrol tables of a MariaDB or MySQL database. Its URL is in no message and no log.
+//! Reading the tables of patrols and links in a MariaDB or MySQL database. Its URL is in no message and no log.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Opts, OptsBuilder, Value};
-use waypost_formats::patrols::{self, Collector};
+use waypost_formats::{links, patrols};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::data::{DataFile, Problem};
@@ -20,9 +21,38 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_ROWS: usize = 10_000_000;
 
+/// What takes the rows of some tables.
+pub(super) trait Rows {
+    fn table_names() -> impl Iterator<Item = &'static str>;
+
+    /// What takes each row of one table, which problems call `source`. `None` is null.
+    fn table(&mut self, source: &str, table: &str, columns: &[String]) -> impl FnMut(&[Option<String>]);
+}
+
+impl Rows for patrols::Collector {
+    fn table_names() -> impl Iterator<Item = &'static str> {
+        patrols::table_names()
+    }
+
+    fn table(&mut self, source: &str, table: &str, columns: &[String]) -> impl FnMut(&[Option<String>]) {
+        let mut rows = self.add_table(source, table, columns, None);
+        move |values| rows.push(values)
+    }
+}
+
+impl Rows for links::Collector {
+    fn table_names() -> impl Iterator<Item = &'static str> {
+        links::table_names()
+    }
+
+    fn table(&mut self, source: &str, table: &str, columns: &[String]) -> impl FnMut(&[Option<String>]) {
+        move |values| self.add_row(source, table, columns, values)
+    }
+}
+
 /// Blocks until it has read every table, or failed: half of the routes would be worse than the last good ones.
 /// Returns a hash of the rows that does not depend on their order.
-pub(super) fn read(url: &Secret, authority: Option<&Path>, collector: &mut Collector) -> Result<u64, Problem> {
+pub(super) fn read(url: &Secret, authority: Option<&Path>, collector: &mut impl Rows) -> Result<u64, Problem> {
     let read = options(url.expose(), authority)
         .and_then(|options| tokio::runtime::Handle::current().block_on(read_tables(options, collector)));
     read.map_err(|error| {
@@ -72,7 +102,7 @@ fn has_split_password(url: &str) -> bool {
     rest.split_once('@').is_some_and(|(_, after)| after.contains('/') || !authority.contains('@'))
 }
 
-async fn read_tables(options: OptsBuilder, collector: &mut Collector) -> anyhow::Result<u64> {
+async fn read_tables(options: OptsBuilder, collector: &mut impl Rows) -> anyhow::Result<u64> {
     let connecting = Conn::new(options);
     let mut connection = within(CONNECT_TIMEOUT, connecting).await.context("cannot connect")?;
     let content = read_snapshot(&mut connection, collector).await.context("cannot read the tables")?;
@@ -80,13 +110,15 @@ async fn read_tables(options: OptsBuilder, collector: &mut Collector) -> anyhow:
     Ok(content)
 }
 
-async fn read_snapshot(connection: &mut Conn, collector: &mut Collector) -> anyhow::Result<u64> {
+async fn read_snapshot<R: Rows>(connection: &mut Conn, collector: &mut R) -> anyhow::Result<u64> {
     within(REPLY_TIMEOUT, connection.query_drop("START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT")).await?;
     let mut tables: Vec<String> = within(REPLY_TIMEOUT, connection.query("SHOW TABLES")).await?;
+    let all: BTreeSet<_> = patrols::table_names().chain(links::table_names()).collect();
+    let sees_any = tables.iter().any(|table| all.contains(&*table.to_lowercase()));
+    ensure!(sees_any, "this user can see none of {}", Vec::from_iter(all).join(", "));
     // Only names that we know go into a statement.
-    tables.retain(|table| patrols::table_names().any(|known| known.eq_ignore_ascii_case(table)));
+    tables.retain(|table| R::table_names().any(|known| known.eq_ignore_ascii_case(table)));
     tables.sort();
-    ensure!(!tables.is_empty(), "this user can see none of {}", patrols::table_names().collect::<Vec<_>>().join(", "));
 
     let mut content = 0_u64;
     let mut count = 0;
@@ -94,7 +126,8 @@ async fn read_snapshot(connection: &mut Conn, collector: &mut Collector) -> anyh
         // A prepared statement, because the text protocol rounds floats to six digits.
         let mut result = within(REPLY_TIMEOUT, connection.exec_iter(format!("SELECT * FROM `{table}`"), ())).await?;
         let columns: Vec<_> = result.columns_ref().iter().map(|column| column.name_str().into_owned()).collect();
-        let mut rows = collector.add_table(&format!("{LABEL}/{table}"), &table, &columns, None);
+        let source = format!("{LABEL}/{table}");
+        let mut add_row = collector.table(&source, &table, &columns);
         while let Some(row) = within(REPLY_TIMEOUT, result.next()).await? {
             count += 1;
             ensure!(count <= MAX_ROWS, "they have over {MAX_ROWS} rows");
@@ -103,7 +136,7 @@ async fn read_snapshot(connection: &mut Conn, collector: &mut Collector) -> anyh
             hash.update(table.as_bytes());
             values.iter().for_each(|value| hash.update(&serde_json::to_vec(value).unwrap_or_default()));
             content = content.wrapping_add(hash.digest());
-            rows.push(&values);
+            add_row(&values);
         }
     }
     Ok(content)

@@ -10,7 +10,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::cursor::{Cursor, cells};
-use crate::patrols::value::{Value, excerpt};
+use super::value::{Value, excerpt};
 
 /// Bounds on what is parsed. A chain of operators makes a tree as deep as it is long, which is walked on the stack.
 const MAX_BYTES: usize = 1 << 18;
@@ -20,7 +20,7 @@ const MAX_NESTING: usize = 16;
 type Outcome = Result<Value<'static>, String>;
 
 /// Gives the value of a column.
-pub(super) type Columns<'a> = &'a dyn Fn(&str) -> Outcome;
+pub(crate) type Columns<'a> = &'a dyn Fn(&str) -> Outcome;
 
 fn parse_with<T>(text: &str, read: impl FnOnce(&mut Parser) -> Result<T, ParserError>) -> Result<T, String> {
     let fail = |why: &str| format!("{} is {why}", excerpt(text));
@@ -40,20 +40,20 @@ fn parse_with<T>(text: &str, read: impl FnOnce(&mut Parser) -> Result<T, ParserE
     }
 }
 
-pub(super) fn column_names(text: &str) -> Result<Vec<String>, String> {
+pub(crate) fn column_names(text: &str) -> Result<Vec<String>, String> {
     parse_with(text, |parser| parser.parse_comma_separated(|parser| Ok(parser.parse_identifier()?.value)))
 }
 
 /// A value, or the condition after a `WHERE`.
-pub(super) fn parse(text: &str) -> Result<Expr, String> {
+pub(crate) fn parse(text: &str) -> Result<Expr, String> {
     parse_with(text, |parser| parser.parse_expr())
 }
 
 /// Each column with its new value.
-pub(super) type Assignments = Vec<(String, Expr)>;
+pub(crate) type Assignments = Vec<(String, Expr)>;
 
 /// What follows the `SET` of an insert or an update, with its `WHERE` if it has one.
-pub(super) fn assignments(text: &str) -> Result<(Assignments, Option<Expr>), String> {
+pub(crate) fn assignments(text: &str) -> Result<(Assignments, Option<Expr>), String> {
     parse_with(text, |parser| {
         let assignments = parser.parse_comma_separated(|parser| {
             let mut name = parser.parse_identifier()?;
@@ -73,7 +73,7 @@ pub(super) fn assignments(text: &str) -> Result<(Assignments, Option<Expr>), Str
 }
 
 /// The column that `expr` is, if it is one.
-pub(super) fn column(expr: &Expr) -> Option<&str> {
+pub(crate) fn column(expr: &Expr) -> Option<&str> {
     match expr {
         Expr::Identifier(name) if !name.value.starts_with('@') => Some(&name.value),
         Expr::CompoundIdentifier(names) => names.last().map(|name| name.value.as_str()),
@@ -83,11 +83,11 @@ pub(super) fn column(expr: &Expr) -> Option<&str> {
 
 /// A script's `@` variables, in lower case. One that could not be worked out keeps the reason, for when it is used.
 #[derive(Default)]
-pub(super) struct Variables(FxHashMap<String, Outcome>);
+pub(crate) struct Variables(FxHashMap<String, Outcome>);
 
 impl Variables {
     /// Runs what follows a `SET`.
-    pub(super) fn assign(&mut self, cursor: Cursor) {
+    pub(crate) fn assign(&mut self, cursor: Cursor) {
         for assignment in cells(cursor.rest()) {
             let Some((name, text)) = assignment.split_once('=') else { continue };
             let name = name.trim_end_matches(':').trim_end();
@@ -104,7 +104,7 @@ impl Variables {
     }
 
     /// A `SELECT` that assigns variables needs the database, so their old values must not be used.
-    pub(super) fn forget_selected(&mut self, cursor: Cursor) {
+    pub(crate) fn forget_selected(&mut self, cursor: Cursor) {
         let text = cursor.rest().to_lowercase();
         let into = text.find("into").unwrap_or(text.len());
         for (at, _) in text.match_indices('@') {
@@ -117,7 +117,7 @@ impl Variables {
     }
 
     /// The value of one cell of a row. Nearly all are plain, and skip the parser.
-    pub(super) fn cell<'a>(&self, text: &'a str) -> Result<Value<'a>, String> {
+    pub(crate) fn cell<'a>(&self, text: &'a str) -> Result<Value<'a>, String> {
         let quoted = text.strip_prefix('\'').and_then(|text| text.strip_suffix('\''));
         if let Some(number) = text.parse().ok().filter(|number: &f64| number.is_finite()) {
             Ok(Value::Number(number))
@@ -131,16 +131,16 @@ impl Variables {
     }
 
     /// The value of an expression that has no columns.
-    pub(super) fn constant(&self, expr: &Expr) -> Outcome {
+    pub(crate) fn constant(&self, expr: &Expr) -> Outcome {
         self.evaluate(expr, &|name| Err(format!("{} is not a number", excerpt(name))))
     }
 
     /// Whether a condition holds. As in SQL, null is neither true nor false.
-    pub(super) fn truth(&self, expr: &Expr, columns: Columns) -> Result<Option<bool>, String> {
+    pub(crate) fn truth(&self, expr: &Expr, columns: Columns) -> Result<Option<bool>, String> {
         Ok(self.evaluate(expr, columns)?.number()?.map(|number| number != 0.0))
     }
 
-    pub(super) fn evaluate(&self, expr: &Expr, columns: Columns) -> Outcome {
+    pub(crate) fn evaluate(&self, expr: &Expr, columns: Columns) -> Outcome {
         if let Some(name) = column(expr) {
             return columns(name);
         }
