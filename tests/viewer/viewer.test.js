@@ -15,13 +15,13 @@ const browser = await chromium.launch({ executablePath, args: ["--disable-backgr
 after(() => browser.close());
 
 /** Opens the viewer of a new server. The test fails on a script error, or a request to anywhere else. */
-async function open(context, { flags = [], env = {}, hash = "" } = {}) {
+async function open(context, { flags = [], env = {}, hash = "", width = 1130 } = {}) {
   const listen = ["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0", "--log-format", "json"];
   const server = spawn(process.env.WAYPOST_BINARY, ["serve", ...listen, ...flags], { env, stdio: ["ignore", "ignore", "pipe"] });
   const log = createInterface(server.stderr);
   const admin = await new Promise((found) => log.on("line", (line) => line.includes('"admin"') && found(JSON.parse(line).admin)));
 
-  const page = await browser.newPage({ viewport: { width: 1130, height: 800 } });
+  const page = await browser.newPage({ viewport: { width, height: 800 } });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => new URL(request.url()).host === admin || faults.push(request.url()));
@@ -32,6 +32,29 @@ async function open(context, { flags = [], env = {}, hash = "" } = {}) {
   });
   await page.goto(`http://${admin}/#${hash}`);
   return page;
+}
+
+const GRID = "type octile\nheight 2\nwidth 3\nmap\n...\n...\n";
+
+function folderOf(context, files) {
+  const folder = mkdtempSync(join(tmpdir(), "waypost-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  return folder;
+}
+
+async function type(page, id, text) {
+  await page.fill(id, text);
+  await page.press(id, "Enter");
+}
+
+/** Waits until the pixel is green, or is another colour. */
+function showsGreen(page, [x, y], wanted) {
+  const isGreen = ([x, y, wanted]) => {
+    const [red, green, blue, alpha] = document.querySelector("canvas").getContext("2d").getImageData(x, y, 1, 1).data;
+    return alpha > 0 && (green > 1.3 * red && green > blue) === wanted;
+  };
+  return page.waitForFunction(isGreen, [x, y, wanted]);
 }
 
 const outcome = (page, text) => page.locator("#outcome", { hasText: text }).waitFor();
@@ -91,8 +114,7 @@ test("typed points give a path, and the link gives it again", async (context) =>
   const page = await open(context, { hash: "map=maze" });
   await outcome(page, "Complete");
   for (const [id, text] of [["#start", "6.5 0 1.5"], ["#goal", "(x: 1.5, y: 0, z: 5.5)"]]) {
-    await page.fill(id, text);
-    await page.press(id, "Enter");
+    await type(page, id, text);
   }
   const asked = page.locator("#command", { hasText: '"start":{"x":6.5,"y":0,"z":1.5},"goal":{"x":1.5,"y":0,"z":5.5}' });
   await asked.waitFor();
@@ -110,18 +132,13 @@ test("typed points give a path, and the link gives it again", async (context) =>
 test("the ground that the start is joined to is green, and the pointer names its component", async (context) => {
   const page = await open(context);
   await outcome(page, "Complete");
-  const isGreen = ([x, y, wanted]) => {
-    const canvas = document.querySelector("canvas");
-    const [red, green, blue, alpha] = canvas.getContext("2d").getImageData(x, y, 1, 1).data;
-    return alpha > 0 && (green > 1.3 * red && green > blue) === wanted;
-  };
   const mainland = [400 - 100 * VALLEY_SCALE, 400 + 80 * VALLEY_SCALE];
-  await page.waitForFunction(isGreen, [...mainland, true]);
+  await showsGreen(page, mainland, true);
   const component = async () => (await page.locator("#floor", { hasText: "component" }).textContent()).split(" ").at(-1);
   await page.locator("canvas").hover({ position: { x: mainland[0], y: mainland[1] } });
   const first = await component();
   await clickValley(page, -30, -25);
-  await page.waitForFunction(isGreen, [...mainland, false]);
+  await showsGreen(page, mainland, false);
   assert.notEqual(await component(), first);
 });
 
@@ -207,12 +224,14 @@ test("overlays show curves, patrols, NPCs and deck plans", async (context) => {
 });
 
 test("a token is asked for, and a name from a file is shown as text", async (context) => {
-  const folder = mkdtempSync(join(tmpdir(), "waypost-"));
-  context.after(() => rmSync(folder, { recursive: true }));
   const name = "<img src=x onerror=alert(1)>'s";
-  writeFileSync(join(folder, `${name}.map`), "type octile\nheight 2\nwidth 3\nmap\n...\n...\n");
+  const folder = folderOf(context, { [`${name}.map`]: GRID });
   const page = await open(context, { flags: ["--data", folder], env: { WAYPOST_TOKENS: "sesame" } });
   await page.locator("#error", { hasText: "needs a token" }).waitFor();
+  await page.fill("#token", "“sesame”");
+  await page.click("#sign-in button");
+  await page.locator("#error", { hasText: "curly quotes" }).waitFor();
+  await page.reload();
   await page.fill("#token", "barley");
   await page.click("#sign-in button");
   await page.locator("#error", { hasText: "refused that token" }).waitFor();
@@ -225,4 +244,141 @@ test("a token is asked for, and a name from a file is shown as text", async (con
   const command = await page.locator("#command").textContent();
   assert.ok(!command.includes("sesame"));
   assert.match(String(execFileSync("sh", ["-c", command], { env: { ...process.env, TOKEN: "sesame" } })), /COMPLETE/);
+});
+
+test("ground that a link leads to is green, and none is for a start off the map", async (context) => {
+  // The middle of the view is on top of the tower, which only its lift reaches.
+  const page = await open(context, { hash: "map=harbour&start=20,250,2&goal=45,310,20&view=-318,-55,0.2" });
+  await outcome(page, "Complete");
+  await showsGreen(page, [400, 400], true);
+  await shows(page, [255, 138, 216], 40);
+  assert.match(await page.locator("#legend").textContent(), /reached from the start.*jump, teleport or lift/);
+  await type(page, "#start", "20, 50, 2");
+  await showsGreen(page, [400, 400], false);
+  // Just under the tower's floor.
+  await type(page, "#start", "55, 320, 19.89");
+  await showsGreen(page, [400, 400], true);
+  await type(page, "#start", "50, 350, 20");
+  await outcome(page, "Start off map");
+  await showsGreen(page, [400, 400], false);
+});
+
+test("a zone is drawn and applied", async (context) => {
+  const page = await open(context, { hash: "map=harbour&start=50,240,2&goal=50,295,2" });
+  await page.locator("#facts", { hasText: "55.0, in 2 points" }).waitFor();
+  await page.getByLabel("Zone bonfire").check();
+  await page.locator("#facts", { hasText: /6\d\.\d, in/ }).waitFor();
+  await shows(page, [255, 107, 98], 100);
+});
+
+test("a query shows as pending, and one that fails clears the last answer", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  await type(page, "#goal", "2000000,0,0");
+  await page.locator("#error", { hasText: "beyond" }).waitFor();
+  await outcome(page, "No answer");
+  assert.ok(await page.locator("#command").isHidden());
+
+  const held = new Promise((hold) => page.route("**/call/FindPath", hold, { times: 1 }));
+  await type(page, "#goal", "60,20,50");
+  await outcome(page, "Asking");
+  await page.context().setOffline(true);
+  await (await held).abort();
+  await page.locator("#error", { hasText: "cannot be reached" }).waitFor();
+  await page.context().setOffline(false);
+  await outcome(page, "Complete");
+  assert.ok(await page.locator("#error").isHidden());
+});
+
+test("a link holds the mode, the options, the overlays and the view, and Back returns to it", async (context) => {
+  const page = await open(context, { hash: "map=house" });
+  await outcome(page, "Complete");
+  await page.selectOption("#mode", "TRAVEL_MODE_FLIGHT");
+  await page.locator("#command", { hasText: "FLIGHT" }).waitFor();
+  await page.selectOption("#shape", "PATH_SHAPE_SMOOTH");
+  await page.check("#partial");
+  await page.uncheck("#links");
+  await type(page, "#ceiling-value", "2.5");
+  const whole = new URLSearchParams(page.url()).get("view");
+  await page.click("#zoom-in");
+  await page.waitForURL((url) => new URLSearchParams(url.hash).get("view") !== whole);
+  const state = async () => {
+    await page.locator("#command", { hasText: /FLIGHT.*SMOOTH.*"allow_partial":true/ }).waitFor();
+    await page.mouse.move(501, 200);
+    await page.mouse.move(500, 200);
+    const texts = ["#command", "#pointer"].map((id) => page.locator(id).textContent());
+    return Promise.all([...texts, page.isChecked("#links"), page.inputValue("#ceiling")]);
+  };
+  const before = await state();
+  assert.deepEqual(before.slice(2), [false, "2.5"]);
+  await page.reload();
+  assert.deepEqual(await state(), before);
+  await page.selectOption("#subject", "map:maze");
+  await page.locator("#command", { hasText: "maze" }).waitFor();
+  await page.goBack();
+  assert.deepEqual(await state(), before);
+});
+
+test("a link with no view opens on its path", async (context) => {
+  const page = await open(context, { hash: "map=valley&start=-100,0,-90&goal=-90,0,-80" });
+  await outcome(page, "Complete");
+  await page.mouse.move(730, 400);
+  const [x, z] = (await page.locator("#pointer").textContent()).match(/-?[\d.]+/g).map(Number);
+  assert.ok(Math.hypot(x + 95, z + 85) < 5, `${x}, ${z}`);
+});
+
+test("off the map and unreachable come with their reasons, in view at 1280 by 800", async (context) => {
+  const page = await open(context, { hash: "map=harbour&start=50,110,3&goal=50,250,2", width: 1280 });
+  await outcome(page, "Start off map");
+  assert.match(await page.locator("#reason").textContent(), /at 50\.0, 100\.0, 2\.0: 10\.0 sideways and 1\.0 down\. The snap reaches \d/);
+  await type(page, "#start", "50, 50, 2");
+  await outcome(page, "Unreachable");
+  assert.match(await page.locator("#reason").textContent(), /start is in component (\d) and the goal in component (?!\1)\d/);
+  for (const id of ["#outcome", "#copy"]) {
+    const { y, height } = await page.locator(id).boundingBox();
+    assert.ok(y > 0 && y + height < 800, id);
+  }
+});
+
+test("each end stays itself, whatever is typed or clicked first", async (context) => {
+  const page = await open(context, { hash: "map=valley&goal=60,20,50" });
+  await outcome(page, "Now click the start");
+  assert.equal(await page.inputValue("#start"), "");
+  await type(page, "#start", "−100, 0, −90");
+  await page.locator("#command", { hasText: '"start":{"x":-100,"y":0,"z":-90},"goal":{"x":60' }).waitFor();
+
+  await page.click("#fit");
+  await page.locator("canvas").dblclick({ position: { x: 150, y: 600 } });
+  await outcome(page, "Now click the goal");
+  await shows(page, [255, 255, 255], 20);
+  assert.equal(await page.inputValue("#goal"), "");
+
+  await page.selectOption("#subject", { label: "9000 · Ferry.wmo.vmo" });
+  await outcome(page, "Click a start");
+  await type(page, "#goal", "4, 4.5, 2");
+  await outcome(page, "Now click the start");
+  await page.selectOption("#subject", "map:valley");
+  await page.locator("#command", { hasText: "PATH_SHAPE_STRAIGHT" }).waitFor();
+});
+
+test("broken patrols are listed with their faults", async (context) => {
+  const page = await open(context, { hash: "map=valley&patrols=on" });
+  await page.locator("#broken li", { hasText: "waypoint_data/2: from point 1 to 2: unreachable" }).waitFor();
+  assert.equal(await page.locator("#broken li").count(), 1);
+});
+
+test("the grpcurl line works under mutual TLS", async (context) => {
+  const folder = folderOf(context, { "open.map": GRID, "waypost.toml": "[tls]\ncertificate = 'leaf.pem'\nkey = 'leaf.key'\nclient_ca = 'ca.pem'\n" });
+  const make = (name, more) => {
+    const fresh = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${name}.key -out ${name}.pem`;
+    execFileSync("openssl", `${fresh} ${more}`.trim().split(" "), { cwd: folder, stdio: "ignore" });
+  };
+  make("ca", "");
+  make("leaf", "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
+  const page = await open(context, { flags: ["--data", folder], env: { WAYPOST_TOKENS: "sesame" } });
+  await page.fill("#token", "sesame");
+  await page.click("#sign-in button");
+  await outcome(page, "Complete");
+  const env = { ...process.env, TOKEN: "sesame", CA: "ca.pem", CERT: "leaf.pem", KEY: "leaf.key" };
+  assert.match(String(execFileSync("sh", ["-c", await page.locator("#command").textContent()], { env, cwd: folder })), /COMPLETE/);
 });

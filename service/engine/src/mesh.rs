@@ -31,7 +31,7 @@ use glam::{DVec3, Vec3Swizzles};
 pub use tile::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 
 use self::answer::{ray, route, sample, snap};
-use self::cells::Cells;
+use self::cells::{Cells, Portal, Way};
 use self::charges::{Charges, Factors};
 use self::clusters::Clusters;
 use self::components::Components;
@@ -43,7 +43,8 @@ use crate::budget::{Budget, Interrupted, Stop};
 use crate::bvh::Bvh;
 use crate::geometry::Bounds;
 use crate::space::{
-    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode, Zone,
+    Abilities, Filter, Floor, Found, Location, PlacedLink, Ray, Region, Sampler, Search, Snap, Space, Surface,
+    TravelMode, Zone,
 };
 
 /// Walkable ground, checked and linked.
@@ -250,6 +251,19 @@ impl Space for Mesh {
 
     fn charges(&self, zone: &Arc<Zone>) -> bool {
         self.charges.iter().any(|charges| charges.zone == *zone)
+    }
+
+    fn links(&self) -> Vec<PlacedLink> {
+        let end = |portal: &Portal| Location { point: self.cells.vertex(portal.left), node: portal.to.into() };
+        let mut links = Vec::new();
+        for cell in self.cells.connections() {
+            let (portals, surface) = (self.cells.portals(cell), self.cells.area_type(cell).surface);
+            for entry in portals.iter().filter(|portal| portal.way != Way::With) {
+                let exits = portals.iter().filter(|exit| exit.way != Way::Against && exit.left != entry.left);
+                links.extend(exits.map(|exit| PlacedLink { from: end(entry), to: end(exit), surface }));
+            }
+        }
+        links
     }
 
     fn area_around(&self, location: Location) -> f64 {

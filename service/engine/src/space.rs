@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use filter::{Avoid, Filter, Shape, SlopeCost, Surface};
 use glam::DVec3;
-pub use linked::{AddedLink, Linked};
+pub use linked::{Linked, PlacedLink};
 use rand::RngExt;
 pub use route::{Found, Line, Link, Route, Search};
 pub use zone::Zone;
@@ -241,6 +241,11 @@ pub trait Space: Send + Sync {
     /// The area in plan view of the ground that is joined to `location`, where that is known.
     fn area_around(&self, _location: Location) -> f64 {
         f64::INFINITY
+    }
+
+    /// Each direction of each of its jumps, teleports and lifts.
+    fn links(&self) -> Vec<PlacedLink> {
+        Vec::new()
     }
 
     /// The surfaces that it has, in the order of [`Surface::ALL`].

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 pub use areas::{Family, UnknownFamily};
 use glam::{Vec2, Vec3Swizzles};
-pub use mmap::{is_tile_of, read_mmap, read_transport_tile};
+pub use mmap::{is_alternative_tile_of, is_tile_of, read_mmap, read_transport_tile};
 pub use sets::{read_mset, read_nav, recognises_mset, recognises_nav};
 use waypost_engine::collision::Collision;
 use waypost_engine::mesh::{Mesh, MeshBuilder};

@@ -2,6 +2,7 @@
 
 mod cache;
 mod generation;
+mod naming;
 mod reload;
 mod scan;
 mod transports;

@@ -1,5 +1,6 @@
 //! Drawing a space from above, for the viewer's tiles and `waypost render`.
 
+use std::collections::{HashMap, HashSet};
 use std::f32::consts::TAU;
 use std::ops::Range;
 
@@ -46,7 +47,7 @@ impl Page {
 #[derive(Clone, Copy, Debug, Default, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Colouring {
-    /// Ground that is joined has one colour, and the start's is green
+    /// Ground that is joined has one colour, and what the start can reach is green
     #[default]
     Component,
     /// Water, lava, roads and so on
@@ -64,7 +65,8 @@ pub(crate) struct Window {
     /// Floors above this are left out. In flight, the height of the slice.
     pub(crate) ceiling: f64,
     pub(crate) colouring: Colouring,
-    /// The component to draw in green. By default, that of the map's example, which is its largest.
+    /// The component to draw in green, with those that links lead to from it. By default, that of the map's example,
+    /// which is its largest.
     pub(crate) home: Option<u32>,
 }
 
@@ -84,7 +86,24 @@ pub(crate) fn component_at(space: &dyn Space, point: DVec3) -> Option<u32> {
     space.floor_under(point + DVec3::Y * 0.01).map(|floor| floor.component)
 }
 
-fn surface_colour(surface: Surface) -> Vec3 {
+/// `home`, and the components that can be reached from it by links.
+fn reached_from(space: &dyn Space, home: Option<u32>, budget: &mut Budget) -> Result<HashSet<u32>, Interrupted> {
+    let mut onward = HashMap::<u32, Vec<u32>>::new();
+    for link in space.links() {
+        budget.tick(8)?;
+        if let (Some(from), Some(to)) = (component_at(space, link.from.point), component_at(space, link.to.point)) {
+            onward.entry(from).or_default().push(to);
+        }
+    }
+    let (mut reached, mut next) = (HashSet::new(), Vec::from_iter(home));
+    while let Some(component) = next.pop() {
+        reached.insert(component);
+        next.extend(onward.remove(&component).unwrap_or_default());
+    }
+    Ok(reached)
+}
+
+pub(crate) fn surface_colour(surface: Surface) -> Vec3 {
     match surface {
         Surface::Ground => MAIN_GROUND,
         Surface::Steep => vec3(156.0, 136.0, 116.0),
@@ -130,7 +149,7 @@ impl Picture {
     ) -> Result<Self, Interrupted> {
         let palette = Palette {
             colouring: window.colouring,
-            home: window.home.or_else(|| component_at(space, space.example()?.0)),
+            reached: reached_from(space, window.home.or_else(|| component_at(space, space.example()?.0)), budget)?,
             heights: space.bounds().min.y..space.bounds().max.y,
             // From afar, outlines would hide everything else.
             outlines: window.pixel < space.default_snap().radius / 8.0,
@@ -197,7 +216,7 @@ impl Picture {
 
 struct Palette {
     colouring: Colouring,
-    home: Option<u32>,
+    reached: HashSet<u32>,
     heights: Range<f64>,
     outlines: bool,
 }
@@ -207,7 +226,7 @@ impl Palette {
     fn shade(&self, floor: Floor, neighbours: [Option<Floor>; 2], pixel: f64) -> Vec3 {
         let colour = match self.colouring {
             Colouring::Surface => surface_colour(floor.surface),
-            Colouring::Component if Some(floor.component) == self.home => MAIN_GROUND,
+            Colouring::Component if self.reached.contains(&floor.component) => MAIN_GROUND,
             Colouring::Component => component_colour(floor.component),
         };
         let [across, down] = neighbours.map(|other| other.map_or(0.0, |other| (floor.height - other.height) / pixel));

@@ -84,6 +84,7 @@ pub(crate) async fn serve(mut settings: Settings) -> anyhow::Result<()> {
         gate: gate.clone(),
         grpc_address: address.clone(),
         uses_tls: settings.tls.is_some(),
+        needs_certificate: settings.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some()),
     };
     let incoming = transport::incoming(listener, settings.connections);
     let drained = app.draining.clone().cancelled_owned();

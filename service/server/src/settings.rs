@@ -61,6 +61,7 @@ pub(crate) struct Settings {
     pub(crate) connections: Connections,
     pub(crate) tls: Option<Tls>,
     pub(crate) auth: Auth,
+    ignore: content::Ignore,
     maps: content::Maps,
     decks: content::Decks,
     patrols: content::PatrolSettings,
@@ -85,6 +86,7 @@ impl Default for Settings {
             connections: Connections::default(),
             tls: None,
             auth: Auth::default(),
+            ignore: content::Ignore::default(),
             maps: content::Maps::default(),
             decks: content::Decks::default(),
             patrols: content::PatrolSettings::default(),
@@ -193,7 +195,13 @@ impl Settings {
             patrols.database = (!url.is_empty()).then_some(Secret(url));
         }
         let file = self.file.clone().unwrap_or_else(|| FILE_NAME.into());
-        Content { file, maps: mem::take(&mut self.maps), decks: mem::take(&mut self.decks), patrols }
+        Content {
+            file,
+            ignore: mem::take(&mut self.ignore),
+            maps: mem::take(&mut self.maps),
+            decks: mem::take(&mut self.decks),
+            patrols,
+        }
     }
 }
 

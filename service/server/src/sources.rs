@@ -59,6 +59,8 @@ pub(crate) struct Found {
 pub(crate) struct Offer {
     /// The name that its files give it.
     pub(crate) name: String,
+    /// Other names that they give it, which yield to any that is in use.
+    pub(crate) aliases: Vec<String>,
     /// Its file or folder.
     pub(crate) path: PathBuf,
     /// Which data folder that is in, counted from 0.
@@ -107,7 +109,7 @@ impl Offer {
     ) -> Self {
         let name = file.stem();
         let path = file.path().to_owned();
-        Self { name, path, folder, game, precedence: Precedence::OneFile, build: Box::new(build) }
+        Self { name, aliases: Vec::new(), path, folder, game, precedence: Precedence::OneFile, build: Box::new(build) }
     }
 
     /// The map, and the keys in `settings` that mean nothing to it. Those were written in `settings_file`.

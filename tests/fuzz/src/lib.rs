@@ -51,7 +51,7 @@ pub fn gs_conf(bytes: &[u8]) -> bool {
 pub fn server_set(bytes: &[u8]) -> bool {
     let folder = archive::unpack(bytes);
     let terrain = folder.require("gs.conf").ok().and_then(|conf| terrain(&conf)).unwrap_or_default();
-    let options = ServerSetOptions { terrain, open_missing_tiles: folder.require("open").is_ok() };
+    let options = ServerSetOptions { terrain, open_missing_tiles: folder.require("open").is_ok(), regions: Vec::new() };
     movemap::read_server_set(&folder, &options).map(|map| queries::explore(&map.grid)).is_ok()
 }
 

@@ -17,18 +17,21 @@ pub struct Curve {
     pub next_global_id: i32,
     /// The rider's animation; empty for the default.
     pub action_name: String,
+    /// Whether its file has NaN for some anchors or lengths, which were worked out from its points.
+    pub is_repaired: bool,
     /// Never empty.
     pub(super) segments: Box<[Segment]>,
 }
 
 impl Curve {
-    fn new(file: &str, record: CurveRecord) -> Result<Self, Damage> {
+    fn new(file: &str, mut record: CurveRecord) -> Result<Self, Damage> {
+        let is_repaired = record.repair();
         let segments = record.checked_segments().map_err(|cause| {
             let ids: Vec<_> = ids(&record).map(|id| id.to_string()).collect();
             Damage { file: file.to_owned(), cause: format!("the curve with {} is damaged: {cause}", ids.join(" and ")) }
         })?;
         let CurveRecord { object_id, global_id, next_global_id, action_name, .. } = record;
-        Ok(Self { object_id, global_id, next_global_id, action_name, segments })
+        Ok(Self { object_id, global_id, next_global_id, action_name, is_repaired, segments })
     }
 }
 

@@ -66,6 +66,25 @@ impl CurveRecord {
         Self { object_id, global_id: NO_CURVE, next_global_id: NO_CURVE, action_name: String::new(), points, segments }
     }
 
+    /// Works out anchors and lengths that are NaN, as the editor leaves them beside two equal points. Returns whether
+    /// there were any. The positions are the author's, so a segment becomes straight between them.
+    pub(super) fn repair(&mut self) -> bool {
+        let mut is_repaired = false;
+        for segment in &mut self.segments {
+            let [Some(head), Some(tail)] = segment.ends.map(|end| self.points.get(end as usize)) else { continue };
+            let (head, tail) = (head.position, tail.position);
+            if segment.length.is_nan() || segment.anchors.iter().any(|anchor| anchor.is_nan()) {
+                for (anchor, share) in segment.anchors.iter_mut().zip([1.0 / 3.0, 2.0 / 3.0]) {
+                    *anchor = if anchor.is_nan() { head.lerp(tail, share) } else { *anchor };
+                }
+                let [first, second] = segment.anchors;
+                segment.length = Bezier::new([head, first, second, tail].map(DVec3::from)).length() as f32;
+                is_repaired = true;
+            }
+        }
+        is_repaired
+    }
+
     /// At least one segment, or what is wrong.
     pub(super) fn checked_segments(&self) -> Result<Box<[Segment]>, String> {
         match (&self.points[..], &self.segments[..]) {

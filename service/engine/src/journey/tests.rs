@@ -12,7 +12,7 @@ use crate::geometry::Sphere;
 use crate::grid::{Bitmap, Grid};
 use crate::query::{Path, PathOutcome, PathQuery, find_path};
 use crate::random::{Rng, seeded};
-use crate::space::{AddedLink, Avoid, Filter, Found, Linked, Location, Search, Shape, Space, Surface, Zone, Zoned};
+use crate::space::{Avoid, Filter, Found, Linked, Location, PlacedLink, Search, Shape, Space, Surface, Zone, Zoned};
 
 const SIDE: u32 = 30;
 
@@ -124,10 +124,10 @@ fn paths_over_added_links_agree_with_dijkstra() {
     for seed in 0..100 {
         let rng = &mut seeded(seed);
         let grid = rooms(rng);
-        let link = |_| AddedLink { from: somewhere(&grid, rng), to: somewhere(&grid, rng), surface: Surface::Lift };
+        let link = |_| PlacedLink { from: somewhere(&grid, rng), to: somewhere(&grid, rng), surface: Surface::Lift };
         let links: Vec<_> = (0..6).map(link).collect();
         let place = |at: Location| Place { map: 0, point: at.point, footing: Footing::On(at) };
-        let crossing = |link: &AddedLink| Crossing {
+        let crossing = |link: &PlacedLink| Crossing {
             from: place(link.from),
             to: place(link.to),
             cost: link.from.point.distance(link.to.point),

@@ -12,7 +12,8 @@ use crate::collision::Collision;
 use crate::geometry::Bounds;
 use crate::random::Rng;
 use crate::space::{
-    Abilities, Filter, Floor, Found, Location, Ray, Region, Sampler, Search, Snap, Space, Surface, TravelMode, Zone,
+    Abilities, Filter, Floor, Found, Location, PlacedLink, Ray, Region, Sampler, Search, Snap, Space, Surface,
+    TravelMode, Zone,
 };
 
 /// It has no index, and no weight, of its own.
@@ -69,6 +70,10 @@ impl Space for AmphibiousMesh {
 
     fn charges(&self, zone: &Arc<Zone>) -> bool {
         self.inner.charges(zone)
+    }
+
+    fn links(&self) -> Vec<PlacedLink> {
+        self.inner.links()
     }
 
     fn area_around(&self, location: Location) -> f64 {

@@ -65,6 +65,8 @@ pub struct Report {
     pub points: Vec<PointReport>,
     /// In walking order.
     pub legs: Vec<LegReport>,
+    /// Whether it lies on water, and so is taken as straight legs at its own heights.
+    pub is_afloat: bool,
 }
 
 impl Report {
@@ -82,7 +84,7 @@ pub fn check(route: &Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Rep
 
     let mut legs = Vec::new();
     let mut on_failed_leg = vec![false; points.len()];
-    for (from, to) in legs_of(route) {
+    for (from, to) in route.legs() {
         let leg = course.leg((from, to), site, budget)?;
         let (outcome, length) = leg.map_or_else(|outcome| (outcome, 0.0), |leg| (PathOutcome::Complete, leg.length));
         if outcome == PathOutcome::Unreachable {
@@ -103,21 +105,7 @@ pub fn check(route: &Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Rep
         });
         reports.push(PointReport { number: point.number, status, snapped });
     }
-    Ok(Report { points: reports, legs })
-}
-
-/// The legs to search for, as pairs of indices.
-fn legs_of(route: &Route) -> Vec<(usize, usize)> {
-    let last = route.points().len() - 1;
-    let outward = (0..last).map(|from| (from, from + 1));
-    match route.order() {
-        Order::Once => outward.collect(),
-        Order::BackAndForth | Order::RandomAlongRoute => {
-            outward.chain((0..last).rev().map(|to| (to + 1, to))).collect()
-        }
-        // A ring can be walked exactly when each of its points can reach every other, so it serves random orders too.
-        _ => outward.chain((last > 0).then_some((last, 0))).collect(),
-    }
+    Ok(Report { points: reports, legs, is_afloat: course.is_afloat })
 }
 
 fn judge(
@@ -135,6 +123,7 @@ fn judge(
         if moved > EDGE_MARGIN { PointStatus::BesideMap } else { PointStatus::Fine }
     };
     Ok(match course.places[index] {
+        _ if course.is_afloat => PointStatus::Fine,
         Place::Unknown => PointStatus::Unchecked,
         Place::OffMap if on_ground => {
             site.any_floor(position, None, budget)?.map_or(PointStatus::OffMap, |floor| wrong_floor(floor.point))

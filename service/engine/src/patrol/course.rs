@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::leg::Leg;
 use super::site::FLOOR_GAP;
-use super::{Route, Site};
+use super::{Route, Site, Waypoint};
 use crate::budget::{Budget, Interrupted, unless_exhausted};
-use crate::query::{PathOutcome, PathQuery, PathShape, find_path};
-use crate::space::Location;
+use crate::query::{Path, PathOutcome, PathQuery, PathShape, find_path};
+use crate::space::{Location, Surface};
 
 /// A random route can have the square of its points in legs. Those past this many are searched for each time.
 const MAX_REMEMBERED_LEGS: usize = 8192;
@@ -25,6 +25,11 @@ pub(super) enum Place {
 }
 
 impl Place {
+    /// From a snap that may have run out of budget.
+    fn of(snapped: Option<Option<Location>>) -> Self {
+        snapped.map_or(Self::Unknown, |location| location.map_or(Self::OffMap, Self::On))
+    }
+
     pub(super) fn location(self) -> Option<Location> {
         match self {
             Self::On(location) => Some(location),
@@ -50,26 +55,73 @@ pub(super) type Searched = Result<Arc<Leg>, PathOutcome>;
 pub struct Course {
     pub(super) route: Arc<Route>,
     pub(super) places: Vec<Place>,
+    /// If so, its legs are straight, and its places are no locations of the space.
+    pub(super) is_afloat: bool,
     legs: Mutex<FxHashMap<(usize, usize), Searched>>,
 }
 
 impl Course {
-    /// Snaps the route's points.
+    /// Snaps the route's points. A route that lies on water, and cannot be walked there, keeps them as they are.
     pub fn new(route: Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Self, Interrupted> {
+        let mut course = Self::on_ground(route, site, budget)?;
+        if course.lies_on_water(site, budget)? && !course.can_be_walked(site, budget)? {
+            let afloat =
+                |point: &Waypoint| Place::On(Location { point: site.frame.to_engine(point.position), node: 0 });
+            let places = course.route.points().iter().map(afloat).collect();
+            return Ok(Self { places, legs: Mutex::default(), is_afloat: true, ..course });
+        }
+        let Some(reach) = site.reach.filter(|_| !site.mode().is_volume()) else { return Ok(course) };
+        for (point, place) in course.route.points().iter().zip(&mut course.places) {
+            if matches!(place, Place::OffMap) {
+                budget.start_query();
+                let found = site.space.snap(site.frame.to_engine(point.position), &reach, site.filter, None, budget);
+                *place = Place::of(unless_exhausted(found)?);
+            }
+        }
+        Ok(course)
+    }
+
+    fn on_ground(route: Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Self, Interrupted> {
         let points = route.points();
         let mut places = Vec::with_capacity(points.len());
         let mut previous = None;
         for (index, point) in points.iter().enumerate() {
             budget.start_query();
             budget.tick(1)?;
-            let place = match unless_exhausted(site.place(point, previous, points.get(index + 1), budget))? {
-                Some(location) => location.map_or(Place::OffMap, Place::On),
-                None => Place::Unknown,
-            };
+            let place = Place::of(unless_exhausted(site.place(point, previous, points.get(index + 1), budget))?);
             previous = place.location().or(previous);
             places.push(place);
         }
-        Ok(Self { route, places, legs: Mutex::default() })
+        Ok(Self { route, places, legs: Mutex::default(), is_afloat: false })
+    }
+
+    /// Whether most of its points do. A boat may well start at a pier.
+    fn lies_on_water(&self, site: &Site, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let points = self.route.points();
+        if site.mode().is_volume()
+            || site.filter.excludes(Surface::Water)
+            || points.iter().any(|point| !point.height_known)
+        {
+            return Ok(false);
+        }
+        let mut wet = 0;
+        for point in points {
+            budget.tick(4)?;
+            wet += usize::from(site.is_on_water(site.frame.to_engine(point.position), budget)?);
+        }
+        Ok(2 * wet > points.len())
+    }
+
+    fn can_be_walked(&self, site: &Site, budget: &mut Budget) -> Result<bool, Interrupted> {
+        if self.places.iter().any(|place| matches!(place, Place::OffMap)) {
+            return Ok(false);
+        }
+        for ends in self.route.legs() {
+            if matches!(self.leg(ends, site, budget)?, Err(PathOutcome::Unreachable)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Bytes held now. This grows as legs are searched for, so weigh it after planning a patrol.
@@ -108,7 +160,8 @@ impl Course {
             // The ends have their floors already.
             ..PathQuery::new(start, goal, site.space.default_snap())
         };
-        let path = find_path(site.space, &query, site.filter, budget)?;
+        let path =
+            if self.is_afloat { Path::direct(&query) } else { find_path(site.space, &query, site.filter, budget)? };
         let searched = Leg::new(&path).map(Arc::new).ok_or(path.outcome);
         let mut legs = self.legs();
         if path.outcome != PathOutcome::BudgetExceeded && legs.len() < MAX_REMEMBERED_LEGS {
@@ -125,6 +178,7 @@ impl Course {
         budget: &mut Budget,
     ) -> Result<bool, Interrupted> {
         let (Place::On(from), Place::On(to)) = (self.places[from], self.places[to]) else { return Ok(false) };
-        Ok(site.straight_to(from, to.point, budget)?.is_some_and(|end| (end.y - to.point.y).abs() < FLOOR_GAP))
+        Ok(self.is_afloat
+            || site.straight_to(from, to.point, budget)?.is_some_and(|end| (end.y - to.point.y).abs() < FLOOR_GAP))
     }
 }

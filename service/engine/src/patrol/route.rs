@@ -165,6 +165,20 @@ impl Route {
         }
     }
 
+    /// The legs that show whether it can be walked, as pairs of indices.
+    pub(super) fn legs(&self) -> Vec<(usize, usize)> {
+        let last = self.points.len() - 1;
+        let outward = (0..last).map(|from| (from, from + 1));
+        match self.order {
+            Order::Once => outward.collect(),
+            Order::BackAndForth | Order::RandomAlongRoute => {
+                outward.chain((0..last).rev().map(|to| (to + 1, to))).collect()
+            }
+            // A ring can be walked exactly when each of its points can reach every other, so it serves random orders too.
+            _ => outward.chain((last > 0).then_some((last, 0))).collect(),
+        }
+    }
+
     /// Whether the seed makes any difference. If not, one [`Patrol`](super::Patrol) serves every seed.
     pub fn uses_seed(&self) -> bool {
         !matches!(self.order, Order::Loop | Order::Once | Order::BackAndForth)

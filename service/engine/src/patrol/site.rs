@@ -4,11 +4,14 @@ use glam::DVec3;
 
 use super::Waypoint;
 use crate::budget::{Budget, Interrupted, Stop};
+use crate::collision::{Collision, CollisionError, Liquid};
 use crate::frame::Frame;
-use crate::space::{Filter, Location, Snap, Space, TravelMode};
+use crate::space::{Filter, Location, Snap, Space, Surface, TravelMode};
 
 /// Heights closer than this are on the same floor.
 pub(super) const FLOOR_GAP: f64 = 1.0;
+/// A point further above the water than this is in the air.
+const FREEBOARD: f64 = 10.0;
 
 /// A map, as one request sees it.
 #[derive(Clone, Copy)]
@@ -21,9 +24,33 @@ pub struct Site<'a> {
     pub snap: Snap,
     /// What may be crossed.
     pub filter: &'a Filter,
+    /// How far the game's own server looks for ground, for a point that `snap` misses.
+    pub reach: Option<Snap>,
+    /// They tell a route on open water, where there may be no ground at all.
+    pub liquids: Option<&'a Collision>,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    /// With the space's own snap, no further reach and no liquids.
+    pub fn new(space: &'a dyn Space, frame: Frame, filter: &'a Filter) -> Self {
+        Self { space, frame, snap: space.default_snap(), filter, reach: None, liquids: None }
+    }
+
+    /// Whether `point` is in water, or above it with no floor between.
+    pub(super) fn is_on_water(&self, point: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
+        let floor = self.space.floor_under(point + DVec3::Y * FLOOR_GAP);
+        let pool = match self.liquids.map(|liquids| liquids.pool(point, budget)) {
+            Some(Err(CollisionError::Interrupted(interrupted))) => return Err(interrupted),
+            pool => pool.and_then(Result::ok).flatten().filter(|pool| pool.liquid == Liquid::Water),
+        };
+        Ok(match (pool, floor) {
+            (Some(pool), _) if pool.level.is_some_and(|level| point.y > level + FREEBOARD) => false,
+            (Some(pool), Some(floor)) => pool.covers(floor.height) || floor.surface == Surface::Water,
+            (Some(_), None) => true,
+            (None, floor) => floor.is_some_and(|floor| floor.surface == Surface::Water),
+        })
+    }
+
     pub(super) fn mode(&self) -> TravelMode {
         self.space.abilities().mode
     }

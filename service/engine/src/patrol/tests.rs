@@ -32,7 +32,7 @@ fn triangle() -> Vec<Waypoint> {
 }
 
 fn site<'a>(space: &'a dyn Space, filter: &'a Filter) -> Site<'a> {
-    Site { space, frame: Frame::YUp, snap: SNAP, filter }
+    Site { snap: SNAP, ..Site::new(space, Frame::YUp, filter) }
 }
 
 fn plan_on(site: &Site, route: Arc<Route>, pace: Pace) -> Result<Patrol, PlanError> {

@@ -113,6 +113,7 @@ pub struct Patrol {
     stages: Vec<Stage>,
     cycle_ms: u64,
     repeats: bool,
+    is_afloat: bool,
     frame: Frame,
     mode: TravelMode,
 }
@@ -153,7 +154,8 @@ impl Patrol {
         // Rounding error must not add a millisecond to a cycle that is a whole number of them.
         let cycle_ms = (clock - 1e-6).ceil() as u64;
         let repeats = repeats && cycle_ms > 0 && stages.iter().any(|stage| stage.onward.is_some());
-        let mut patrol = Self { stages, cycle_ms, repeats, frame: site.frame, mode: site.mode() };
+        let mut patrol =
+            Self { stages, cycle_ms, repeats, is_afloat: course.is_afloat, frame: site.frame, mode: site.mode() };
         patrol.set_facings(points);
         Ok(patrol)
     }
@@ -171,6 +173,11 @@ impl Patrol {
             stage.facing = points[stage.point].facing.map_or(facing, |yaw| yaw_direction(yaw, self.frame));
             facing = stage.heading(1.0, mode).unwrap_or(stage.facing);
         }
+    }
+
+    /// Whether it keeps its route's own heights, on water, so that a creature's height is in them already.
+    pub fn is_afloat(&self) -> bool {
+        self.is_afloat
     }
 
     /// The length of one cycle, or of the whole run if it does not repeat, rounded up.

@@ -18,7 +18,7 @@ const TELEPORT_COST: f64 = 0.1;
 
 /// One direction of a link.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct AddedLink {
+pub struct PlacedLink {
     /// Where it is entered.
     pub from: Location,
     /// Where it is left.
@@ -30,7 +30,7 @@ pub struct AddedLink {
 /// See the module.
 pub struct Linked {
     inner: Arc<dyn Space>,
-    links: Vec<AddedLink>,
+    links: Vec<PlacedLink>,
 }
 
 fn place(location: Location) -> Place {
@@ -39,12 +39,12 @@ fn place(location: Location) -> Place {
 
 impl Linked {
     /// The ends of `links` are locations of `inner`.
-    pub fn new(inner: Arc<dyn Space>, links: Vec<AddedLink>) -> Self {
+    pub fn new(inner: Arc<dyn Space>, links: Vec<PlacedLink>) -> Self {
         Self { inner, links }
     }
 
     /// The links that `filter` leaves, each with its cost.
-    fn open(&self, filter: &Filter, budget: &mut Budget) -> Result<Vec<(AddedLink, Crossing)>, Stop> {
+    fn open(&self, filter: &Filter, budget: &mut Budget) -> Result<Vec<(PlacedLink, Crossing)>, Stop> {
         let is_plain = *filter == Filter::default();
         let mut open = Vec::with_capacity(self.links.len());
         for &link in self.links.iter().filter(|link| !filter.excludes(link.surface)) {
@@ -94,14 +94,14 @@ impl Walker for Stretches<'_> {
     }
 }
 
-fn join(legs: &[Leg<Arc<Route>>], links: &[(AddedLink, Crossing)]) -> Route {
+fn join(legs: &[Leg<Arc<Route>>], links: &[(PlacedLink, Crossing)]) -> Route {
     let mut route = Route::default();
     for leg in legs {
         let crossing;
         let part = match leg {
             Leg::Walk(walk) => walk,
             &Leg::Crossing(index) => {
-                let AddedLink { from, to, surface } = links[index].0;
+                let PlacedLink { from, to, surface } = links[index].0;
                 crossing = Route { points: vec![from, to], links: vec![Link { segment: 0, surface }] };
                 &crossing
             }
@@ -125,6 +125,10 @@ impl Space for Linked {
         let is_there =
             |surface: &Surface| own.contains(surface) || self.links.iter().any(|link| link.surface == *surface);
         Surface::ALL.into_iter().filter(is_there).collect()
+    }
+
+    fn links(&self) -> Vec<PlacedLink> {
+        [self.inner.links(), self.links.clone()].concat()
     }
 
     fn floor_under(&self, point: DVec3) -> Option<Floor> {
@@ -161,7 +165,7 @@ impl Space for Linked {
         let search = &Search { allow_partial: false, ..*wanted };
         let direct = self.inner.search(search, filter, budget)?;
         budget.tick(self.links.len() as u32 / 8)?;
-        let nearest = |end: Location, own: fn(&AddedLink) -> Location| {
+        let nearest = |end: Location, own: fn(&PlacedLink) -> Location| {
             self.links.iter().map(|link| own(link).point.distance(end.point)).fold(f64::INFINITY, f64::min)
         };
         let least = nearest(search.start, |link| link.from) + nearest(search.goal, |link| link.to);

@@ -1,6 +1,7 @@
 //! The server's set: one layer in tiles, laid out by `movemap.conf`.
 
-use glam::{DVec2, UVec2, uvec2};
+use glam::{DVec2, UVec2, Vec3Swizzles, uvec2};
+use waypost_engine::geometry::Bounds;
 use waypost_engine::grid::{Bitmap, Grid, Layer, Placement, Relief};
 
 use super::image::{BlockImage, Extent, height_range, read_bit_image};
@@ -19,6 +20,8 @@ pub struct ServerSetOptions {
     pub terrain: Terrain,
     /// Makes a tile without files passable, as the original server does. Otherwise it is blocked.
     pub open_missing_tiles: bool,
+    /// From `gs.conf`: the low and high corners of where players can be. With none, that is everywhere.
+    pub regions: Vec<[DVec2; 2]>,
 }
 
 /// Reads the map in `folder`, which holds `movemap/` and, for absolute heights, `map/`.
@@ -48,15 +51,25 @@ pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Resul
     if present.is_empty() && !options.open_missing_tiles {
         return Err(ReadError::new(CONF, "none of its tiles has both an N.rmap and an N.dhmap"));
     }
-    if !missing.is_empty() {
+    let is_played = |tile: UVec2| {
+        let Bounds { min, max } = tiling.region(tile);
+        options.regions.is_empty()
+            || options.regions.iter().any(|&[low, high]| min.xz().cmplt(high).all() && max.xz().cmpgt(low).all())
+    };
+    let played: Vec<_> = tiling.tiles().filter(|&tile| is_played(tile)).map(|tile| tiling.number(tile)).collect();
+    let wanted: Vec<_> = missing.iter().copied().filter(|number| played.binary_search(number).is_ok()).collect();
+    let placement = Placement { origin: tiling.origin(), cell_size: extent.cell_size.into() };
+    if !options.regions.is_empty() && !options.regions.iter().any(|&region| has_ground(&cells, &placement, region)) {
+        warnings.push("it has no walkable ground in its playable region, which is base_region in gs.conf".to_owned());
+    } else if !wanted.is_empty() {
         let state = if options.open_missing_tiles { "open" } else { "blocked" };
         let advice =
             if options.open_missing_tiles { "" } else { "; add their N.rmap and N.dhmap, or set open_missing_tiles" };
         warnings.push(format!(
             "{} of {} tiles are missing, and {state}: {}{advice}",
-            missing.len(),
-            raised.len(),
-            ranges(&missing)
+            wanted.len(),
+            played.len(),
+            ranges(&wanted)
         ));
     }
 
@@ -65,8 +78,13 @@ pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Resul
     let relative_heights = landscape.is_none();
     let relief = TiledRelief { tiling, tile_cells: extent.size, raised, landscape };
     let layer = Layer { corner: UVec2::ZERO, cells, relief: Some(Box::new(relief)) };
-    let placement = Placement { origin: tiling.origin(), cell_size: extent.cell_size.into() };
     Ok(MoveMap { grid: Grid::new(placement, vec![layer], &[]).map_err(in_conf)?, relative_heights, warnings })
+}
+
+fn has_ground(cells: &Bitmap, placement: &Placement, region: [DVec2; 2]) -> bool {
+    let [low, high] =
+        region.map(|corner| ((corner - placement.origin) / placement.cell_size).as_uvec2().min(cells.size()));
+    (low.y..high.y).any(|row| (low.x..high.x).any(|column| cells.contains(uvec2(column, row))))
 }
 
 /// The tiles, and the cells of each.

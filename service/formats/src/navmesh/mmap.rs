@@ -30,6 +30,15 @@ pub fn is_tile_of(mmap_name: &str, tile_name: &str) -> bool {
     }
 }
 
+/// Whether it is a tile that CMaNGOS swaps in when a building changes, such as `6313232_01.mmtile`. None is read.
+pub fn is_alternative_tile_of(mmap_name: &str, tile_name: &str) -> bool {
+    let tile_name = tile_name.to_lowercase();
+    let parts = tile_name.strip_suffix(".mmtile").and_then(|stem| stem.rsplit_once('_'));
+    parts.is_some_and(|(usual, number)| {
+        number.parse::<u32>().is_ok() && is_tile_of(mmap_name, &format!("{usual}.mmtile"))
+    })
+}
+
 /// Reads a map from its `.mmap` file and every tile of it in `folder`.
 ///
 /// Without a `family`, the meaning of areas and flags is inferred from those that occur. Ground under `liquids`

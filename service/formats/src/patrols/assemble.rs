@@ -66,14 +66,15 @@ pub(super) fn patrols(mut store: Store, settings: &Settings) -> Patrols {
         }
 
         let source = &sources[first.source as usize];
-        let warning = warning(key.table, header, &points);
+        let warning = warning(key.table, header);
         let header_fault = header_keys.iter().filter(|key| !key.table.holds_points()).find_map(|key| faults.get(key));
         let route = match header_fault.cloned().or(faults.remove(&key)) {
             Some(fault) => Err(fault),
             None => {
                 let (order, pause_mode) = order_and_pause_mode(key.table, header);
                 Route::new(points, order, pause_mode).map_err(|cause| {
-                    let fault = source.error(Some(first.line as usize), format_args!("{key}: {cause}"));
+                    let fault =
+                        source.error(Some(first.line as usize), format_args!("{}: {cause}", key.in_zone(&scopes)));
                     problems.push(fault.clone());
                     fault
                 })
@@ -113,11 +114,7 @@ fn report_headers_without_points(store: &mut Store, anywhere: u32) {
     let unused: Vec<_> =
         headers.filter(|((route, _), _)| !has_points(*route)).map(|(key, row)| (key.0, *row)).collect();
     for (route, row) in unused {
-        let zone = match store.scopes[route.scope as usize] {
-            Scope::ZoneId(id) => format!(" of zone {id}"),
-            _ => String::new(),
-        };
-        let cause = format!("{route}{zone} has no rows in `{}`", route.table.of_points().name());
+        let cause = format!("{} has no rows in `{}`", route.in_zone(&store.scopes), route.table.of_points().name());
         store.report_in(row.source, Some(row.line as usize), cause);
     }
 }
@@ -147,18 +144,15 @@ fn order_and_pause_mode(table: Table, header: Option<&Row>) -> (Order, PauseMode
         Table::WaypointPathNode if setting(Field::Flags) as i64 & FLAG_WALK_BACK != 0 => {
             (Order::BackAndForth, PauseMode::Full)
         }
-        Table::PathPoints | Table::Waypoints => (Order::Once, PauseMode::Full),
+        Table::PathPoints | Table::Waypoints | Table::ScriptWaypoint => (Order::Once, PauseMode::Full),
         _ => (Order::Loop, PauseMode::Full),
     }
 }
 
-fn warning(table: Table, header: Option<&Row>, points: &[Waypoint]) -> Option<&'static str> {
+fn warning(table: Table, header: Option<&Row>) -> Option<&'static str> {
     match table {
         Table::GridEntries if header.is_none() => Some("it has no row in `grid`, so it is taken to loop"),
         Table::WaypointPathNode if header.is_none() => Some("it has no row in `waypoint_path`, so it is taken to loop"),
-        Table::WaypointData if points.windows(2).any(|pair| pair[1].number != pair[0].number + 1) => {
-            Some("its point numbers have a gap, for which AzerothCore drops a route")
-        }
         _ => None,
     }
 }
@@ -188,9 +182,7 @@ fn waypoint(table: Table, number: i64, row: &Row, header: Option<&Row>, settings
         },
         _ => {
             let no_facing = match table {
-                Table::WaypointPathNode => None,
-                // Older rows of these have 0 where newer ones have null.
-                Table::WaypointData | Table::Waypoints => Some(0.0),
+                Table::WaypointPathNode | Table::WaypointData | Table::Waypoints => None,
                 _ => Some(MANGOS_NO_FACING),
             };
             let gait = header.unwrap_or(row);

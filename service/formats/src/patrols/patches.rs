@@ -1,11 +1,12 @@
 //! Finds the edits that missed their routes: those that ran before a dump, or were meant for a database.
 //!
-//! Only the end shows whether a miss did harm, since a later statement may replace the whole route.
+//! Deleting rows that are not there is no miss, unless they may be in the database. Only the end shows whether any
+//! other did harm, since a later statement may replace the whole route.
 
 use std::collections::BTreeMap;
 
 use super::row::{RouteKey, Scope};
-use super::store::{Patch, Store};
+use super::store::{Change, Patch, Store};
 
 /// Where the rows of a route came from.
 struct Origin {
@@ -15,11 +16,13 @@ struct Origin {
     first_line: usize,
 }
 
-const NOT_HELD: &str = "no earlier file holds; a file cannot change a database's route, only replace all of it";
+const NOT_HELD: &str = "no earlier file holds; put its table's dump before this file, or write all of the route here, \
+    since a file cannot change part of a database's";
 
 /// Reports each edit that missed, and breaks the routes that it left short or stale.
 pub(super) fn settle(store: &mut Store, hides_database: bool) {
-    let patches = std::mem::take(&mut store.patches);
+    let mut patches = std::mem::take(&mut store.patches);
+    patches.retain(|patch| hides_database || patch.change != Change::DeletesPoints);
     if patches.is_empty() && !hides_database {
         return;
     }
@@ -28,7 +31,7 @@ pub(super) fn settle(store: &mut Store, hides_database: bool) {
     let mut by_route = BTreeMap::<RouteKey, Vec<&Patch>>::new();
     for patch @ Patch { target, .. } in &patches {
         let routes = target.spans(store).flat_map(|span| origins.range(span));
-        if patch.deletes_whole || target.is_one_route() {
+        if patch.change == Change::DeletesWhole || target.is_one_route() {
             let mut routes: Vec<RouteKey> = routes.map(|(&route, _)| route).collect();
             if routes.is_empty() && target.is_one_route() {
                 let scope = target.scope.unwrap_or(anywhere);
@@ -57,7 +60,10 @@ pub(super) fn settle(store: &mut Store, hides_database: bool) {
         let source = &store.sources[origin.first_source as usize];
         let may_be_part = origin.first_number > route.table.first_number() || source.replaces_rows;
         if may_be_part && !source.whole_tables.contains(&route.table) && !by_route.contains_key(&route) {
-            let cause = format!("these rows may be only part of the database's {route}: delete all of it first");
+            let cause = format!(
+                "these rows may be only part of the database's {}: delete all of it first",
+                route.in_zone(&store.scopes)
+            );
             let fault = store.report_in(origin.first_source, Some(origin.first_line), cause);
             store.mark_broken(route, &fault);
         }
@@ -91,25 +97,21 @@ fn judge(route: RouteKey, patches: &[&Patch], origin: Option<&Origin>, hides_dat
     let later_than = |patch: &Patch| origin.map(|origin| origin.last_source).filter(|&source| source > patch.source);
     let report = |patch: &Patch, store: &mut Store| {
         let why = later_than(patch).map_or(NOT_HELD.to_owned(), |source| defined_later(store, source));
-        store.report_in(patch.source, Some(patch.line), format!("the statement changes {route}, which {why}"))
+        let cause = format!("the statement changes {}, which {why}", route.in_zone(&store.scopes));
+        store.report_in(patch.source, Some(patch.line), cause)
     };
     let (mut deleted, mut missed) = (None::<&Patch>, None::<&Patch>);
     for &patch in patches {
-        if patch.deletes_whole {
+        if patch.change == Change::DeletesWhole {
             // The route starts afresh, and is sound whatever came before.
-            if let Some(missed) = missed.take().filter(|missed| missed.source != patch.source) {
-                report(missed, store);
-            }
-            deleted = Some(patch);
+            (deleted, missed) = (Some(patch), None);
         } else if deleted.is_none() {
             missed.get_or_insert(patch);
         }
     }
     let is_undone = |patch: &&Patch| match origin {
-        Some(origin) => {
-            let is_stated_again = origin.first_source > patch.source || store.restated.contains(&route);
-            !patch.was_held && later_than(patch).is_some() && is_stated_again
-        }
+        // A dump has been mixed into the route that this script wrote in its place.
+        Some(_) => !patch.was_held && later_than(patch).is_some() && store.restated.contains(&route),
         None => hides_database && route.table.holds_points() && !store.faults.contains_key(&route),
     };
     if let Some(patch) = missed.or(deleted.filter(is_undone)) {

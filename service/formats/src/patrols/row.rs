@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 use super::schema::{Field, SLOTS, Table};
+use super::zones;
 
 /// Where a route's id is unique.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +30,18 @@ impl RouteKey {
     /// The keys of some ids.
     pub(super) fn span(table: Table, scope: u32, ids: &RangeInclusive<i64>) -> RangeInclusive<Self> {
         Self { table, scope, id: *ids.start(), path: 0 }..=Self { table, scope, id: *ids.end(), path: u32::MAX }
+    }
+
+    /// Its name for a message, since every zone numbers its grids from 1.
+    pub(super) fn in_zone(self, scopes: &[Scope]) -> String {
+        match &scopes[self.scope as usize] {
+            Scope::ZoneId(id) => {
+                let name = zones::short_name(*id).map(|name| format!(" ({name})"));
+                format!("{self} of zone {id}{}", name.unwrap_or_default())
+            }
+            Scope::ZoneName(name) => format!("{self} of {name}"),
+            Scope::Anywhere | Scope::Map(_) => self.to_string(),
+        }
     }
 }
 

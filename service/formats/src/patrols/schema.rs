@@ -83,12 +83,13 @@ pub(super) enum Table {
     CreatureMovement,
     CreatureMovementTemplate,
     CreatureMovementSpecial,
+    ScriptWaypoint,
     /// CMaNGOS's `waypoint_path`, which holds points.
     MangosPath,
 }
 
 impl Table {
-    pub(super) const ALL: [Self; 11] = [
+    pub(super) const ALL: [Self; 12] = [
         Self::Grid,
         Self::WaypointPath,
         Self::GridEntries,
@@ -99,6 +100,7 @@ impl Table {
         Self::CreatureMovement,
         Self::CreatureMovementTemplate,
         Self::CreatureMovementSpecial,
+        Self::ScriptWaypoint,
         Self::MangosPath,
     ];
 
@@ -114,6 +116,7 @@ impl Table {
             Self::CreatureMovement => "creature_movement",
             Self::CreatureMovementTemplate => "creature_movement_template",
             Self::CreatureMovementSpecial => "creature_movement_special",
+            Self::ScriptWaypoint => "script_waypoint",
         }
     }
 
@@ -190,15 +193,16 @@ impl Table {
             Self::WaypointPathNode => &[(Id, &["pathid"]), (Number, &["nodeid"])],
             Self::CreatureMovement | Self::CreatureMovementSpecial => &[(Id, &["id"]), (Number, &["point"])],
             Self::CreatureMovementTemplate => &[(Id, &["entry"]), (Path, &["pathid"]), (Number, &["point"])],
+            Self::ScriptWaypoint => &[(Id, &["entry"]), (Path, &["pathid"]), (Number, &["pointid", "point"])],
             Self::MangosPath => &[(Id, &["pathid"]), (Number, &["point"])],
         };
         let shared: &[(Field, &[&str])] = match self {
             Self::Grid | Self::WaypointPath => &[],
             Self::GridEntries | Self::PathPoints => &[(X, &["x"]), (Y, &["y"]), (Z, &["z"])],
             _ => &[
-                (X, &["position_x", "positionx"]),
-                (Y, &["position_y", "positiony"]),
-                (Z, &["position_z", "positionz"]),
+                (X, &["position_x", "positionx", "location_x"]),
+                (Y, &["position_y", "positiony", "location_y"]),
+                (Z, &["position_z", "positionz", "location_z"]),
                 (Facing, &["orientation"]),
                 (Wait, &["delay", "waittime"]),
             ],
@@ -248,6 +252,10 @@ impl Table {
                 "entry point position_x position_y position_z orientation waittime wander_distance script_id path_id",
             ],
             Self::CreatureMovementSpecial => &[VMANGOS],
+            Self::ScriptWaypoint => &[
+                "entry pointid location_x location_y location_z waittime point_comment",
+                "entry pathid point positionx positiony positionz orientation waittime scriptid comment",
+            ],
             Self::MangosPath => &["pathid point positionx positiony positionz orientation waittime scriptid comment"],
         }
     }

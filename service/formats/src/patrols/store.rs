@@ -178,7 +178,7 @@ impl Store {
         } else if conflict == Conflict::Refuse && !taken.has_same_values(&row) {
             let file = &self.sources.get(taken.source as usize).unwrap_or(&self.source).name;
             let cause = match self.source.is_database {
-                true => format!("{route} has two different rows for point {number}"),
+                true => format!("{} has two different rows for point {number}", route.in_zone(&self.scopes)),
                 false => format!("a different row has the same key, at line {} of {file}", taken.line),
             };
             let fault = self.report(Some(line), cause);
@@ -284,11 +284,19 @@ impl Target {
     }
 }
 
+/// What an edit does to its routes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Change {
+    DeletesWhole,
+    DeletesPoints,
+    Updates,
+}
+
 /// A `DELETE` of whole routes, or any other edit that may have missed its routes.
 #[derive(Debug)]
 pub(super) struct Patch {
     pub(super) target: Target,
-    pub(super) deletes_whole: bool,
+    pub(super) change: Change,
     /// Whether any of its routes had been read when it ran.
     pub(super) was_held: bool,
     pub(super) source: u32,

@@ -46,7 +46,7 @@ impl Map {
     }
 
     fn site(&self) -> Site<'_> {
-        Site { space: &self.mesh, frame: self.frame, snap: self.mesh.default_snap(), filter: &self.filter }
+        Site::new(&self.mesh, self.frame, &self.filter)
     }
 
     fn check(&self, patrols: &Patrols, snap: Snap) -> Vec<Report> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use waypost_engine::budget::Budget;
 use waypost_engine::frame::Frame;
 use waypost_engine::mesh::Mesh;
-use waypost_engine::space::{AddedLink, Filter, Linked, Location, Space, TravelMode, Zone};
+use waypost_engine::space::{Filter, Linked, Location, PlacedLink, Space, TravelMode, Zone};
 
 use super::{Load, MapSpace};
 use crate::data::{Problem, Scope};
@@ -87,8 +87,8 @@ impl Additions {
             let (from, surface) = (place(&link.name, "from", link.from), link.kind.into());
             let to = if link.to_map.is_none() { place(&link.name, "to", link.to) } else { None };
             if let (Some(from), Some(to)) = (from, to) {
-                added.push(AddedLink { from, to, surface });
-                added.extend(link.two_way.then_some(AddedLink { from: to, to: from, surface }));
+                added.push(PlacedLink { from, to, surface });
+                added.extend(link.two_way.then_some(PlacedLink { from: to, to: from, surface }));
             }
         }
         for (name, point) in &self.arrivals {

@@ -12,6 +12,9 @@ use waypost_formats::{ReadError, text};
 use super::{Lazy, Loaded, Outcome, Part, Report};
 use crate::data::{DataFile, FileSet, Problem, Snapshot, combined_version};
 
+/// A longer table is not read twice to learn whether it is blank.
+const BLANK_BYTES: u64 = 4096;
+
 /// One load of one part.
 pub(crate) struct Load {
     report: Report,
@@ -46,6 +49,14 @@ impl Load {
         let parsed = parsed.map_err(|error| zeros.clone().unwrap_or(error))?;
         self.report.problems.extend(zeros.map(Problem::from));
         Ok(parsed)
+    }
+
+    /// Whether a table holds nothing but white space, which is worth a warning.
+    pub(crate) fn is_empty_table(&mut self, file: &DataFile) -> bool {
+        let is_blank = |_: &str, bytes: &[u8]| Ok(text::decode(bytes).trim().is_empty());
+        let is_empty = file.size() <= BLANK_BYTES && self.file(file, is_blank) == Ok(true);
+        self.warn(is_empty.then(|| format!("{}: the table is empty", file.label())));
+        is_empty
     }
 
     /// Lets `parse` read from `set`. Its error comes back with the file's whole path.

@@ -28,6 +28,8 @@ pub(crate) struct Game {
     pub(crate) page: Page,
     /// How far above the ground its servers keep a creature's position, in game units.
     pub(crate) creature_height_offset: f64,
+    /// How far they look for ground at a patrol's point, where that is further than a map's snap.
+    pub(crate) patrol_reach: Option<Snap>,
     /// The files that give a map sight and ground, for an error to name.
     pub(crate) collision_files: &'static str,
     /// The same for water.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use waypost_formats::links::Links;
 
-pub(crate) use super::scan::MapEntry;
+pub(crate) use super::naming::MapEntry;
 use super::scan::{Asset, Scan};
 use super::transports::Transports;
 use crate::asset::Lazy;
@@ -80,6 +80,13 @@ impl Generation {
             let known = self.maps.keys().chain(self.aliases.keys()).map(String::as_str);
             Error::not_found(Reason::MapNotFound, "map", name, known)
         })
+    }
+
+    /// Oddities of the tables that are in memory. Those of a map are in its description.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let tables = self.scan.assets.iter().filter(|asset| !matches!(asset, Asset::Map(_)));
+        let loaded = tables.flat_map(Asset::slots).filter_map(|slot| slot.peek());
+        loaded.flat_map(|loaded| loaded.report().own_warnings().cloned().collect::<Vec<_>>()).collect()
     }
 
     /// What the scan and the loads so far have found wrong.

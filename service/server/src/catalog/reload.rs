@@ -31,6 +31,8 @@ struct Reload<'a> {
     cache: &'a Cache,
     /// As in [`Scan::unread`].
     unread: &'a [PathBuf],
+    /// As in [`Scan::ignored`].
+    ignored: &'a [PathBuf],
     changes: Changes,
     problems: Vec<Problem>,
     /// Parts that leave the cache once the new generation is in place.
@@ -71,6 +73,7 @@ impl Catalog {
         let mut reload = Reload {
             cache: &self.cache,
             unread: &new.unread,
+            ignored: &new.ignored,
             changes: Changes::default(),
             problems: Vec::new(),
             retired: Vec::new(),
@@ -186,11 +189,12 @@ impl Reload<'_> {
             let Asset::Map(entry) = missing else { return false };
             found.iter().any(|other| matches!(other, Asset::Map(other) if other.aliases.contains(&entry.map.name)))
         };
+        let is_ignored = self.ignored.iter().any(|ignored| path.starts_with(ignored));
         // A file that is being copied can be too short to recognise.
         let is_unrecognised =
             || !in_memory(missing).is_empty() && path.is_file() && path != content.file && !is_renamed();
         let unrecognised = || is_unrecognised().then(|| Problem::new(path, "it is no longer a map file"));
-        match self.hidden_file(missing).or_else(unrecognised).filter(|_| !is_shadowed()) {
+        match self.hidden_file(missing).or_else(unrecognised).filter(|_| !is_shadowed() && !is_ignored) {
             Some(fault) => {
                 self.keep(missing, fault);
                 true

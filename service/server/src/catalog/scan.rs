@@ -1,17 +1,18 @@
 //! One scan of the data folders: the sources' offers, named and set up as the settings say.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use waypost_formats::links::Links;
 
+use super::naming::{self, MapEntry};
 use super::transports::{self, Entry, Model};
-use crate::asset::{Lazy, Map, Slot};
+use crate::asset::{Lazy, Slot};
 use crate::data::{Inputs, Problem, Tree, is_same_file};
-use crate::settings::{Content, LinkSettings, MapSettings, shown};
+use crate::settings::{Content, shown};
 use crate::sources::patrols::{self, PatrolBook};
-use crate::sources::{self, Offer, Tables, links};
+use crate::sources::{self, Tables, links};
 
 /// Where a catalog's data comes from.
 #[derive(Clone, Debug, Default)]
@@ -22,17 +23,6 @@ pub(crate) struct Locations {
     pub(crate) settings: Vec<PathBuf>,
     /// Names of maps and transports, or `*` for all maps.
     pub(crate) preload: Vec<String>,
-}
-
-/// A map, with the names that it goes by.
-#[derive(Clone)]
-pub(crate) struct MapEntry {
-    pub(crate) map: Arc<Map>,
-    pub(crate) aliases: Vec<String>,
-    /// The name that its files give it, and that tables know it by.
-    pub(crate) found_name: String,
-    /// Which data folder it is in, counted from 0.
-    pub(crate) folder: usize,
 }
 
 /// Something that has one version, and that a reload replaces or keeps as a whole.
@@ -114,6 +104,8 @@ pub(super) struct Scan {
     pub(super) problems: Vec<Problem>,
     /// As in [`Tree::unread`].
     pub(super) unread: Vec<PathBuf>,
+    /// As in [`Tree::ignored`].
+    pub(super) ignored: Vec<PathBuf>,
     /// The settings that it was made with.
     pub(super) content: Content,
 }
@@ -121,20 +113,14 @@ pub(super) struct Scan {
 pub(super) fn scan(locations: &Locations, mut content: Content) -> Scan {
     let trees = match locations.folders.as_slice() {
         [] => vec![crate::demo::world(&mut content)],
-        folders => folders.iter().map(|folder| Tree::walk(folder)).collect(),
+        folders => folders.iter().map(|folder| Tree::walk(folder, &content.ignore.0)).collect(),
     };
     let found = sources::recognise(&trees);
-    let mut naming = Naming { content: &content, maps: BTreeMap::new(), problems: found.problems };
-    found.maps.into_iter().for_each(|offer| naming.add(offer));
-    naming.add_maps_of_grids();
-    naming.add_aliases();
-    naming.check_links();
-    let Naming { maps, mut problems, .. } = naming;
-
+    let mut problems = found.problems;
+    let (maps, in_tables) = naming::name(found.maps, &content, &mut problems);
     let (models, transport_entries) = transports::models(&found.decks, &content, &mut problems);
-    let books = patrols::books(found.patrols, &content.patrols, names_in_tables(&maps), &mut problems);
-    let links =
-        links::books(found.links, &content.patrols, names_in_tables(&maps), transports::ships(&transport_entries));
+    let books = patrols::books(found.patrols, &content.patrols, in_tables.clone(), &mut problems);
+    let links = links::books(found.links, &content.patrols, in_tables, transports::ships(&transport_entries));
     let assets: Vec<_> = (found.tables.into_iter().map(Asset::Tables))
         .chain(books.into_iter().map(Asset::Patrols))
         .chain(links.into_iter().map(Asset::Links))
@@ -152,108 +138,7 @@ pub(super) fn scan(locations: &Locations, mut content: Content) -> Scan {
             problems.push(Problem::new(used, format_args!("preload names {name:?}, and there is no such map or deck")));
         }
     }
+    let ignored = trees.iter().flat_map(|tree| tree.ignored.clone()).collect();
     let unread = trees.into_iter().flat_map(|tree| tree.unread).collect();
-    Scan { assets, transport_entries, problems, unread, content }
-}
-
-/// Every name that a table's row may use for a map, in lower case, with the map's own.
-fn names_in_tables(maps: &BTreeMap<String, MapEntry>) -> BTreeMap<String, String> {
-    let others = maps
-        .iter()
-        .flat_map(|(name, entry)| entry.aliases.iter().chain([&entry.found_name]).map(move |other| (other, name)));
-    // A map's own name comes last, so that it wins.
-    let all = others.chain(maps.keys().map(|name| (name, name)));
-    all.map(|(other, name)| (other.to_lowercase(), name.clone())).collect()
-}
-
-/// Gives each offer its name and its settings.
-struct Naming<'a> {
-    content: &'a Content,
-    maps: BTreeMap<String, MapEntry>,
-    problems: Vec<Problem>,
-}
-
-impl<'a> Naming<'a> {
-    fn add(&mut self, offer: Offer) {
-        let is_at = |map: &MapSettings| map.path.as_deref().is_some_and(|own| is_same_file(own, &offer.path));
-        let renamed = self.content.maps.iter().find(|(_, map)| is_at(map));
-        let (name, mut settings) = match (renamed, self.content.maps.get(&offer.name)) {
-            (Some((name, settings)), _) => (name.clone(), settings.clone()),
-            (None, Some(MapSettings { path: Some(other), .. })) => return self.name_taken(&offer.name, &offer, other),
-            (None, settings) => (offer.name.clone(), settings.cloned().unwrap_or_default()),
-        };
-        if let Some(first) = self.maps.get(&name) {
-            return self.name_taken(&name, &offer, first.map.clone().parts.inputs.path());
-        }
-
-        let found_name = offer.name.clone();
-        let folder = offer.folder;
-        let is_to_here =
-            |link: &&LinkSettings| link.to_map.as_ref().is_some_and(|to| *to == name || settings.aliases.contains(to));
-        let arrivals: Vec<_> = self.links().filter(is_to_here).map(|link| (link.name.clone(), link.to)).collect();
-        settings.arrivals = (!arrivals.is_empty()).then_some(arrivals);
-        let (map, unused_keys) = offer.build(&name, &settings, &self.content.file);
-        for key in unused_keys {
-            let key = if key == "arrivals" { format!("a link into {name}") } else { format!("maps.{name}.{key}") };
-            self.settings_problem(format_args!("{key} does not apply to a {} map", map.parts.format));
-        }
-        self.maps.insert(name, MapEntry { map: Arc::new(map), aliases: Vec::new(), found_name, folder });
-    }
-
-    fn links(&self) -> impl Iterator<Item = &'a LinkSettings> + use<'a> {
-        self.content.maps.values().flat_map(|map| map.links.iter().flatten())
-    }
-
-    fn check_links(&mut self) {
-        for link in self.links() {
-            let Some(to) = &link.to_map else { continue };
-            if !self.maps.contains_key(to) && self.maps.values().all(|entry| !entry.aliases.contains(to)) {
-                let (name, to) = (shown(&link.name), shown(to));
-                self.settings_problem(format_args!("the link {name:?} is not used: there is no map {to:?}"));
-            }
-        }
-    }
-
-    /// A `grids` setting makes a map of its own, if none was found for it.
-    fn add_maps_of_grids(&mut self) {
-        for (name, settings) in &self.content.maps {
-            if settings.grids.is_some() && settings.path.is_none() && !self.maps.contains_key(name) {
-                self.add(sources::offer_of_grids(name, &self.content.file));
-            }
-        }
-    }
-
-    fn name_taken(&mut self, name: &str, offer: &Offer, holder: &Path) {
-        // Overlapping data folders and links reach one map twice, and nothing is lost.
-        if !is_same_file(&offer.path, holder) {
-            let holder = holder.display();
-            let message = format!(
-                "not served: the name {name:?} is taken by {holder}; give it another with `path` under [maps.NAME]"
-            );
-            self.problems.push(Problem::new(&offer.path, message));
-        }
-    }
-
-    fn add_aliases(&mut self) {
-        let mut taken: std::collections::BTreeSet<_> = self.maps.keys().cloned().collect();
-        for (name, settings) in &self.content.maps {
-            if !self.maps.contains_key(name) {
-                self.settings_problem(format_args!("[maps.{}] matches no map", shown(name)));
-                continue;
-            }
-            for alias in &settings.aliases {
-                if !taken.insert(alias.clone()) {
-                    self.settings_problem(format_args!(
-                        "the alias {alias:?} of {name} is already a map's name or alias"
-                    ));
-                } else if let Some(entry) = self.maps.get_mut(name) {
-                    entry.aliases.push(alias.clone());
-                }
-            }
-        }
-    }
-
-    fn settings_problem(&mut self, message: std::fmt::Arguments<'_>) {
-        self.problems.push(Problem::new(&self.content.file, message));
-    }
+    Scan { assets, transport_entries, problems, unread, ignored, content }
 }

@@ -7,7 +7,7 @@ use waypost_engine::frame::Frame;
 use waypost_formats::links::Ship;
 
 use crate::asset::Lazy;
-use crate::data::{Problem, is_same_file};
+use crate::data::Problem;
 use crate::error::{Error, Reason, Result};
 use crate::settings::{Content, shown};
 use crate::sources::decks::{self, BUILT_IN, DeckFile, DeckMesh};
@@ -71,7 +71,9 @@ pub(super) fn models(
                 models.insert(key, Model { name, frame: deck.frame, entries: Vec::new(), mesh: deck.mesh(&own) });
             }
             // A map's name that is taken is reported with the maps.
-            Some(first) if deck.is_also_a_map() || is_same_file(first.mesh.slot.inputs.path(), deck.file.path()) => {}
+            Some(first)
+                if deck.is_also_a_map()
+                    || deck.mesh(&settings_of(&key)).slot.inputs.is_copy_of(&first.mesh.slot.inputs) => {}
             Some(_) => *hidden.entry(deck.file.folder()).or_default() += 1,
         }
     }

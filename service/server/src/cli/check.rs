@@ -22,7 +22,7 @@ use crate::rpc::App;
 
 #[derive(Args)]
 pub(super) struct Options {
-    /// Accept patrol points that lie this near the map [default: they must be over it]
+    /// Accept patrol points that lie this near the map [default: those within the map's snap, with a warning]
     #[arg(long, value_name = "UNITS")]
     snap_radius: Option<f32>,
     #[command(flatten)]
@@ -62,7 +62,7 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         }
         if let Some(info) = load_whole(&client, map).await? {
             found.maps += 1;
-            if !info.modes.is_empty() {
+            if info.default_snap.is_some() {
                 found.patrols.check(&client, &info, options.snap_radius).await?;
             }
             found.warnings.extend((!info.warnings.is_empty()).then_some((info.name, info.warnings)));
@@ -76,21 +76,28 @@ pub(super) async fn run(options: &Options) -> anyhow::Result<Answer> {
         found.decks += usize::from(unless_broken(inspected)?.is_some());
         progress.inc(1);
     }
+    let flown = list.maps.iter().filter(|map| map.modes().any(|mode| mode == api::TravelMode::Flight));
+    found.patrols.excuse_flights(&client, &flown.map(|map| &*map.name).collect::<Vec<_>>()).await?;
     progress.finish_and_clear();
-    for api::Problem { path, message } in source::list_maps(&client).await?.problems {
+    let api::ListMapsResponse { problems, warnings, .. } = source::list_maps(&client).await?;
+    for api::Problem { path, message } in problems {
         found.note(path, message);
     }
-    let unchecked = local.map(|app| found.patrols.unchecked(&app.catalog.current())).unwrap_or_default();
-    if !unchecked.is_empty() {
-        found.warnings.entry("patrols".to_owned()).or_default().extend(unchecked);
+    let odd = found.patrols.judged().filter(|judged| judged.report.ok && !judged.report.warning.is_empty());
+    let mut of_patrols: Vec<_> = odd.map(|judged| format!("{}: {}", judged.heading(), judged.report.warning)).collect();
+    of_patrols.extend(found.patrols.unchecked(local.map(|app| app.catalog.current()).as_deref()));
+    for (subject, lines) in
+        [("tables", warnings), ("patrols", of_patrols)].into_iter().filter(|(_, lines)| !lines.is_empty())
+    {
+        found.warnings.entry(subject.to_owned()).or_default().extend(lines);
     }
     found.answer()
 }
 
 /// Loads every part of `map`. `None` if its default mode is broken.
 async fn load_whole(client: &Client, map: &api::MapInfo) -> Result<Option<api::MapInfo>, Error> {
-    // The first mode is the default, which describing the map loads.
-    for &mode in map.modes.iter().skip(1) {
+    // The amphibious mode is made of the ground and the liquids, and has no faults of its own.
+    for mode in map.modes().filter(|&mode| mode != api::TravelMode::Amphibious).map(i32::from) {
         let point = Some(api::Vec3::default());
         let request = api::FindNearestPointRequest { map: map.name.clone(), point, mode, ..Default::default() };
         unless_broken(client.call(request).await)?;
@@ -129,8 +136,8 @@ impl Findings {
 
     fn answer(self) -> anyhow::Result<Answer> {
         let Self { maps, decks, other_models, patrols, problems, warnings } = self;
-        let broken_patrols: Section =
-            patrols.broken.iter().map(|(heading, broken)| (heading.clone(), patrols::faults(broken))).collect();
+        let (count, broken) = (patrols.judged().count(), || patrols.judged().filter(|judged| !judged.report.ok));
+        let broken_patrols: Section = broken().map(|broken| (broken.heading(), patrols::faults(broken))).collect();
         let mut text = String::new();
         for (title, section) in [("Problems", &problems), ("Broken patrols", &broken_patrols), ("Warnings", &warnings)]
         {
@@ -142,7 +149,7 @@ impl Findings {
             text += if section.is_empty() { "" } else { "\n" };
         }
         let lines = |section: &Section| section.values().map(Vec::len).sum();
-        let loaded = [counted(maps, "map"), counted(decks, "deck"), counted(patrols.count, "patrol")];
+        let loaded = [counted(maps, "map"), counted(decks, "deck"), counted(count, "patrol")];
         let faults = [
             counted(lines(&problems), "problem"),
             counted(broken_patrols.len(), "broken patrol"),
@@ -156,13 +163,13 @@ impl Findings {
         if maps + decks == 0 {
             text += "Nothing could be served. --data takes a folder that has map files in or under it.\n";
         }
-        let report = |broken: &patrols::Broken| Ok(json!({ "map": broken.map, "report": json::of(&broken.report)? }));
-        let reports = patrols.broken.values().map(report).collect::<anyhow::Result<Vec<_>>>()?;
+        let report = |broken: &patrols::Judged| Ok(json!({ "map": broken.map, "report": json::of(&broken.report)? }));
+        let reports = broken().map(report).collect::<anyhow::Result<Vec<_>>>()?;
         Ok(Answer {
             is_yes: problems.is_empty() && broken_patrols.is_empty() && maps + decks > 0,
             text,
             json: json!({
-                "maps": maps, "decks": decks, "patrols": patrols.count,
+                "maps": maps, "decks": decks, "patrols": count,
                 "problems": problems, "broken_patrols": reports, "warnings": warnings,
             }),
         })

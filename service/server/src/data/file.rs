@@ -137,6 +137,19 @@ impl DataFile {
         Ok(bytes)
     }
 
+    pub(crate) fn has_same_bytes(&self, other: &Self) -> bool {
+        self.path() == other.path()
+            || (self.size() == other.size() && matches!((self.digest(), other.digest()), (Ok(a), Ok(b)) if a == b))
+    }
+
+    /// In bytes, at the time of the scan.
+    pub(crate) fn size(&self) -> u64 {
+        match &self.0.content {
+            Content::Disk(stamp) => stamp.size,
+            Content::BuiltIn(bytes) => bytes.len() as u64,
+        }
+    }
+
     /// The [`xxh3_64`] of the whole file, as it is now.
     pub(super) fn digest(&self) -> io::Result<u64> {
         if let Content::BuiltIn(bytes) = &self.0.content {

@@ -84,6 +84,14 @@ impl Inputs {
         (!self.is_volatile).then(|| self.adopted_fingerprint.lock().unwrap_or_else(own))
     }
 
+    /// Whether both would come to one version. It reads their files only if all else is equal.
+    pub(crate) fn is_copy_of(&self, other: &Self) -> bool {
+        let sized = |(name, file): (&str, &DataFile)| (name.to_owned(), file.size());
+        self.notes == other.notes
+            && self.named_files().map(sized).eq(other.named_files().map(sized))
+            && self.named_files().zip(other.named_files()).all(|((_, own), (_, other))| own.has_same_bytes(other))
+    }
+
     /// Notes that `later` turned out to have the same content, so that the next scan need not hash it again.
     pub(crate) fn stand_for(&self, later: &Self) {
         *self.adopted_fingerprint.lock() = later.fingerprint();

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::{DataFile, Problem};
@@ -20,14 +21,26 @@ pub(crate) struct Tree {
     pub(crate) problems: Vec<Problem>,
     /// Paths that exist but could not be looked into, or that are neither files nor folders.
     pub(crate) unread: Vec<PathBuf>,
+    /// The files and folders that the settings leave out.
+    pub(crate) ignored: Vec<PathBuf>,
 }
 
 impl Tree {
-    /// Follows links, and leaves out hidden names and anything that is not a plain file.
-    pub(crate) fn walk(root: &Path) -> Self {
+    /// Follows links, and leaves out hidden names and anything that is not a plain file. `ignore` is tried on each name,
+    /// and on each path from `root`.
+    pub(crate) fn walk(root: &Path, ignore: &GlobSet) -> Self {
         let mut tree = Self { root: root.to_owned(), ..Self::default() };
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        let visible = entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()));
+        let is_ignored = |path: &Path| {
+            let name = path.file_name().map(Path::new);
+            path != root && name.into_iter().chain(path.strip_prefix(root)).any(|text| ignore.is_match(text))
+        };
+        let mut ignored = Vec::new();
+        let visible = entries.filter_entry(|entry| {
+            let is_left_out = is_ignored(entry.path());
+            ignored.extend(is_left_out.then(|| entry.path().to_owned()));
+            entry.depth() == 0 || !(is_left_out || is_hidden(entry.file_name()))
+        });
         for (count, entry) in visible.enumerate() {
             if count == MAX_ENTRIES {
                 tree.problems.push(Problem::new(root, format_args!("only the first {MAX_ENTRIES} entries were read")));
@@ -43,14 +56,14 @@ impl Tree {
                     let path = error.path().unwrap_or(root);
                     // A link back to a parent has no I/O error, and holds nothing new.
                     let Some(cause) = error.io_error() else { continue };
-                    if path == root || !path.file_name().is_some_and(is_hidden) {
+                    if path == root || !(is_ignored(path) || path.file_name().is_some_and(is_hidden)) {
                         tree.problems.push(Problem::new(path, cause));
                         tree.unread.extend((cause.kind() != ErrorKind::NotFound).then(|| path.to_owned()));
                     }
                 }
             }
         }
-        tree
+        Self { ignored, ..tree }
     }
 
     pub(crate) fn built_in(root: &str, mut files: Vec<(String, Vec<u8>)>) -> Self {

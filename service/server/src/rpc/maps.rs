@@ -33,6 +33,7 @@ pub(super) async fn list(call: &Call<'_>, request: v1::ListMapsRequest) -> Resul
     let mut reply = v1::ListMapsResponse { limits: Some((*call.limits()).into()), ..Default::default() };
     if request.page_token.is_empty() {
         reply.problems = problems(&call.generation);
+        reply.warnings = call.generation.warnings().into_iter().take(PROBLEMS).collect();
         reply.transports = call.generation.transports.models.values().map(describe_model).collect();
     }
     let page_size = if request.page_size == 0 { PAGE_SIZE } else { PAGE_SIZE.min(request.page_size as usize) };

@@ -5,11 +5,15 @@ mod page;
 mod plans;
 mod routes;
 
+use std::sync::Arc;
+
 pub(super) use check::check;
 pub(crate) use plans::Plans;
 use prost::Message;
+use waypost_engine::collision::Collision;
 use waypost_engine::patrol::{self, Pace, Patrol, PlanError, Site, Speed};
 use waypost_engine::query::PathOutcome;
+use waypost_engine::space::Snap;
 use waypost_engine::times::Times;
 use waypost_proto::v1;
 use waypost_proto::v1::sample_patrol_request::Source;
@@ -18,6 +22,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::call::Call;
 use super::travel::{Travel, TravelOptions};
 use super::{input, output};
+use crate::asset::{Ability, Loaded, Map};
 use crate::data::combined_version;
 use crate::error::{Error, Reason, Result};
 
@@ -43,7 +48,8 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
         Some(Source::Route(route)) => (routes::read(input, route)?, speed.map(Speed::Fallback), None),
         _ => return Err(Error::invalid("patrol or route", "is required")),
     };
-    let travel = options.on(call, &entry.map).await?;
+    let ground = Ground::load(call, &entry.map, options, snap).await?;
+    let travel = &ground.travel;
     let map_version = match book_version {
         Some(book) => combined_version([travel.version(), &book]),
         None => travel.version().to_owned(),
@@ -53,17 +59,18 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
     let course_key = course_key.digest128();
     let plans = call.app.plans.clone();
     let pace = Pace { speed: speed.unwrap_or_default(), seed: input::seed(request.seed) };
-    let lift = lift.unwrap_or(travel.map.game.creature_height_offset);
+    let usual_lift = travel.map.game.creature_height_offset;
     call.run(move |budget| {
         let mut reply = v1::SamplePatrolResponse {
             outcome: output::path_outcome(PathOutcome::Complete),
             seed: pace.seed,
-            relative_heights: travel.relative_heights(),
+            relative_heights: ground.travel.relative_heights(),
             map_version: map_version.clone(),
             ..Default::default()
         };
-        match plans.get(course_key, &route, &site(&travel), pace, budget) {
+        match plans.get(course_key, &route, &ground.site(), pace, budget) {
             Ok(patrol) => {
+                let lift = lift.unwrap_or(if patrol.is_afloat() { 0.0 } else { usual_lift });
                 reply.cycle_ms = patrol.cycle_ms();
                 reply.samples = input::each(instants(&times, patrol.cycle_ms(), limit)?, |_, time_ms| {
                     budget.tick(2)?;
@@ -96,8 +103,40 @@ fn instants(times: &Times, cycle_ms: u64, limit: u64) -> Result<Vec<u64>> {
     })
 }
 
-fn site(travel: &Travel) -> Site<'_> {
-    Site { space: travel.space(), frame: travel.frame(), snap: travel.snap, filter: &travel.filter }
+/// A map, loaded for patrols.
+struct Ground {
+    travel: Travel,
+    reach: Option<Snap>,
+    liquids: Option<Arc<Loaded<Collision>>>,
+}
+
+impl Ground {
+    /// A request that limits its `snap` gets no further reach.
+    async fn load(call: &Call<'_>, map: &Arc<Map>, options: TravelOptions, snap: Option<v1::Snap>) -> Result<Self> {
+        let travel = options.on(call, map).await?;
+        let reach = map.game.patrol_reach.filter(|_| snap.is_none_or(|snap| snap.radius.or(snap.height).is_none()));
+        let liquids = match map.collision(&[Ability::Liquids]) {
+            Ok(collision) => match call.load(collision).await {
+                Err(error) if error.reason == Reason::DataBroken => None,
+                loaded => Some(loaded?),
+            },
+            Err(_) => None,
+        };
+        Ok(Self { travel, reach, liquids })
+    }
+
+    fn site(&self) -> Site<'_> {
+        let Self { travel, reach, liquids } = self;
+        let liquids = liquids.as_deref().map(|liquids| &**liquids).filter(|_| !travel.relative_heights());
+        Site {
+            space: travel.space(),
+            frame: travel.frame(),
+            snap: travel.snap,
+            filter: &travel.filter,
+            reach: *reach,
+            liquids,
+        }
+    }
 }
 
 fn sample_at(patrol: &Patrol, time_ms: u64, lift: f64) -> v1::PatrolSample {

@@ -25,6 +25,7 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 const ASSETS: &[(&str, &str, &str)] = &[
     ("index.html", "text/html; charset=utf-8", include_str!("viewer/assets/index.html")),
     ("style.css", "text/css; charset=utf-8", include_str!("viewer/assets/style.css")),
+    ("answer.js", SCRIPT, include_str!("viewer/assets/answer.js")),
     ("link.js", SCRIPT, include_str!("viewer/assets/link.js")),
     ("main.js", SCRIPT, include_str!("viewer/assets/main.js")),
     ("overlays.js", SCRIPT, include_str!("viewer/assets/overlays.js")),
@@ -42,6 +43,7 @@ pub(super) struct Viewer {
     /// What a grpcurl line needs to reach this server.
     pub(super) grpc_address: Address,
     pub(super) uses_tls: bool,
+    pub(super) needs_certificate: bool,
 }
 
 pub(super) fn routes(viewer: Viewer) -> Router {
@@ -52,6 +54,8 @@ pub(super) fn routes(viewer: Viewer) -> Router {
         .route("/viewer/data/layout", get(drawing::layout))
         .route("/viewer/data/tile", get(drawing::tile))
         .route("/viewer/data/floor", get(drawing::floor))
+        .route("/viewer/data/links", get(drawing::links))
+        .route("/viewer/data/zone", get(drawing::zone))
         .route("/viewer/data/places", get(drawing::places))
         .with_state(viewer)
 }

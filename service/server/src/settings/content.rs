@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use globset::{GlobBuilder, GlobSet};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use waypost_engine::bake;
@@ -20,9 +21,35 @@ pub(super) type Decks = BTreeMap<String, DeckSettings>;
 pub(crate) struct Content {
     /// Where they were written, for problems to name.
     pub(crate) file: PathBuf,
+    pub(crate) ignore: Ignore,
     pub(crate) maps: Maps,
     pub(crate) decks: Decks,
     pub(crate) patrols: PatrolSettings,
+}
+
+/// Patterns of names and paths that a scan passes over, in any letter case.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(crate) struct Ignore(pub(crate) GlobSet);
+
+impl TryFrom<Vec<String>> for Ignore {
+    type Error = String;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        let mut set = GlobSet::builder();
+        for (index, pattern) in patterns.iter().enumerate() {
+            let mut glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/'));
+            if pattern.starts_with('/') || pattern.contains('\\') {
+                return Err(format!(
+                    "pattern {} must start within a data folder, and have / between folders",
+                    index + 1
+                ));
+            }
+            let glob = glob.case_insensitive(true).literal_separator(true).build();
+            set.add(glob.map_err(|error| format!("pattern {}: {}", index + 1, error.kind()))?);
+        }
+        set.build().map(Self).map_err(|error| error.kind().to_string())
+    }
 }
 
 pub(super) fn paths(maps: &mut Maps) -> impl Iterator<Item = &mut PathBuf> {

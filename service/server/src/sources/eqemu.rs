@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use waypost_engine::frame::Frame;
+use waypost_engine::space::Snap;
 use waypost_engine::volume;
 use waypost_formats::navmesh;
 use waypost_formats::{eqemu, movingai};
@@ -17,6 +18,7 @@ const GAME: Game = Game {
     frame: Frame::ZUpMirrored,
     page: Page::WESTWARD,
     creature_height_offset: 3.1,
+    patrol_reach: Some(Snap { radius: 10.0, height: 200.0, ignore_height: false }),
     collision_files: "the zone's .map file, beside its .nav or in base/",
     water_files: "the zone's .map and .wtr files; these have no levels, so they give SWIM alone",
     tells_solids_apart: false,

@@ -102,7 +102,9 @@ impl LinkFiles {
             read.push(load.file(file, |path, bytes| collector.add_dbc(path, bytes)));
         }
         for file in &self.tables {
-            read.push(load.text(file, |path, bytes| collector.add_file(path, bytes)));
+            if !load.is_empty_table(file) {
+                read.push(load.text(file, |path, bytes| collector.add_file(path, bytes)));
+            }
         }
         for Regions { file, map, tags } in &self.regions {
             read.push(load.file(file, |path, bytes| collector.add_regions(path, bytes, map, tags)));

@@ -23,6 +23,7 @@ const GAME: Game = Game {
     frame: Frame::YUp,
     page: Page::MODEL,
     creature_height_offset: 0.0,
+    patrol_reach: None,
     collision_files: "OBJ geometry",
     water_files: "the collision files of a game",
     tells_solids_apart: false,
@@ -72,6 +73,7 @@ fn offer_each(scan: &mut Scan<'_>, files: &[(usize, &DataFile)], build: fn(DataF
 pub(crate) fn offer_of_grids(name: &str, settings_file: &Path) -> Offer {
     Offer {
         name: name.to_owned(),
+        aliases: Vec::new(),
         path: settings_file.to_owned(),
         folder: 0,
         game: GAME,

@@ -81,6 +81,9 @@ fn inputs(label: &str, settings: &patrols::Settings) -> Inputs {
 fn read_files(load: &mut Load, files: &[(DataFile, Option<String>)], settings: &patrols::Settings) -> PatrolBook {
     let mut collector = Collector::new(settings.clone());
     for (file, map) in files {
+        if load.is_empty_table(file) {
+            continue;
+        }
         let added = load.text(file, |path, bytes| {
             collector.add_file(path, bytes, map.as_deref());
             Ok(())

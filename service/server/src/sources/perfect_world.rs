@@ -22,6 +22,7 @@ const GAME: Game = Game {
     frame: Frame::YUp,
     page: Page::NORTHWARD,
     creature_height_offset: 0.0,
+    patrol_reach: None,
     collision_files: "a server's movemap/ and map/*.hmap, with airmap/ for buildings and watermap/ for water",
     water_files: "a server's movemap/, map/*.hmap and watermap/",
     tells_solids_apart: false,
@@ -62,7 +63,9 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
         let files = scan.claim(is_table).into_iter().map(|(_, file)| file).collect();
         keep_one(scan, files)
     };
-    let gs_conf = table("gs.conf");
+    // A server keeps it beside its `config` folder, which is what operators often name.
+    let above = || DataFile::at(&root.canonicalize().ok()?.parent()?.join("gs.conf")).ok();
+    let gs_conf = table("gs.conf").or_else(|| above().filter(|_| !map_folders.is_empty()));
     let tables = TableFiles {
         coordinates: table("coord_data.txt"),
         task_npcs: table("task_npc.data"),
@@ -86,7 +89,16 @@ fn recognise_folder(scan: &mut Scan<'_>, folder: usize) {
         let name = folder_name(path);
         let map = MapFolder { name: name.clone(), set: FileSet::new(path, files), shared: shared.clone() };
         let build = Box::new(move |setup: super::Setup<'_>| map.build(setup));
-        scan.offer(Offer { name, path: path.to_owned(), folder, game: GAME, precedence: Precedence::Folder, build });
+        let aliases = shared.names_of(&name);
+        scan.offer(Offer {
+            name,
+            aliases,
+            path: path.to_owned(),
+            folder,
+            game: GAME,
+            precedence: Precedence::Folder,
+            build,
+        });
     }
 }
 
@@ -107,7 +119,7 @@ fn is_collision(file: &DataFile) -> bool {
 /// Of tables with one name, the one nearest the top of the data folder is used.
 fn keep_one(scan: &mut Scan<'_>, files: Vec<&DataFile>) -> Option<DataFile> {
     let kept = *files.iter().min_by_key(|file| file.path().components().count())?;
-    for unused in files.iter().filter(|file| file.path() != kept.path()) {
+    for unused in files.iter().filter(|file| !file.has_same_bytes(kept)) {
         let message = format_args!("not used: a data folder has one such table, and {} is another", kept.label());
         scan.problem(unused.path(), message);
     }

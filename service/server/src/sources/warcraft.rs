@@ -22,6 +22,7 @@ const GAME: Game = Game {
     frame: Frame::ZUp,
     page: Page::WESTWARD,
     creature_height_offset: 0.0,
+    patrol_reach: None,
     collision_files: "the server's maps/ and vmaps/ folders, with its .map, .vmtree, .vmtile and .vmo files",
     water_files: "the server's maps/ and vmaps/ folders",
     tells_solids_apart: true,
@@ -107,6 +108,7 @@ fn gather_mmaps<'a>(scan: &mut Scan<'_>, folder: usize, path: &Path, files: Vec<
     let mut tiles: Vec<_> = tiles.into_iter().map(|tile| (tile.name(), tile)).collect();
     let gather = |file: &'a DataFile| {
         let (number, name) = (file.stem().parse().ok()?, file.name());
+        tiles.retain(|(tile, _)| !navmesh::is_alternative_tile_of(&name, tile));
         let own = tiles.extract_if(.., |(tile, _)| navmesh::is_tile_of(&name, tile)).map(|(_, tile)| tile);
         Some(Mmap { number, folder, file, set: FileSet::new(path, own.chain([file])) })
     };

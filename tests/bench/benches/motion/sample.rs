@@ -22,7 +22,8 @@ fn long_patrol() -> Patrol {
         Waypoint { wait_ms: 500, ..Waypoint::new(number.into(), position) }
     };
     let route = Route::new((0..256).map(point).collect(), Order::Random, PauseMode::Full).expect("valid points");
-    let site = Site { space: &hall, frame: Frame::YUp, snap: hall.default_snap(), filter: &Filter::default() };
+    let filter = Filter::default();
+    let site = Site::new(&hall, Frame::YUp, &filter);
     let budget = &mut Budget::unlimited();
     let course = Course::new(Arc::new(route), &site, budget).expect("there is no deadline");
     Patrol::plan(&course, &site, Pace::default(), budget).expect("the hall is connected")

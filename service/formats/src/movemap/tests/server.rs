@@ -19,7 +19,7 @@ fn six_tiles() -> MemoryFolder {
 }
 
 fn options() -> ServerSetOptions {
-    ServerSetOptions { terrain: write::terrain(SIDE), open_missing_tiles: false }
+    ServerSetOptions { terrain: write::terrain(SIDE), ..ServerSetOptions::default() }
 }
 
 fn read(folder: &MemoryFolder) -> Result<MoveMap, ReadError> {

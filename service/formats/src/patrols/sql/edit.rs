@@ -13,7 +13,7 @@ use crate::patrols::cells::{read_number, read_zone};
 use crate::patrols::layout::Column;
 use crate::patrols::row::{Key, RouteKey, Row, Scope};
 use crate::patrols::schema::{Field, Table};
-use crate::patrols::store::{Conflict, Patch, Store};
+use crate::patrols::store::{Change, Conflict, Patch, Store};
 
 const JOINED: &str = "a statement on several tables needs a database";
 
@@ -32,7 +32,8 @@ pub(super) fn delete(cursor: Cursor, variables: &Variables, store: &mut Store) {
             Err(format!("expected WHERE, found {}", excerpt(rest.rest())))
         };
         let Ok(condition) = condition.map_err(|cause| edit.refuse(clauses, &cause, store)) else { continue };
-        edit.note(Some(&condition), edit.takes_whole_routes(&condition), store);
+        let change = if edit.takes_whole_routes(&condition) { Change::DeletesWhole } else { Change::DeletesPoints };
+        edit.note(Some(&condition), change, store);
         for table in changed.table.namesakes() {
             let Selection { rows, whole_routes } = Edit { table, ..edit }.select(Some(&condition), store);
             for key in rows {
@@ -58,7 +59,7 @@ pub(super) fn update(cursor: Cursor, variables: &Variables, store: &mut Store) {
         let Ok((changes, condition)) = parsed.map_err(|cause| edit.refuse(cursor, &cause, store)) else { continue };
         let matters = |table: &Table| changes.iter().any(|(name, _)| table.field(name).is_some());
         if changed.table.namesakes().any(|table| matters(&table)) {
-            edit.note(condition.as_ref(), false, store);
+            edit.note(condition.as_ref(), Change::Updates, store);
         }
         for edit in changed.table.namesakes().filter(matters).map(|table| Edit { table, ..edit }) {
             edit.change(&edit.select(condition.as_ref(), store).rows, &changes, store);
@@ -87,7 +88,7 @@ impl<'a> Edit<'a> {
         let condition = expression::parse(rest.split_before(&["order", "limit", "returning"]).0.rest());
         let mut routes = Vec::new();
         if let Some(condition) = condition.ok().filter(|condition| self.ids(condition).is_some()) {
-            self.note(Some(&condition), false, store);
+            self.note(Some(&condition), Change::Updates, store);
             for target in self.targets(Some(&condition), store) {
                 routes.extend(target.held_routes(store));
             }
@@ -96,14 +97,15 @@ impl<'a> Edit<'a> {
     }
 
     /// Remembers the statement, if it may turn out to have missed its routes.
-    fn note(&self, condition: Option<&Expr>, deletes_whole: bool, store: &mut Store) {
+    fn note(&self, condition: Option<&Expr>, change: Change, store: &mut Store) {
+        let deletes_whole = change == Change::DeletesWhole;
         for target in self.targets(condition, store) {
             let was_held = target.held_routes(store).next().is_some();
             if deletes_whole && target.ids == EVERY_ID {
                 store.source.states_whole(self.table);
             } else if deletes_whole || !was_held || !target.is_one_route() {
                 let source = store.source_index();
-                store.patches.push(Patch { target, deletes_whole, was_held, source, line: self.line });
+                store.patches.push(Patch { target, change, was_held, source, line: self.line });
             }
         }
     }

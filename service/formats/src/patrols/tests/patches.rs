@@ -17,7 +17,7 @@ fn over_database(script: &str) -> Patrols {
 
 #[test]
 fn an_update_that_runs_before_its_dump_breaks_its_route() {
-    for patch in PARTIAL.into_iter().chain([REWRITE, "DELETE FROM waypoints WHERE entry IN (1, 5);"]) {
+    for patch in [PARTIAL[0], REWRITE] {
         let patrols = load_all(&[("2024.sql", patch), ("waypoints.sql", BASE)]);
         assert_eq!(summary(&patrols), ["waypoints/1 broken at 1", "waypoints/2 3"], "{patch}");
         let [problem] = patrols.problems() else { panic!("{patch}: {:?}", patrols.problems()) };
@@ -26,6 +26,21 @@ fn an_update_that_runs_before_its_dump_breaks_its_route() {
     }
     let patrols = load_all(&[("2024.sql", "UPDATE waypoints SET delay = 5;"), ("waypoints.sql", BASE)]);
     assert_eq!((summary(&patrols), patrols.problems().len()), (summary(&load(BASE)), 1));
+}
+
+#[test]
+fn deleting_rows_that_are_not_there_is_no_fault() {
+    for condition in
+        ["entry = 1", "entry IN (1, 5)", "entry BETWEEN 0 AND 999", "entry = 1 AND pointid = 2", "pointid > 1"]
+    {
+        let delete = format!("DELETE FROM waypoints WHERE {condition};");
+        assert_clean(
+            &load_all(&[("0_setup.sql", &delete), ("5_cave.sql", BASE)]),
+            &["waypoints/1 1 2", "waypoints/2 3"],
+        );
+        assert_clean(&load(&delete), &[]);
+    }
+    assert_clean(&load_all(&[("a.sql", PARTIAL[0]), ("b.sql", REWRITE)]), &["waypoints/1 1"]);
 }
 
 #[test]

@@ -31,10 +31,7 @@ pub(in crate::rpc) async fn sample_transport(
         })?;
         let name = |map: u32| {
             let number = map.to_string();
-            generation
-                .get(&number)
-                .or_else(|| generation.found_as(&number, None))
-                .map_or(number, |entry| entry.map.name.clone())
+            generation.found_as(&number, None).map_or(number, |entry| entry.map.name.clone())
         };
         let stops = timetable.calls().iter().map(|stop| v1::TransportStop {
             map: name(stop.map),

@@ -10,7 +10,7 @@ use waypost_formats::patrols::StoredPatrol;
 use waypost_proto::v1;
 
 use super::page::PageSize;
-use super::{routes, site};
+use super::{Ground, routes};
 use crate::asset::Loaded;
 use crate::data::combined_version;
 use crate::error::{Error, Reason, Result};
@@ -51,12 +51,12 @@ pub(in crate::rpc) async fn check(
             Err(error) => return Err(error),
         }
     }
-    let travel = options.on(call, &entry.map).await?;
+    let ground = Ground::load(call, &entry.map, options, request.snap).await?;
 
     let page_size = PageSize::new(call.limits());
     let mut size = output::ReplySize::new(call.limits());
     call.run_bulk(move |budget| {
-        let site = site(&travel);
+        let (site, travel) = (ground.site(), &ground.travel);
         let map = &travel.map;
         let map_version = match books.as_slice() {
             [] => travel.version().to_owned(),
@@ -116,7 +116,7 @@ fn may_be_on(stored: &StoredPatrol, site: &Site<'_>, budget: &mut Budget) -> Res
     Ok(false)
 }
 
-/// A point beside the map is a fault, unless the caller said how far beside it may be.
+/// A point beside the map is worth a warning, unless the caller said how far beside it may be.
 fn report(
     stored: &StoredPatrol,
     site: &Site<'_>,
@@ -124,8 +124,10 @@ fn report(
     budget: &mut Budget,
 ) -> Result<v1::PatrolReport> {
     let flaw = stored.route.as_ref().ok().and_then(|route| route.flaw());
-    let warning = stored.warning.into_iter().chain(flaw).collect::<Vec<_>>().join("; ");
-    let named = v1::PatrolReport { patrol: stored.name.clone(), warning, ..Default::default() };
+    let mut warnings: Vec<_> = stored.warning.into_iter().chain(flaw).map(str::to_owned).collect();
+    let map = stored.map.as_deref().unwrap_or_default().to_owned();
+    let named =
+        v1::PatrolReport { patrol: stored.name.clone(), map, warning: warnings.join("; "), ..Default::default() };
     let (found, route) = match routes::usable(stored) {
         Ok(route) => (patrol::check(&route, site, budget)?, route),
         Err(error) => return Ok(v1::PatrolReport { error: Some(output::item_error(error)), ..named }),
@@ -142,9 +144,30 @@ fn report(
         .zip(route.points())
         .map(|(point, stored)| point_report(point, stored, accepts_beside))
         .collect();
-    let ok = found.is_ok() && flaw.is_none() && points.iter().all(|point| point.on_map);
+    let ok = found.is_ok() && flaw.is_none();
+    let beside =
+        points.iter().filter(|point| ok && !point.on_map).filter_map(|point| Some((point.number, point.snapped?)));
+    if let Some((number, farthest)) = beside.clone().max_by(|a, b| a.1.distance.total_cmp(&b.1.distance)) {
+        let others =
+            Some(beside.count() - 1).filter(|&others| others > 0).map(|others| format!(", and {others} more by less"));
+        warnings.push(format!(
+            "point {number} misses the map by {:.2}{}",
+            farthest.distance,
+            others.unwrap_or_default()
+        ));
+    }
+    warnings.extend(
+        found.is_afloat.then(|| "it lies on water, and is sampled as straight legs at its own heights".to_owned()),
+    );
     let order = routes::write_order(route.order());
-    Ok(v1::PatrolReport { ok, order, points, legs: found.legs.iter().map(leg).collect(), ..named })
+    Ok(v1::PatrolReport {
+        ok,
+        order,
+        warning: warnings.join("; "),
+        points,
+        legs: found.legs.iter().map(leg).collect(),
+        ..named
+    })
 }
 
 fn point_report(

@@ -61,8 +61,8 @@ pub(super) async fn find(call: &Call<'_>, map: &Map, name: &str) -> Result<(Stor
 }
 
 pub(super) fn usable(stored: &StoredPatrol) -> Result<Arc<Route>> {
-    stored
-        .route
-        .clone()
-        .map_err(|fault| Error::new(Reason::DataBroken, format_args!("{} is broken: {fault}", stored.name)))
+    stored.route.clone().map_err(|fault| {
+        let map = stored.map.as_ref().map(|map| format!(" of {map}")).unwrap_or_default();
+        Error::new(Reason::DataBroken, format_args!("{}{map} is broken: {fault}", stored.name))
+    })
 }

@@ -1,4 +1,4 @@
-//! What the page needs that no call gives: pictures of a map, and the places in its tables.
+//! What the page needs that no call gives: pictures of a map, its links and zones, and the places in its tables.
 
 use std::sync::Arc;
 
@@ -11,13 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use waypost_engine::budget::Interrupted;
 use waypost_engine::frame::Frame;
-use waypost_engine::space::{Floor, Space};
+use waypost_engine::space::{Floor, Shape, Space, Surface};
+use waypost_formats::links::End;
 use waypost_proto::v1;
 
 use super::{Refusal, Viewer};
-use crate::asset::{Loaded, MapSpace};
+use crate::asset::{Lazy, Loaded, MapSpace};
 use crate::error::{Error, Reason, Result};
-use crate::picture::{Colouring, Page, Picture, Window};
+use crate::picture::{Colouring, Page, Picture, Window, surface_colour};
 use crate::rpc::{Call, CallInfo, travel_mode};
 use crate::settings::Address;
 use crate::sources::decks::DeckMesh;
@@ -40,6 +41,7 @@ pub(super) struct Asked {
     ceiling: f64,
     colouring: Colouring,
     home: Option<u32>,
+    zone: String,
 }
 
 struct Subject {
@@ -119,6 +121,8 @@ pub(super) async fn layout(
         "grpc_port": grpc_port,
         "grpc_socket": grpc_port.is_none().then(|| viewer.grpc_address.to_string()),
         "uses_tls": viewer.uses_tls,
+        "needs_certificate": viewer.needs_certificate,
+        "legend": Surface::ALL.map(|surface| (surface.name(), surface_colour(surface).to_array())),
     })))
 }
 
@@ -182,6 +186,57 @@ pub(super) async fn places(
         call.run_bulk(move |_| {
             let rows = tables.content.coordinates.on_map(&map);
             Ok(Json(rows.map(|(key, at)| json!([key, at.0.x, at.0.y, at.0.z])).collect::<Value>()))
+        })
+        .await
+    };
+    as_call(&viewer, &headers, list).await
+}
+
+/// The ends of the links that paths take, and of those that only journeys do, as `[name, from, to]`. An end on another
+/// map is null.
+pub(super) async fn links(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let list = async |call: &Call<'_>| {
+        let (subject, map) = (Subject::load(call, &asked).await?, call.generation.map(&asked.map)?.map.clone());
+        let books: Vec<_> = call.generation.links.iter().filter_map(Lazy::peek).collect();
+        call.run_bulk(move |_| {
+            let in_game = |point| subject.frame.to_game(point).0.to_array();
+            let walked = subject.space().map(Space::links).unwrap_or_default();
+            let walked = walked
+                .iter()
+                .map(|link| json!([link.surface.name(), in_game(link.from.point), in_game(link.to.point)]));
+            let here = |end: &End| (end.map == map.name).then(|| end.position.0.to_array());
+            let found =
+                books.iter().flat_map(|book| &book.links).map(|link| (&link.name, here(&link.from), here(&link.to)));
+            let leaving = map.additions.links.iter().filter(|link| link.to_map.is_some());
+            let ridden = found.chain(leaving.map(|link| (&link.name, Some(link.from.game().0.to_array()), None)));
+            let ridden: Vec<_> = ridden.filter(|(_, from, to)| from.or(*to).is_some()).collect();
+            Ok(Json(json!({ "walked": walked.collect::<Value>(), "ridden": ridden })))
+        })
+        .await
+    };
+    as_call(&viewer, &headers, list).await
+}
+
+/// A zone's cost and its shapes, each as two corners of its box and whether it is a sphere.
+pub(super) async fn zone(
+    State(viewer): State<Viewer>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let list = async |call: &Call<'_>| {
+        let map = &call.generation.map(&asked.map)?.map;
+        let (zone, frame) = (map.additions.zones_named(std::slice::from_ref(&asked.zone))?[0].clone(), map.frame());
+        call.run_bulk(move |_| {
+            let corners = |shape: &Shape| {
+                [shape.bounds().min, shape.bounds().max].map(|at| frame.to_game(at).0.as_vec3().to_array())
+            };
+            let shapes: Vec<_> =
+                zone.shapes().iter().map(|shape| (corners(shape), matches!(shape, Shape::Sphere(_)))).collect();
+            Ok(Json((zone.cost(), shapes)))
         })
         .await
     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use waypost_engine::curve::CurveBank;
 use waypost_engine::volume;
 use waypost_formats::curves::CurveFile;
-use waypost_formats::movemap::{self, ClientSetOptions, GsConf, MoveMap, ServerSetOptions, Terrain};
+use waypost_formats::movemap::{self, ClientSetOptions, GsConf, MoveMap, ServerSetOptions, Terrain, World};
 use waypost_formats::tables::{self, Instance};
 use waypost_formats::{ReadError, text};
 
@@ -19,6 +19,9 @@ use crate::sources::{Setup, modes};
 /// Nothing is passable outside the air map.
 const VOLUME: volume::Settings =
     volume::Settings { is_closed: true, tree_bytes: 32 << 20, ..volume::Settings::open(1.0) };
+
+const NO_GS_CONF: &str = "there is no gs.conf in its data folder or the one above, so its terrain has the usual scale, \
+    and its heights may be wrong";
 
 /// The files of a data folder that bear on all of its maps. They are parsed by the scan, since only a map's own lines
 /// in them count towards its version.
@@ -44,6 +47,16 @@ impl Shared {
         let instances =
             instances.map_or(Ok(Vec::new()), |file| Ok(tables::read_instances(&file.label(), &bytes(file)?).table));
         Self { gs_conf, gs_conf_zeros, instances, curves }
+    }
+
+    fn worlds_in<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = World<'a>> {
+        self.gs_conf.iter().flatten().flat_map(move |conf| conf.worlds_in(folder))
+    }
+
+    /// What the game calls the map in `folder`: its tags, and the names of its servers.
+    pub(super) fn names_of(&self, folder: &str) -> Vec<String> {
+        let names = |world: World| world.tag.map(|tag| tag.to_string()).into_iter().chain([world.name.to_owned()]);
+        self.worlds_in(folder).flat_map(names).collect()
     }
 
     /// The folder of each world tag.
@@ -86,7 +99,14 @@ impl MapFolder {
         let options = has_ground.then(|| self.options(is_client, setup.settings));
         let noted =
             options.as_ref().map(|options| options.as_ref().map(SetOptions::noted).map_err(|error| &error.cause));
-        let inputs = Arc::new(setup.inputs(keys).set(&self.set).files(shared_curves).note(noted));
+        let inputs = Arc::new(
+            setup
+                .inputs(keys)
+                .set(&self.set)
+                .files(shared_curves)
+                .note(noted)
+                .note(matches!(self.shared.gs_conf, Ok(None))),
+        );
 
         let curves = (!curve_files.is_empty())
             .then(|| Lazy::new("curves", &inputs, &[], move |load| Ok(read_curves(load, &curve_files))));
@@ -113,6 +133,8 @@ impl MapFolder {
             })?;
             load.warn(warnings);
             load.warn(self.shared.gs_conf.iter().flatten().filter_map(GsConf::warning));
+            let is_guessed = !relative_heights && matches!(self.shared.gs_conf, Ok(None));
+            load.warn(is_guessed.then(|| NO_GS_CONF.to_owned()));
             self.shared.gs_conf_zeros.iter().for_each(|zeros| load.lose(zeros.clone()));
             Ok(MapSpace { relative_heights, ..additions.on(load, grid) })
         });
@@ -131,7 +153,8 @@ impl MapFolder {
         let terrain = self.terrain()?;
         if !is_client {
             let open_missing_tiles = settings.open_missing_tiles == Some(true);
-            return Ok(SetOptions::Server(ServerSetOptions { terrain, open_missing_tiles }));
+            let regions = self.shared.worlds_in(&self.name).filter_map(|world| world.region).collect();
+            return Ok(SetOptions::Server(ServerSetOptions { terrain, open_missing_tiles, regions }));
         }
         let instances = self.shared.instances.as_ref().map_err(Clone::clone)?;
         let instance = instances.iter().find(|instance| instance.folder.eq_ignore_ascii_case(&self.name));
@@ -146,12 +169,13 @@ impl MapFolder {
 impl SetOptions {
     /// What came from the shared files, for the map's version.
     fn noted(&self) -> impl serde::Serialize {
-        let (terrain, layout) = match self {
-            Self::Server(options) => (&options.terrain, None),
-            Self::Client(options) => (&options.terrain, Some((options.tiles, &options.route_files))),
+        let (terrain, regions, layout) = match self {
+            Self::Server(options) => (&options.terrain, &options.regions[..], None),
+            Self::Client(options) => (&options.terrain, &[][..], Some((options.tiles, &options.route_files))),
         };
+        let regions: Vec<_> = regions.iter().map(|corners| corners.map(|corner| corner.to_array())).collect();
         let Terrain { squares, step, min_height, max_height } = *terrain;
-        (squares, step, min_height, max_height, layout)
+        (squares, step, min_height, max_height, regions, layout)
     }
 }
 
@@ -160,21 +184,26 @@ fn read_curves(load: &mut Load, files: &[DataFile]) -> CurveBank {
     let mut curves = CurveBank::default();
     for file in files {
         let Some(layout) = CurveFile::named(&file.name()) else { continue };
-        let bank =
-            match load.file(file, |label, bytes| layout.read(label, bytes)) {
-                Ok(bank) => {
-                    let (damaged, all) = (bank.damage().count(), bank.curves().len());
-                    let first = bank.damage().next();
-                    load.warn(first.map(|first| {
+        let bank = match load.file(file, |label, bytes| layout.read(label, bytes)) {
+            Ok(bank) => {
+                let (damaged, all) = (bank.damage().count(), bank.curves().len());
+                let first = bank.damage().next();
+                load.warn(
+                    first.map(|first| {
                         format!("{}: {damaged} of {all} curves are refused; {}", file.name(), first.cause)
+                    }),
+                );
+                let repaired = bank.curves().flatten().filter(|curve| curve.is_repaired).count();
+                load.warn((repaired > 0).then(|| {
+                        format!("{}: {repaired} of {all} curves have NaN anchors or lengths, and were repaired with straight segments", file.name())
                     }));
-                    bank
-                }
-                Err(error) => {
-                    load.lose(error.clone());
-                    CurveBank::unreadable(error.file, error.cause)
-                }
-            };
+                bank
+            }
+            Err(error) => {
+                load.lose(error.clone());
+                CurveBank::unreadable(error.file, error.cause)
+            }
+        };
         curves = curves.or(&bank);
     }
     curves

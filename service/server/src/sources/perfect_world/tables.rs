@@ -74,7 +74,7 @@ impl Reader<'_> {
         file: Option<&DataFile>,
         parse: impl FnOnce(&str, &[u8]) -> Result<Parsed<T>, ReadError>,
     ) -> T {
-        let Some(file) = file else { return T::default() };
+        let Some(file) = file.filter(|file| !self.load.is_empty_table(file)) else { return T::default() };
         let weighed = |name: &str, bytes: &[u8]| {
             self.bytes += GROWTH * bytes.len();
             parse(name, bytes)

@@ -1,51 +1,56 @@
 // Ties the panel, the scene and the server together.
 
+import * as answer from "./answer.js";
 import { parsePoint, readLink, writeLink } from "./link.js";
 import * as overlays from "./overlays.js";
 import * as panel from "./panel.js";
 import { element, input } from "./panel.js";
-import { askPath } from "./query.js";
+import { askPath, componentAt, floorAt, reason, snapped } from "./query.js";
 import { Scene } from "./scene.js";
-import { Refusal, call, data, hasToken, setToken } from "./server.js";
+import { NO_SERVER, Refusal, call, data, hasToken, setToken } from "./server.js";
 import { Tiles } from "./tiles.js";
 
 /** @typedef {import("./server.js").Vec3} Vec3 */
 /** @typedef {import("./link.js").Link} Link */
 /**
- * The map or deck on show. `info` is its `MapInfo` or its inspection, and `home` is the component of the start.
- * @typedef {Link & {info: any, layout: any, home?: number}} Subject
+ * The map or deck on show. `info` is its `MapInfo` or its inspection, `naming` is what requests say of it, and `home` is
+ * the component of the start.
+ * @typedef {Link & {info: any, layout: any, naming: Record<string, string>, home?: number}} Subject
  */
 
-const OVERLAYS = /** @type {const} */ (["curves", "patrols", "places", "plans"]);
-/** How long the pointer rests before the floor under it is asked for. */
-const HOVER_MS = 120;
+const OVERLAYS = /** @type {const} */ (["links", "curves", "patrols", "places", "plans"]);
+/** How long the pointer rests before the floor under it is asked for, and the view before it is written down. */
+const REST_MS = 120;
+const RETRY_MS = 2000;
+/** A component that no map has, for a start that is off the map. */
+const NOWHERE = 2 ** 32 - 1;
 
 const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("scene")));
 /** A reply is dropped if this has changed since it was asked for. @type {Subject | undefined} */
 let subject;
 /** The same, while a subject is loading. @type {Link | undefined} */
 let opening;
-let hover = 0;
+/** The same for paths, which are numbered. */
+let question = 0;
+let isCutOff = false;
+const timers = { hover: 0, view: 0 };
 
 /** @param {unknown} error */
 function fail(error) {
-  const needsToken = error instanceof Refusal && error.status === 401;
+  const status = error instanceof Refusal ? error.status : undefined;
   const message = error instanceof Error ? error.message : String(error);
-  panel.showError(needsToken && hasToken() ? "the server refused that token" : message);
-  if (needsToken) element("sign-in").hidden = false;
+  answer.showError(status === 401 && hasToken() ? "the server refused that token" : message);
+  isCutOff = status === NO_SERVER;
+  if (status === 401) element("sign-in").hidden = false;
 }
 
-/** @param {Link} shown @returns {import("./server.js").Query} */
-function naming({ name, isDeck }) {
-  return isDeck ? { transport: name } : { map: name, mode: input("mode").value };
+/** Tries `again` in a while, if the server was not there. @param {unknown} error @param {() => unknown} again */
+function retryAfter(error, again) {
+  if (error instanceof Refusal && error.status === NO_SERVER) setTimeout(() => Promise.resolve(again()).catch(fail), RETRY_MS);
 }
 
-/**
- * @param {Subject} shown @param {number} left @param {number} top @param {number} ceiling
- * @returns {Promise<import("./panel.js").Floor | null>}
- */
-async function floorAt(shown, left, top, ceiling) {
-  return (await data("floor", { ...naming(shown), left, top, ceiling })).json();
+function remember() {
+  if (subject) writeLink({ ...subject, options: panel.readOptions(), zones: panel.chosenZones(), view: scene.view });
 }
 
 async function listSubjects() {
@@ -54,112 +59,124 @@ async function listSubjects() {
   for (let page = first; page.next_page_token; maps.push(...page.maps)) {
     page = await call("ListMaps", { page_token: page.next_page_token });
   }
-  const [mapNames, models] = [maps, first.transports].map((list) => list.map((/** @type {any} */ item) => item.name));
-  panel.offerSubjects(mapNames, models);
+  const names = maps.map((map) => map.name);
+  panel.offerSubjects(names, first.transports);
   element("sign-in").hidden = true;
-  if (mapNames.includes("valley")) panel.chooseSubject({ name: "valley", isDeck: false });
+  if (names.includes("valley")) panel.chooseSubject({ name: "valley", isDeck: false });
   const link = readLink() ?? panel.chosenSubject();
   if (link) await open(link);
-  else panel.showHint("There are no maps in the data folders.");
+  else answer.showHint("There are no maps in the data folders.");
 }
 
-/** @param {Link | undefined} link @param {boolean} [keepMode] */
-async function open(link, keepMode = false) {
+/** @param {Link} link @returns {Promise<Subject | undefined>} */
+async function load(link) {
+  const { name, isDeck } = link;
+  const info = isDeck ? await call("InspectDeck", { transport: name }) : (await call("GetMap", { map: name })).map;
+  if (opening !== link) return undefined;
+  panel.offer("mode", info.modes ?? ["TRAVEL_MODE_GROUND"], "TRAVEL_MODE_");
+  panel.applyOptions(link.options);
+  const { value: mode } = input("mode");
+  /** @type {Record<string, string>} */
+  const naming = isDeck ? { transport: name } : { map: name, ...(mode ? { mode } : {}) };
+  const [layout, listed] = await Promise.all([data("layout", naming).then((response) => response.json()), call("ListMaps", { page_size: 1 })]);
+  if (opening !== link) return undefined;
+  const problems = listed.problems.map((/** @type {any} */ each) => `${each.path}: ${each.message}`);
+  panel.showProblems([...(info.warnings ?? []), ...listed.warnings, ...problems]);
+  panel.chooseSubject({ name: info.name ?? name, isDeck });
+  return { ...link, info, layout, naming, ends: link.ends.some(Boolean) ? link.ends : [info.example_start, info.example_goal] };
+}
+
+/** @param {Link | undefined} link @param {boolean} [isNewPage] */
+async function open(link, isNewPage = false) {
   if (!link) return;
   [subject, opening] = [undefined, link];
-  writeLink(link);
+  writeLink(link, isNewPage);
   scene.open({ ...scene.layout, extent: null });
   panel.showLoading(link);
-  try {
-    const { name, isDeck } = link;
-    const info = isDeck ? await call("InspectDeck", { transport: name }) : (await call("GetMap", { map: name })).map;
-    if (opening !== link) return;
-    if (!keepMode) input("mode").value = "";
-    panel.offer("mode", info.modes ?? ["TRAVEL_MODE_GROUND"], "TRAVEL_MODE_");
-    const [layout, { problems }] = await Promise.all([
-      data("layout", naming(link)).then((response) => response.json()),
-      call("ListMaps", { page_size: 1 }),
-    ]);
-    if (opening !== link) return;
-
-    const example = info.example_start ? [info.example_start, info.example_goal] : [];
-    subject = { ...link, info, layout, ends: link.ends.length ? link.ends : example };
-    scene.open(layout);
-    panel.showSubject(subject, subject.ends.length ? scene.placeOf(subject.ends[0])[2] : undefined);
-    panel.showProblems([...(info.warnings ?? []), ...problems.map((/** @type {any} */ each) => `${each.path}: ${each.message}`)]);
-  } catch (error) {
-    if (opening !== link) return;
-    panel.showHint("It could not be loaded.");
+  answer.showError();
+  answer.showHint("Loading…");
+  const loaded = await load(link).catch((error) => {
+    if (opening !== link) return undefined;
+    answer.showHint("It could not be loaded.");
+    retryAfter(error, () => opening === link && open(link));
     throw error;
-  }
+  });
+  if (!loaded) return;
+  subject = loaded;
+  scene.open(loaded.layout);
+  panel.showSubject(loaded, loaded.ends[0] && scene.placeOf(loaded.ends[0])[2]);
+  if (link.view) scene.view = link.view;
+  else scene.frame(link.ends.flatMap((end) => end ?? []));
   paint();
-  await Promise.all([findPath(), ...OVERLAYS.map(overlay)]);
+  await Promise.all([findPath(!link.view && link.ends.every(Boolean)), showZones(), ...OVERLAYS.map(overlay)]);
 }
 
+const ceiling = () => input("ceiling-value").valueAsNumber || 0;
+
 function paint() {
-  const ceiling = input("ceiling").valueAsNumber;
-  element("ceiling-value").textContent = ceiling.toFixed(1);
   if (!subject?.layout.extent) return;
-  const { home, info, layout } = subject;
+  const { home, info, layout, naming } = subject;
   const slack = info.default_flight_snap?.height ?? 0;
-  scene.heights = panel.isFlight() ? [ceiling - slack, ceiling + slack] : [-Infinity, ceiling];
-  const query = { ...naming(subject), ceiling, colouring: input("colouring").value, ...(home === undefined ? {} : { home }) };
+  scene.heights = panel.isFlight() ? [ceiling() - slack, ceiling() + slack] : [-Infinity, ceiling()];
+  const query = { ...naming, ceiling: ceiling(), colouring: input("colouring").value, ...(home === undefined ? {} : { home }) };
   /** @param {unknown} [error] */
   const changed = (error) => {
     if (error) fail(error);
     scene.redraw();
   };
   scene.show(new Tiles(query, layout.extent, changed));
+  panel.showLegend(subject, overlays.legend(scene.marks));
+}
+
+/** @param {string} id @param {import("./scene.js").Mark[]} marks */
+function mark(id, marks) {
+  // The path stays on top.
+  const path = id === "path" ? marks : (scene.marks.get("path") ?? []);
+  scene.marks.set(id, marks).delete("path");
+  scene.marks.set("path", path);
+  if (subject) panel.showLegend(subject, overlays.legend(scene.marks));
+  scene.redraw();
 }
 
 /** @param {(typeof OVERLAYS)[number]} id */
 async function overlay(id) {
   const shown = subject;
   if (!shown) return;
-  const isOn = () => input(id).checked && !input(id).disabled;
-  const draw = () => (id === "plans" ? overlays.plans(shown.name, shown.ends[0] ?? shown.info.default_stand) : overlays[id](shown.info));
-  const marks = isOn() ? await draw() : [];
+  const isOn = () => subject === shown && input(id).checked && !input(id).disabled;
+  const [marks, broken] = isOn() ? await Promise.all([overlays[id](shown), id === "patrols" ? overlays.broken(shown) : []]) : [[], []];
   if (subject !== shown) return;
-  scene.marks.set(id, isOn() ? marks : []);
+  if (id === "patrols") panel.showBroken(isOn() ? broken : [], (place) => scene.frame([place]));
   input(id).classList.toggle("none", isOn() && marks.every(({ points }) => points.length === 0));
-  // The path stays on top.
-  mark(scene.marks.get("path") ?? []);
+  mark(id, isOn() ? marks : []);
 }
 
-/** @param {Vec3[]} feet The ends, on the ground if they could be snapped. */
-async function look(feet) {
-  const shown = subject;
+async function showZones() {
+  const [shown, names] = [subject, panel.chosenZones()];
   if (!shown) return;
-  const { ends } = shown;
+  const marks = await Promise.all(names.map((name) => overlays.zone(shown, name)));
+  if (subject === shown && String(names) === String(panel.chosenZones())) mark("zones", marks.flat());
+}
+
+/** @param {Subject} shown @param {Vec3[]} feet The ends, on the ground if they could be snapped. */
+async function look(shown, feet) {
   const eyes = feet.map((foot) => {
     const [left, top, height] = scene.placeOf(foot);
     return scene.point(left, top, height + (input("eye").valueAsNumber || 0));
   });
-  const isOn = () => input("sight").checked && !input("sight").disabled && eyes.length === 2;
-  const seen = isOn() ? await overlays.sight(shown.name, eyes) : undefined;
-  if (subject !== shown || shown.ends !== ends) return;
-  scene.marks.set("sight", (isOn() && seen?.marks) || []);
-  element("seen").textContent = (isOn() && seen?.text) || "";
-  scene.redraw();
-}
-
-/** @param {import("./scene.js").Mark[]} marks */
-function mark(marks) {
-  scene.marks.delete("path");
-  scene.marks.set("path", marks);
-  scene.redraw();
+  const isOn = input("sight").checked && !input("sight").disabled && eyes.length === 2;
+  return isOn ? overlays.sight(shown.name, eyes, panel.chosenZones()) : { marks: [], text: "" };
 }
 
 /** @param {number} left @param {number} top */
 async function click(left, top) {
   const shown = subject;
   if (!shown?.layout.extent) return;
-  const ceiling = input("ceiling").valueAsNumber;
-  const floor = await floorAt(shown, left, top, ceiling);
+  const floor = await floorAt(shown, left, top, ceiling());
+  const [start, goal] = shown.ends;
   // Beside the ground, keep the last point's height, so that the snap can still find a floor.
-  const last = shown.ends.at(-1) ?? shown.info.default_stand;
-  const guess = last && !panel.isFlight() ? scene.placeOf(last)[2] : ceiling;
-  shown.ends = [...(shown.ends.length === 1 ? shown.ends : []), scene.point(left, top, floor?.height ?? guess)];
+  const last = goal ?? start ?? shown.info.default_stand;
+  const point = scene.point(left, top, floor?.height ?? (last && !panel.isFlight() ? scene.placeOf(last)[2] : ceiling()));
+  shown.ends = start && !goal ? [start, point] : [point, start ? undefined : goal];
   await Promise.all([findPath(), overlay("plans")]);
 }
 
@@ -168,82 +185,112 @@ async function typed(id) {
   const point = parsePoint(input(id).value);
   if (!point) throw new Error(`write the ${id} as three numbers, such as -100, 0, 25.5`);
   if (!subject) return;
-  const [start, ...goal] = subject.ends;
-  subject.ends = id === "start" ? [point, ...goal] : [start ?? point, point];
-  scene.centre(point);
+  subject.ends = id === "start" ? [point, subject.ends[1]] : [subject.ends[0], point];
+  scene.reveal(point);
   await Promise.all([findPath(), overlay("plans")]);
 }
 
-async function findPath() {
-  const shown = subject;
-  if (!shown) return;
-  const { ends } = shown;
-  const isCurrent = () => subject === shown && shown.ends === ends;
-  writeLink(shown);
-  panel.showEnds(ends);
-  mark(overlays.path(ends));
-  let [start, goal] = ends;
-  if (ends.length < 2 || shown.info.modes?.length === 0) {
-    const hints = ["Click a start, then a goal.", "Now click the goal.", "This map has nothing to travel on."];
-    panel.showHint(hints[ends.length]);
-  } else {
-    const options = { mode: input("mode").value, shape: input("shape").value, allow_partial: input("partial").checked };
-    const { reply, micros, command } = await askPath(shown, options);
-    if (!isCurrent()) return;
-    panel.showError();
-    panel.showPath(reply, micros, command);
-    mark(overlays.path(ends, reply));
-    [start, goal] = [reply.start?.point ?? start, reply.goal?.point ?? goal];
-  }
-  await look([start, goal].filter(Boolean));
+/** All that is shown of the ends, which is asked for before any of it is shown. @param {Subject} shown */
+async function ask(shown) {
+  const { ends, info, isDeck, layout } = shown;
+  const canTravel = isDeck || info.modes.length > 0;
+  const zones = panel.chosenZones();
+  const options = { mode: input("mode").value, shape: input("shape").value, allow_partial: input("partial").checked };
+  const path = canTravel && ends.every(Boolean) ? await askPath(shown, { ...options, ...(zones.length ? { filter: { zones } } : {}) }) : undefined;
+  const start = path?.reply.start?.point ?? (canTravel && ends[0] ? await snapped(shown, ends[0]) : undefined);
+  const [why, seen, home] = await Promise.all([
+    path ? reason(shown, scene, path.reply, panel.isFlight() ? info.default_flight_snap : info.default_snap) : "",
+    look(shown, [start ?? ends[0], path?.reply.goal?.point ?? ends[1]].filter(Boolean)),
+    start && layout.extent ? componentAt(shown, scene, start) : undefined,
+  ]);
+  const missing = ends[0] ? "Now click the goal." : ends[1] ? "Now click the start." : "Click a start, then a goal.";
+  return { path, why, seen, hint: canTravel ? missing : "This map has nothing to travel on.", home: ends[0] && (home ?? NOWHERE) };
+}
 
-  if (!start || !shown.layout.extent) return;
-  const [left, top, height] = scene.placeOf(start);
-  // A little higher, since heights are rounded.
-  const home = (await floorAt(shown, left, top, height + 0.02))?.component ?? shown.home;
-  if (!isCurrent() || home === shown.home) return;
+/** @param {boolean} [framesIt] Whether the view then moves to the path. */
+async function findPath(framesIt = false) {
+  const [shown, number] = [subject, ++question];
+  if (!shown) return;
+  const isCurrent = () => subject === shown && question === number;
+  remember();
+  panel.showEnds(shown.ends);
+  mark("path", overlays.path(shown.ends));
+  mark("sight", []);
+  answer.showPending();
+  const asked = await ask(shown).catch((error) => {
+    if (!isCurrent()) return undefined;
+    answer.showHint("No answer.");
+    retryAfter(error, () => isCurrent() && findPath());
+    throw error;
+  });
+  if (!asked || !isCurrent()) return;
+  const { path, why, seen, hint, home } = asked;
+  answer.showError();
+  if (path) answer.showPath(path.reply, path.micros, path.command, why);
+  else answer.showHint(hint);
+  element("seen").textContent = seen.text;
+  mark("sight", seen.marks);
+  mark("path", overlays.path(shown.ends, path?.reply));
+  if (framesIt && path) scene.frame([...path.reply.points, ...shown.ends]);
+  if (home === shown.home) return;
   shown.home = home;
   paint();
 }
 
 /** @param {string} id @param {string} event @param {() => unknown} act */
 function on(id, event, act) {
-  element(id).addEventListener(event, (happened) => {
+  element(id).addEventListener(event, async (happened) => {
     if (event === "submit") happened.preventDefault();
-    Promise.resolve(act()).catch(fail);
+    await Promise.resolve().then(act).catch(fail);
   });
 }
 
-on("subject", "change", () => open(panel.chosenSubject()));
-on("mode", "change", () => open(readLink(), true));
+/** @param {string} from @param {string} to The two controls of the height. */
+function copyHeight(from, to) {
+  input(to).valueAsNumber = Number(input(from).valueAsNumber.toFixed(2));
+  paint();
+}
+
+on("subject", "change", () => open(panel.chosenSubject(), true));
+on("mode", "change", () => subject && open({ ...subject, options: { ...panel.readOptions(), ceiling: "" }, zones: panel.chosenZones(), view: scene.view }));
 on("colouring", "change", paint);
-on("ceiling", "input", paint);
+on("ceiling", "input", () => copyHeight("ceiling", "ceiling-value"));
+on("ceiling-value", "change", () => copyHeight("ceiling-value", "ceiling"));
 on("start", "change", () => typed("start"));
 on("goal", "change", () => typed("goal"));
-on("shape", "change", findPath);
-on("partial", "change", findPath);
-on("sight", "change", findPath);
-on("eye", "change", findPath);
-on("copy", "click", panel.copyCommand);
+for (const id of ["shape", "partial", "sight", "eye", "zones"]) on(id, "change", () => findPath());
+on("zones", "change", showZones);
+for (const id of OVERLAYS) on(id, "change", () => overlay(id));
+on("controls", "change", remember);
+on("copy", "click", answer.copyCommand);
 on("fit", "click", () => scene.fit());
+on("zoom-in", "click", () => scene.zoom(0.5));
+on("zoom-out", "click", () => scene.zoom(2));
 on("sign-in", "submit", () => {
   setToken(input("token").value.trim());
   return listSubjects();
 });
-for (const id of OVERLAYS) on(id, "change", () => overlay(id));
 addEventListener("hashchange", () => open(readLink()).catch(fail));
+addEventListener("answered", () => {
+  if (isCutOff) answer.showError();
+  isCutOff = false;
+});
 
+scene.onMove = () => {
+  clearTimeout(timers.view);
+  timers.view = setTimeout(remember, REST_MS);
+};
 /** @param {number} left @param {number} top */
 scene.onClick = (left, top) => void click(left, top).catch(fail);
 /** @param {number} left @param {number} top */
 scene.onHover = (left, top) => {
   const shown = subject;
-  clearTimeout(hover);
+  clearTimeout(timers.hover);
   if (!shown?.layout.extent) return;
   panel.showPointer(scene.point(left, top, 0), scene.layout.up[1] ? "z" : "y");
-  const asked = (hover = setTimeout(async () => {
-    const floor = await floorAt(shown, left, top, input("ceiling").valueAsNumber).catch(() => null);
-    if (floor && hover === asked && subject === shown) panel.showFloor(floor);
-  }, HOVER_MS));
+  const asked = (timers.hover = setTimeout(async () => {
+    const floor = await floorAt(shown, left, top, ceiling()).catch(() => null);
+    if (floor && timers.hover === asked && subject === shown) panel.showFloor(floor);
+  }, REST_MS));
 };
 listSubjects().catch(fail);

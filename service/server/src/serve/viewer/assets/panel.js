@@ -1,43 +1,56 @@
-// The side panel. Names come from data files, so everything is set as text.
+// The side panel's controls and lists, and the legend. Names come from data files, so everything is set as text.
 
 /** @typedef {import("./server.js").Vec3} Vec3 */
+/** @typedef {import("./link.js").Link} Link */
+/** @typedef {import("./main.js").Subject} Subject */
 /** @typedef {{height: number, component: number, surface: string}} Floor */
+
+/** The controls that a link holds. A menu has the prefix of its values, and a number its key in the link. */
+const BOXES = ["links", "curves", "patrols", "places", "plans", "partial", "sight"];
+const MENUS = { mode: "TRAVEL_MODE_", shape: "PATH_SHAPE_", colouring: "" };
+const NUMBERS = [["eye", "eye"], ["ceiling", "ceiling-value"]];
 
 /** @param {string} id */
 export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} id */
 export const input = (id) => /** @type {HTMLInputElement} */ (element(id));
+/** @param {string} id */
+const menu = (id) => /** @type {HTMLSelectElement} */ (element(id));
 
 export const isFlight = () => ["TRAVEL_MODE_FLIGHT", "TRAVEL_MODE_SWIM"].includes(input("mode").value);
 
 /** @param {number} count @param {string} noun */
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string} tag @param {string} text */
-function textNode(tag, text) {
+export function textNode(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text });
 }
 
 /** The words of an enum value, after its prefix. @param {string} value @param {string} prefix */
 export const words = (value, prefix) => value.replace(prefix, "").toLowerCase().replaceAll("_", " ");
 
-/** Fills a menu, and keeps its choice if that is still offered. @param {string} id @param {string[]} values @param {string} prefix */
+/** Fills a menu. @param {string} id @param {string[]} values @param {string} prefix */
 export function offer(id, values, prefix) {
-  const [menu, before] = [input(id), input(id).value];
-  menu.replaceChildren(...values.map((value) => new Option(words(value, prefix), value)));
-  if (values.includes(before)) menu.value = before;
-  menu.disabled = values.length < 2;
+  menu(id).replaceChildren(...values.map((value) => new Option(words(value, prefix), value)));
+  menu(id).disabled = values.length < 2;
 }
 
-/** @param {string[]} maps @param {string[]} transports */
-export function offerSubjects(maps, transports) {
-  /** @param {string} label @param {string} kind @param {string[]} names */
-  const group = (label, kind, names) => {
-    const options = Object.assign(document.createElement("optgroup"), { label });
-    for (const name of names) options.append(new Option(name, `${kind}:${name}`));
-    return options;
+/** @param {string[]} maps @param {{name: string, entries: number[]}[]} models */
+export function offerSubjects(maps, models) {
+  /** @param {string} label @param {HTMLOptionElement[]} options */
+  const group = (label, options) => {
+    const list = Object.assign(document.createElement("optgroup"), { label, hidden: options.length === 0 });
+    for (const option of options) list.append(option);
+    return list;
   };
-  element("subject").replaceChildren(group("Maps", "map", maps), group("Decks", "transport", transports));
+  const entries = models.flatMap(({ name, entries }) => entries.map((entry) => ({ name, entry })));
+  entries.sort((a, b) => a.entry - b.entry);
+  element("subject").replaceChildren(
+    group("Maps", maps.map((name) => new Option(name, `map:${name}`))),
+    group("Transports", entries.map(({ name, entry }) => new Option(`${entry} · ${name}`, `transport:${entry}`))),
+    group("Models", models.map(({ name }) => new Option(name, `transport:${name}`))),
+  );
 }
 
 /** @param {{name: string, isDeck: boolean}} subject */
@@ -45,40 +58,73 @@ export function chooseSubject({ name, isDeck }) {
   input("subject").value = `${isDeck ? "transport" : "map"}:${name}`;
 }
 
-/** @returns {import("./link.js").Link | undefined} */
+/** It keeps the options that mean the same on any map. @returns {Link | undefined} */
 export function chosenSubject() {
   const { value } = input("subject");
-  return value ? { name: value.slice(value.indexOf(":") + 1), isDeck: value.startsWith("transport:"), ends: [] } : undefined;
+  const options = Object.fromEntries(Object.entries(readOptions()).filter(([id]) => !["mode", "ceiling"].includes(id)));
+  const [name, isDeck] = [value.slice(value.indexOf(":") + 1), value.startsWith("transport:")];
+  return value ? { name, isDeck, ends: [undefined, undefined], options, zones: [] } : undefined;
 }
 
-/** @param {import("./link.js").Link} link */
+/** The controls that are not at their defaults. @returns {Record<string, string>} */
+export function readOptions() {
+  const boxes = BOXES.filter((id) => input(id).checked !== input(id).defaultChecked).map((id) => [id, input(id).checked ? "on" : "off"]);
+  const menus = Object.entries(MENUS).filter(([id]) => menu(id).selectedIndex > 0).map(([id, prefix]) => [id, words(input(id).value, prefix)]);
+  const numbers = NUMBERS.filter(([, id]) => input(id).value !== input(id).defaultValue).map(([key, id]) => [key, input(id).value]);
+  return Object.fromEntries([...boxes, ...menus, ...numbers]);
+}
+
+/** The reverse of `readOptions`. What is not offered is passed over. @param {Record<string, string>} options */
+export function applyOptions(options) {
+  for (const id of BOXES) input(id).checked = id in options ? options[id] === "on" : input(id).defaultChecked;
+  for (const [id, prefix] of Object.entries(MENUS)) {
+    menu(id).selectedIndex = Math.max([...menu(id).options].findIndex(({ value }) => words(value, prefix) === options[id]), 0);
+  }
+  for (const [key, id] of NUMBERS) input(id).value = Number.isFinite(parseFloat(options[key])) ? options[key] : input(id).defaultValue;
+  input("ceiling").value = input("ceiling-value").value;
+}
+
+export const chosenZones = () => [...element("zones").querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
+
+/** @param {Link} link */
 export function showLoading(link) {
   chooseSubject(link);
-  showError();
-  showHint("Loading…");
-  showEnds([]);
+  showEnds([undefined, undefined]);
   showProblems([]);
-  for (const id of ["about", "pointer", "floor", "seen"]) element(id).textContent = "";
+  showBroken([], () => {});
+  for (const id of ["about", "pointer", "floor", "legend", "zones"]) element(id).replaceChildren();
 }
 
-/** @param {import("./main.js").Subject} subject @param {number} [startHeight] */
-export function showSubject({ isDeck, info, layout }, startHeight) {
+/** @param {Subject} subject @param {number} [startHeight] */
+export function showSubject({ isDeck, info, layout, options, zones }, startHeight) {
   const about = isDeck
     ? [counted(info.polygon_count, "polygon"), counted(info.island_count, "island"), `area ${info.area.toFixed(0)}`]
     : [info.format, `${info.up_axis.at(-1)} up`, `${(info.memory_bytes / 2 ** 20).toFixed(1)} MiB`];
   element("about").textContent = [...about, ...(info.relative_heights ? ["heights above terrain"] : [])].join(" · ");
 
-  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE"]), ...(info.abilities?.includes("ABILITY_GRID_PATHS") ? ["GRID"] : [])];
-  offer("shape", (isDeck ? ["SURFACE"] : shapes).map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
+  // A deck has no use for a shape, and leaves it for the next map.
+  const hasGrid = isDeck || info.abilities.includes("ABILITY_GRID_PATHS");
+  const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE", ...(hasGrid ? ["GRID"] : [])])];
+  offer("shape", shapes.map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
   const [low, high] = layout.heights;
   Object.assign(input("ceiling"), { min: low, max: high + 1, disabled: low === high });
-  input("ceiling").valueAsNumber = isFlight() ? (startHeight ?? (low + high) / 2) : high + 1;
+  input("ceiling-value").defaultValue = (isFlight() ? (startHeight ?? (low + high) / 2) : high + 1).toFixed(1);
   element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
+  applyOptions(options);
 
   const isWalked = !isDeck && info.modes.length > 0;
   const sight = info.abilities?.includes("ABILITY_SIGHT");
-  const offered = { curves: info.curves?.length, patrols: isWalked, places: !isDeck, plans: isDeck, partial: isWalked, sight, eye: sight };
-  for (const [id, isOffered] of Object.entries(offered)) input(id).disabled = !isOffered;
+  const overlays = { links: !isDeck, curves: info.curves?.length, patrols: Boolean(info.default_snap), places: !isDeck, plans: isDeck };
+  for (const [id, isOffered] of Object.entries({ ...overlays, shape: isWalked, partial: isWalked, sight, eye: sight })) {
+    input(id).disabled = !isOffered;
+  }
+  /** @param {string} value */
+  const zone = (value) => {
+    const label = textNode("label", `Zone ${value}`);
+    label.prepend(Object.assign(document.createElement("input"), { type: "checkbox", value, checked: zones.includes(value) }));
+    return label;
+  };
+  element("zones").replaceChildren(...(info.zones ?? []).map(zone));
 }
 
 /** @param {Vec3} point @param {"y" | "z"} axis The other level one. */
@@ -92,62 +138,58 @@ export function showFloor({ height, component, surface }) {
   element("floor").textContent = `height ${height.toFixed(1)} · ${isFlight() ? "" : `${surface} · `}component ${component}`;
 }
 
-/** @param {string} [message] */
-export function showError(message) {
-  Object.assign(element("error"), { textContent: message ?? "", hidden: !message });
+/** @param {string} id @param {string} title @param {HTMLElement[]} items */
+function showList(id, title, items) {
+  const [summary, list] = element(id).children;
+  summary.textContent = title;
+  list.replaceChildren(...items);
+  element(id).hidden = items.length === 0;
 }
 
 /** @param {string[]} problems */
 export function showProblems(problems) {
-  const [summary, list] = element("problems").children;
-  summary.textContent = problems.length === 1 ? "1 problem or warning" : `${problems.length} problems and warnings`;
-  list.replaceChildren(...problems.map((problem) => textNode("li", problem)));
-  element("problems").hidden = problems.length === 0;
+  const title = problems.length === 1 ? "1 problem or warning" : `${problems.length} problems and warnings`;
+  showList("problems", title, problems.map((problem) => textNode("li", problem)));
 }
 
-/** @param {Vec3} point */
-const describe = ({ x, y, z }) => [x, y, z].map((part) => part.toFixed(1)).join(", ");
+/** @param {import("./overlays.js").Broken[]} broken @param {(place: Vec3) => void} visit */
+export function showBroken(broken, visit) {
+  /** @param {import("./overlays.js").Broken} patrol */
+  const item = ({ name, fault, place }) => {
+    const line = textNode("li", `: ${fault}`);
+    line.prepend(place ? Object.assign(textNode("button", name), { onclick: () => visit(place) }) : name);
+    return line;
+  };
+  showList("broken", counted(broken.length, "broken patrol"), broken.map(item));
+}
 
-/** @param {Vec3[]} ends */
+/** @param {Subject} subject @param {[string, string][]} marks What each colour of the overlays means. */
+export function showLegend({ info, layout }, marks) {
+  /** @type {Map<string, number[]>} */
+  const colours = new Map(layout.legend);
+  const of = (/** @type {string} */ surface) => `rgb(${colours.get(surface)})`;
+  const surfaces = (info.surfaces ?? []).map((/** @type {string} */ surface) => surface.replace("SURFACE_", "").toLowerCase());
+  const ground =
+    input("colouring").value === "surface"
+      ? surfaces.map((/** @type {string} */ surface) => [of(surface), surface.replace("_", " ")])
+      : [
+          [of("ground"), "reached from the start"],
+          ["linear-gradient(90deg, #7f94c0, #b883ad, #bd9678)", "cut off from it"],
+          ...(info.abilities?.includes("ABILITY_LIQUIDS") ? [[of("water"), "water"]] : []),
+        ];
+  /** @param {string[]} entry */
+  const item = ([colour, meaning]) => {
+    const [line, swatch] = [textNode("li", meaning), textNode("i", "")];
+    swatch.style.background = colour;
+    line.prepend(swatch);
+    return line;
+  };
+  element("legend").replaceChildren(...[...ground, ...marks].map(item));
+}
+
+/** @param {import("./link.js").Ends} ends */
 export function showEnds([start, goal]) {
   const write = (/** @type {Vec3} */ { x, y, z }) => [x, y, z].map((part) => Number(part.toFixed(2))).join(", ");
   input("start").value = start ? write(start) : "";
   input("goal").value = goal ? write(goal) : "";
-}
-
-/** @param {string} hint */
-export function showHint(hint) {
-  Object.assign(element("outcome"), { textContent: hint, className: "" });
-  element("facts").replaceChildren();
-  element("command").hidden = element("copy").hidden = true;
-}
-
-/** @param {any} reply @param {number} micros @param {string} command */
-export function showPath(reply, micros, command) {
-  const outcome = words(reply.outcome, "PATH_OUTCOME_");
-  const textContent = outcome[0].toUpperCase() + outcome.slice(1);
-  Object.assign(element("outcome"), { textContent, className: outcome === "complete" ? "good" : "bad" });
-
-  /** @param {{point: Vec3, distance: number}} [snapped] */
-  const snap = (snapped) =>
-    snapped && describe(snapped.point) + (snapped.distance < 0.01 ? "" : ` (moved ${snapped.distance.toFixed(2)})`);
-  const facts = {
-    Length: reply.points.length > 0 && `${reply.length.toFixed(1)}, in ${counted(reply.points.length, "point")}`,
-    Links: reply.links?.map((/** @type {any} */ link) => words(link.surface, "SURFACE_")).join(", "),
-    From: snap(reply.start),
-    To: snap(reply.goal),
-    Walk: reply.duration_ms && `${(reply.duration_ms / 1000).toFixed(1)} s`,
-    Server: micros < 1000 ? `${micros} µs` : `${(micros / 1000).toFixed(1)} ms`,
-  };
-  const known = Object.entries(facts).filter(([, value]) => value);
-  element("facts").replaceChildren(...known.flatMap(([name, value]) => [textNode("dt", name), textNode("dd", value)]));
-  Object.assign(element("command"), { textContent: command, hidden: false });
-  Object.assign(element("copy"), { textContent: "Copy as grpcurl", hidden: false });
-}
-
-export async function copyCommand() {
-  // Only pages on HTTPS or loopback may write to the clipboard.
-  getSelection()?.selectAllChildren(element("command"));
-  const copied = await navigator.clipboard?.writeText(element("command").textContent ?? "").then(() => true, () => false);
-  element("copy").textContent = copied ? "Copied" : "Selected: press Ctrl+C";
 }

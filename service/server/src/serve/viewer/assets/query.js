@@ -1,21 +1,81 @@
-// The path between two points, as a call and as a grpcurl line.
+// The path between two points: as a call, as a grpcurl line, and why there is none.
 
-import { hasToken, timedCall } from "./server.js";
+import { call, data, hasToken, timedCall } from "./server.js";
+
+/** @typedef {import("./server.js").Vec3} Vec3 */
+/** @typedef {import("./main.js").Subject} Subject */
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/** Further than any map is wide. */
+const ANYWHERE = { radius: 1e9, height: 1e9 };
 
 /**
- * @param {import("./main.js").Subject} subject With both ends.
- * @param {{mode: string, shape: string, allow_partial: boolean}} options Decks have none.
+ * @param {Subject} subject With both ends.
+ * @param {object} options Decks have none.
  */
 export async function askPath({ name, isDeck, layout, ends: [start, goal] }, options) {
   const request = isDeck ? { transport: name, start, goal } : { map: name, start, goal, ...options };
   const [service, method] = isDeck ? ["DeckService", "FindDeckPath"] : ["NavigationService", "FindPath"];
   const command = [
     "grpcurl",
-    ...(layout.uses_tls ? [] : ["-plaintext"]),
+    // While CA is unset, grpcurl trusts the system's authorities.
+    layout.uses_tls ? '-cacert "$CA"' : "-plaintext",
+    ...(layout.needs_certificate ? ['-cert "$CERT" -key "$KEY"'] : []),
     ...(hasToken() ? ['-H "authorization: Bearer $TOKEN"'] : []),
     `-d '${JSON.stringify(request).replaceAll("'", "\\u0027")}'`,
     layout.grpc_socket ? `'${layout.grpc_socket.replaceAll("'", "'\\''")}'` : `${location.hostname}:${layout.grpc_port}`,
     `waypost.v1.${service}/${method}`,
   ];
   return { ...(await timedCall(method, request)), command: command.join(" ") };
+}
+
+/**
+ * @param {Subject} subject @param {number} left @param {number} top @param {number} ceiling
+ * @returns {Promise<import("./panel.js").Floor | null>}
+ */
+export async function floorAt({ naming }, left, top, ceiling) {
+  return (await data("floor", { ...naming, left, top, ceiling })).json();
+}
+
+/** The component of the floor that a snapped point is on. @param {Subject} subject @param {Scene} scene @param {Vec3} point */
+export async function componentAt(subject, scene, point) {
+  const [left, top, height] = scene.placeOf(point);
+  // A little higher, since heights are rounded.
+  return (await floorAt(subject, left, top, height + 0.02))?.component;
+}
+
+/**
+ * Where `point` is on the map, within `snap` or the map's own.
+ * @param {Subject} subject @param {Vec3} point @param {typeof ANYWHERE} [snap]
+ * @returns {Promise<Vec3 | undefined>}
+ */
+export async function snapped(subject, point, snap) {
+  if (!subject.isDeck) return (await call("FindNearestPoint", { ...subject.naming, point, snap })).nearest?.point;
+  return (await call("InspectDeck", { ...subject.naming, stand: point })).stand;
+}
+
+/**
+ * Why a path is not complete, or nothing.
+ * @param {Subject} subject @param {Scene} scene @param {any} reply @param {typeof ANYWHERE} [limit] The default snap.
+ */
+export async function reason(subject, scene, reply, limit) {
+  const missed = ["_START_OFF_MAP", "_GOAL_OFF_MAP"].findIndex((ending) => reply.outcome.endsWith(ending));
+  const [end, given] = [["start", "goal"][missed], subject.ends[missed]];
+  if (given && limit) {
+    const nearest = await snapped(subject, given, ANYWHERE);
+    if (!nearest) return `No part of the map was found near the ${end}.`;
+    const [from, to] = [scene.placeOf(given), scene.placeOf(nearest)];
+    const [across, rise] = [Math.hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]];
+    const at = [nearest.x, nearest.y, nearest.z].map((part) => part.toFixed(1)).join(", ");
+    const away = `${across.toFixed(1)} sideways and ${Math.abs(rise).toFixed(1)} ${rise < 0 ? "down" : "up"}`;
+    const reach = `${limit.radius.toFixed(1)} sideways and ${limit.height.toFixed(1)} up or down`;
+    return `The map is nearest the ${end} at ${at}: ${away}. The snap reaches ${reach}.`;
+  }
+  if (given) return `The ${end} is not on a floor of this deck.`;
+  if (!/_(UNREACHABLE|PARTIAL)$/.test(reply.outcome)) return "";
+  const feet = [reply.start?.point ?? subject.ends[0], reply.goal?.point ?? subject.ends[1]];
+  const [from, to] = await Promise.all(feet.map((foot) => componentAt(subject, scene, foot)));
+  if (from === undefined || to === undefined) return "Nothing joins the start to the goal.";
+  if (from === to) return `Both ends are in component ${from}, but no way between them is open.`;
+  return `The start is in component ${from} and the goal in component ${to}, and nothing leads from the one to the other.`;
 }

@@ -3,9 +3,11 @@
 /** @typedef {import("./server.js").Vec3} Vec3 */
 /** @typedef {import("./tiles.js").Tiles} Tiles */
 /** @typedef {{right: number[], down: number[], up: number[], extent: number[] | null, heights: number[]}} Layout */
+/** The middle of the view on the page, and the game units in a CSS pixel. @typedef {{left: number, top: number, pixel: number}} View */
 /**
- * A line through points, or a dot at each. A line that `fades` is dotted where it leaves the heights on show.
- * @typedef {{points: Vec3[], colour: string, width?: number, dashed?: boolean, fades?: boolean, dot?: number, labels?: string[]}} Mark
+ * A line through points, or a dot at each. A line that `fades` is dotted where it leaves the heights on show. With a
+ * `figure`, each two points are the ends of a line, or the corners of a box or of the box round a circle.
+ * @typedef {{points: Vec3[], colour: string, figure?: "line" | "box" | "circle", width?: number, dashed?: boolean, fades?: boolean, dot?: number, labels?: string[]}} Mark
  */
 
 const NIGHT = "#11161d";
@@ -13,6 +15,8 @@ const QUIET = "#93a0b2";
 /** A press that moves less than this many pixels is a click. */
 const CLICK_SLACK = 4;
 const MOST_LABELS = 60;
+/** The least that is framed round a path, in game units. */
+const LEAST_FRAME = 60;
 
 export class Scene {
   /** @type {Layout} */
@@ -25,6 +29,7 @@ export class Scene {
   onClick = () => {};
   /** @type {(left: number, top: number) => void} */
   onHover = () => {};
+  onMove = () => {};
 
   /** @type {Tiles | undefined} */
   #tiles;
@@ -32,7 +37,7 @@ export class Scene {
   #oldTiles;
   #canvas;
   #context;
-  /** The middle of the view on the page, and the game units in a CSS pixel. */
+  /** @type {View} */
   #view = { left: 0, top: 0, pixel: 1 };
   /** In CSS pixels, as of the last frame. Asking the canvas for every point is slow. */
   #size = { width: 0, height: 0 };
@@ -43,7 +48,7 @@ export class Scene {
     this.#canvas = canvas;
     this.#context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     new ResizeObserver(() => this.redraw()).observe(canvas);
-    canvas.addEventListener("wheel", (event) => this.#zoom(event), { passive: false });
+    canvas.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
 
     let travelled = 0;
     canvas.addEventListener("pointerdown", (event) => {
@@ -53,14 +58,14 @@ export class Scene {
     canvas.addEventListener("pointermove", (event) => {
       if (event.buttons & 1) {
         travelled += Math.hypot(event.movementX, event.movementY);
-        this.#view.left -= event.movementX * this.#view.pixel;
-        this.#view.top -= event.movementY * this.#view.pixel;
-        this.redraw();
+        const { left, top, pixel } = this.#view;
+        this.view = { left: left - event.movementX * pixel, top: top - event.movementY * pixel, pixel };
       }
       this.onHover(...this.#placeUnder(event));
     });
-    canvas.addEventListener("pointerup", (event) => {
-      if (event.button === 0 && travelled < CLICK_SLACK) this.onClick(...this.#placeUnder(event));
+    canvas.addEventListener("click", (event) => {
+      // The second half of a double click would set the other end too.
+      if (event.detail < 2 && travelled < CLICK_SLACK) this.onClick(...this.#placeUnder(event));
     });
   }
 
@@ -73,17 +78,58 @@ export class Scene {
     this.fit();
   }
 
-  fit() {
-    const [left, top, right, bottom] = this.layout.extent ?? [-512, -512, 512, 512];
-    const pixel = 1.1 * Math.max((right - left) / this.#canvas.clientWidth, (bottom - top) / this.#canvas.clientHeight);
-    this.#view = { left: (left + right) / 2, top: (top + bottom) / 2, pixel };
+  get view() {
+    return this.#view;
+  }
+
+  set view({ left, top, pixel }) {
+    this.#view = { left, top, pixel: Math.min(Math.max(pixel, 0.002), 500) };
+    this.onMove();
     this.redraw();
   }
 
-  /** @param {Vec3} point */
-  centre(point) {
-    [this.#view.left, this.#view.top] = this.placeOf(point);
-    this.redraw();
+  fit() {
+    this.view = this.#viewOf(this.layout.extent ?? [-512, -512, 512, 512], 1.1);
+  }
+
+  /** Shows those of `points` that are near the map, no smaller than the whole map does. @param {Vec3[]} points */
+  frame(points) {
+    const places = points.map((point) => this.placeOf(point)).filter((place) => this.#isNearMap(place));
+    if (places.length === 0) return;
+    const [lefts, tops] = [0, 1].map((axis) => places.map((place) => place[axis]).sort((a, b) => a - b));
+    const view = this.#viewOf([lefts[0], tops[0], lefts[lefts.length - 1], tops[tops.length - 1]], 1.4);
+    this.fit();
+    const pixel = Math.max(view.pixel, LEAST_FRAME / this.#canvas.clientHeight);
+    if (pixel < this.#view.pixel) this.view = { ...view, pixel };
+  }
+
+  /** Moves to a point that is out of view, unless it is far from the map. @param {Vec3} point */
+  reveal(point) {
+    const [[x, y], place] = [this.#onScreen(point), this.placeOf(point)];
+    const isInView = x > 0 && y > 0 && x < this.#size.width && y < this.#size.height;
+    if (!isInView && this.#isNearMap(place)) this.view = { ...this.#view, left: place[0], top: place[1] };
+  }
+
+  /** @param {number} factor Of the size of a pixel. @param {number[]} [about] The place that stays still. */
+  zoom(factor, [left, top] = [this.#view.left, this.#view.top]) {
+    const before = this.#view;
+    this.view = { ...before, pixel: before.pixel * factor };
+    const { pixel } = this.#view;
+    const ratio = pixel / before.pixel;
+    this.view = { left: left + (before.left - left) * ratio, top: top + (before.top - top) * ratio, pixel };
+  }
+
+  /** @param {number[]} box @param {number} room @returns {View} */
+  #viewOf([left, top, right, bottom], room) {
+    const pixel = room * Math.max((right - left) / this.#canvas.clientWidth, (bottom - top) / this.#canvas.clientHeight);
+    return { left: (left + right) / 2, top: (top + bottom) / 2, pixel };
+  }
+
+  /** @param {number[]} place */
+  #isNearMap([x, y]) {
+    const [left, top, right, bottom] = this.layout.extent ?? [-Infinity, -Infinity, Infinity, Infinity];
+    const slack = Math.max(right - left, bottom - top);
+    return x > left - slack && x < right + slack && y > top - slack && y < bottom + slack;
   }
 
   /** @param {Tiles} tiles */
@@ -121,14 +167,9 @@ export class Scene {
   }
 
   /** @param {WheelEvent} event */
-  #zoom(event) {
+  #turnWheel(event) {
     event.preventDefault();
-    const [left, top] = this.#placeUnder(event);
-    const view = this.#view;
-    const pixel = Math.min(Math.max(view.pixel * 1.002 ** (event.deltaY * (event.deltaMode ? 30 : 1)), 0.002), 500);
-    const ratio = pixel / view.pixel;
-    this.#view = { left: left + (view.left - left) * ratio, top: top + (view.top - top) * ratio, pixel };
-    this.redraw();
+    this.zoom(1.002 ** (event.deltaY * (event.deltaMode ? 30 : 1)), this.#placeUnder(event));
   }
 
   /** @param {Vec3} point @returns {[number, number]} */
@@ -153,13 +194,35 @@ export class Scene {
     context.lineJoin = context.lineCap = "round";
     context.font = "12px system-ui, sans-serif";
     for (const mark of [...this.marks.values()].flat()) {
-      if (mark.dot) this.#drawDots(mark, mark.dot);
+      if (mark.figure) this.#drawFigures(mark);
+      else if (mark.dot) this.#drawDots(mark, mark.dot);
       else if (mark.fades) this.#drawFading(mark);
       else this.#drawLine(mark, [mark.points]);
     }
     this.#drawScale();
     canvas.setAttribute("aria-busy", String(!complete));
     if (complete && hadOld) this.redraw();
+  }
+
+  /** @param {Mark} mark */
+  #drawFigures({ points, figure, colour, width = 1.5 }) {
+    const [context, size] = [this.#context, this.#size];
+    context.beginPath();
+    for (let index = 0; index < points.length; index += 2) {
+      const [[x, y], [toX, toY]] = [this.#onScreen(points[index]), this.#onScreen(points[index + 1])];
+      if (Math.max(x, toX) < 0 || Math.max(y, toY) < 0 || Math.min(x, toX) > size.width || Math.min(y, toY) > size.height) continue;
+      const radius = Math.abs(toX - x) / 2;
+      if (figure === "line") {
+        context.moveTo(x, y);
+        context.lineTo(toX, toY);
+      } else if (figure === "circle" && radius > 2) {
+        context.moveTo((x + toX) / 2 + radius, (y + toY) / 2);
+        context.arc((x + toX) / 2, (y + toY) / 2, radius, 0, 2 * Math.PI);
+      } else {
+        context.rect(x, y, toX - x, toY - y);
+      }
+    }
+    this.#stroke(colour, width);
   }
 
   /** @param {Mark} mark */

@@ -3,6 +3,9 @@
 /** @typedef {{x: number, y: number, z: number}} Vec3 */
 /** @typedef {Record<string, string | number | boolean>} Query */
 
+/** The status of a request that got no reply. After any that did, the window gets the event `answered`. */
+export const NO_SERVER = 0;
+
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
   constructor(status, message) {
@@ -13,6 +16,8 @@ export class Refusal extends Error {
 
 /** The token lasts as long as the tab. @param {string} token */
 export function setToken(token) {
+  // A header cannot hold anything else, so every later request would fail.
+  if (!/^[ -~]*$/.test(token)) throw new Error("a token is plain ASCII; this one has other characters, such as curly quotes");
   sessionStorage.setItem("token", token);
 }
 
@@ -24,7 +29,10 @@ export function hasToken() {
 async function send(route, options) {
   const headers = new Headers(options.headers);
   if (hasToken()) headers.set("authorization", `Bearer ${sessionStorage.getItem("token")}`);
-  const response = await fetch(`viewer/${route}`, { ...options, headers });
+  const response = await fetch(`viewer/${route}`, { ...options, headers }).catch(() => {
+    throw new Refusal(NO_SERVER, "the server cannot be reached");
+  });
+  dispatchEvent(new Event("answered"));
   if (response.ok) return response;
   const { message } = await response.json().catch(() => ({ message: response.statusText }));
   throw new Refusal(response.status, message);
