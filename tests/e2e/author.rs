@@ -4,7 +4,7 @@ use fastrand::Rng;
 use prost_reflect::{DescriptorPool, FieldDescriptor, Kind, MessageDescriptor, MethodDescriptor};
 use serde_json::{Map, Value, json};
 
-const MAPS: [&str; 5] = ["valley", "keep", "maze", "house", "asteroids"];
+const MAPS: [&str; 6] = ["valley", "keep", "maze", "harbour", "house", "asteroids"];
 const ODD_FLOATS: [f64; 9] = [0.0, -1.0, 1e-30, 1e-6, 0.5, 999_999.0, -999_999.0, 1e6, 3e38];
 /// Left out less often than the others, so that most requests get as far as the engine.
 const NEEDED: [&str; 27] = [
@@ -50,8 +50,8 @@ impl Author {
         let mut rng = Rng::with_seed(seed);
         let maps = match method.name() {
             "SampleCurve" | "SamplePatrol" | "CheckPatrols" => &MAPS[..1],
-            "GetHeights" | "MoveAlongSurface" => &MAPS[..4],
-            "StepFlight" => &MAPS[3..],
+            "GetHeights" | "MoveAlongSurface" => &MAPS[..5],
+            "StepFlight" => &MAPS[4..],
             _ => &MAPS,
         };
         Self { map: rng.choice(maps).unwrap(), rng, wildness }.message(&method.input())
@@ -68,6 +68,7 @@ impl Author {
                 None if NEEDED.contains(&field.name()) || kind.name() == "SampleCurveRequest" => {
                     1.0 - self.wildness / 10.0
                 }
+                None if field.name() == "zones" && self.map != "harbour" => self.wildness / 10.0,
                 None => 0.15 + self.wildness,
             };
             if self.rng.f64() < chance {
@@ -94,6 +95,7 @@ impl Author {
             (Kind::Bool, _) => json!(rng.bool()),
             (Kind::String, "transport") => json!("Ferry.wmo.vmo"),
             (Kind::String, "patrol" | "patrols") => json!(format!("waypoint_data/{}", rng.u8(1..4))),
+            (Kind::String, "zones") if !is_wild => json!("bonfire"),
             (Kind::String, "page_token") if !is_wild => json!(""),
             (Kind::String, _) if is_wild => json!(rng.choice(MAPS)),
             (Kind::String, _) => json!(self.map),

@@ -15,7 +15,7 @@ pub(crate) fn run(arguments: &str, data: Option<&Folder>) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-fn run_json(arguments: &str, data: Option<&Folder>) -> (i32, Value) {
+pub(crate) fn run_json(arguments: &str, data: Option<&Folder>) -> (i32, Value) {
     let (status, text) = run(&format!("{arguments} --json"), data);
     (status, serde_json::from_str(&text).unwrap_or_else(|_| panic!("{text}")))
 }

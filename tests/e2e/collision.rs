@@ -13,10 +13,10 @@ use crate::meshes::strip_tiles;
 
 /// Across the strip, and 10 high. The files turn it half round.
 const WALL: &str = "v 0 0 0\nv 0 10 0\nv 0 10 -10\nv 0 0 -10\nf 1 2 3 4\n";
-const TERRAIN: &str = "maps/0073131.map";
+pub(crate) const TERRAIN: &str = "maps/0073131.map";
 
 /// Map 7: the strip of ground, under 5 of water, with a fence at y 20. Map 8 has only terrain.
-fn warcraft() -> Folder {
+pub(crate) fn warcraft() -> Folder {
     let (tiles, agent) = (strip_tiles(), Settings::default().agent());
     let fence = Spawn { name: "Fence.m2", position: vec3(0.0, 20.0, 5.0), angles: Vec3::ZERO, scale: 1.0 };
     Folder::new([

@@ -31,8 +31,7 @@ const FLOOR_TOLERANCE: f64 = 0.01;
 pub struct Deck {
     mesh: Mesh,
     on_foot: Filter,
-    /// The component that passengers are on.
-    main: usize,
+    default_stand: DVec3,
 }
 
 /// A mesh without ground cannot be a deck.
@@ -70,14 +69,23 @@ impl Deck {
         let mut on_foot = Filter::default();
         on_foot.exclude(Surface::Jump);
         on_foot.exclude(Surface::Teleport);
-        Ok(Self { mesh, on_foot, main: 0 })
+        Ok(Self { default_stand: mesh.components()[0].inside, mesh, on_foot })
     }
 
-    /// Takes its largest floor at about `height` for its main one, in place of the largest of all.
+    /// Moves its default stand to the largest polygon at about `height`, if there is one.
     #[must_use]
     pub fn with_main_floor_at(self, height: f64) -> Self {
-        let main = self.mesh.components().iter().position(|floor| (floor.inside.y - height).abs() < 1.0);
-        Self { main: main.unwrap_or(0), ..self }
+        let middle = |corners: &[DVec3]| corners.iter().sum::<DVec3>() / corners.len() as f64;
+        let area = |corners: &[DVec3]| {
+            corners.windows(2).map(|edge| (edge[0] - corners[0]).cross(edge[1] - corners[0]).y).sum::<f64>().abs()
+        };
+        let level = self
+            .mesh
+            .outlines()
+            .map(|outline| outline.corners)
+            .filter(|corners| (middle(corners).y - height).abs() < 0.5);
+        let largest = level.max_by(|a, b| area(a).total_cmp(&area(b)));
+        Self { default_stand: largest.map_or(self.default_stand, |corners| middle(&corners)), ..self }
     }
 
     /// Its mesh.

@@ -84,7 +84,10 @@ impl Volume {
     /// `mode` is flight or swimming.
     pub fn new(collision: Collision, mode: TravelMode, settings: Settings) -> Result<Self, VoxelError> {
         settings.check()?;
-        let solids = Some(collision.bounds()).filter(|bounds| bounds.min.is_finite()).ok_or(VoxelError::Empty)?;
+        // A map whose only model is absent has nothing in the way, as for sight.
+        let solids = Some(collision.bounds()).filter(|bounds| bounds.min.is_finite());
+        let solids =
+            solids.or((!settings.is_closed).then(|| Bounds::around([DVec3::ZERO]))).ok_or(VoxelError::Empty)?;
         let limits = if settings.is_closed { solids } else { solids.grown(HEADROOM) };
         let medium = Medium::new(collision, mode, limits, &settings)?;
         Ok(Self { tree: RwLock::new(Arc::new(Tree::new(&medium))), medium, settings })

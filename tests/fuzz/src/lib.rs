@@ -19,7 +19,7 @@ use waypost_formats::folder::Folder;
 use waypost_formats::movemap::{self, ClientSetOptions, ServerSetOptions, Terrain};
 use waypost_formats::navmesh::{self, Family};
 use waypost_formats::patrols::{self, Collector};
-use waypost_formats::{self as formats, eqemu, tables, vmap};
+use waypost_formats::{links, self as formats, eqemu, tables, vmap};
 
 /// The folder that move maps have in `gs.conf`.
 pub const MAP: &str = "field";
@@ -186,6 +186,32 @@ pub fn instances(bytes: &[u8]) -> bool {
 /// A `task_npc.data`.
 pub fn task_npcs(bytes: &[u8]) -> bool {
     tables::read_task_npcs(FILE, bytes).is_ok()
+}
+
+/// An [`archive`] of client tables, a `region.sev`, and scripts and exports of link tables.
+pub fn links(bytes: &[u8]) -> bool {
+    let folder = archive::unpack(bytes);
+    let maps = ["0", "1", "world", "misty"].map(|map| (map.to_owned(), map.to_owned())).into();
+    let ships = vec![links::Ship { entry: 1, path: 1, speed: 30.0, acceleration: 1.0 }];
+    let mut collector = links::Collector::new(links::Settings { maps, ships, ..links::Settings::default() });
+    let mut is_sound = true;
+    for name in folder.names() {
+        let bytes = folder.require(&name).unwrap_or_default();
+        let read = match name.rsplit('.').next() {
+            Some("dbc") => collector.add_dbc(&name, &bytes),
+            Some("sev") => collector.add_regions(&name, &bytes, "world", &[].into()),
+            _ => collector.add_file(&name, &bytes),
+        };
+        is_sound &= read.is_ok();
+    }
+    let found = collector.finish();
+    assert!(found.links.iter().all(|link| link.from.position.0.is_finite() && link.to.position.0.is_finite()));
+    for timetable in found.timetables.values() {
+        for sailing in (0..=16).map(|step| timetable.at(step * timetable.period_ms() / 16)) {
+            assert!(sailing.position.0.is_finite() && sailing.yaw.is_finite());
+        }
+    }
+    is_sound && found.problems.is_empty() && !found.links.is_empty()
 }
 
 /// A script of patrol tables.

@@ -45,7 +45,7 @@ impl Deck {
     pub fn inspect(&self, stand: Option<DVec3>, budget: &mut Budget) -> Result<Inspection, Stop> {
         let tuning = Tuning::default();
         let components = self.mesh.components();
-        let default_stand = components[self.main].inside;
+        let default_stand = self.default_stand;
         let center = stand.unwrap_or(default_stand);
         let stand = self.snap(center, &tuning.snap, budget)?;
 

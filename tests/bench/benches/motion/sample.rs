@@ -8,7 +8,7 @@ use waypost_engine::budget::Budget;
 use waypost_engine::frame::{Frame, GameVec};
 use waypost_engine::grid::{Bitmap, Grid};
 use waypost_engine::patrol::{Course, Order, Pace, Patrol, PauseMode, Route, Site, Waypoint};
-use waypost_engine::space::{Filter, Space};
+use waypost_engine::space::Filter;
 
 const THIRTY_YEARS_MS: u64 = 30 * 365 * 24 * 3600 * 1000;
 const SAMPLES: u64 = 200_000;

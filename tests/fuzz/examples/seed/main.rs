@@ -13,7 +13,7 @@ use waypost_engine::grid::Joint;
 use waypost_engine::mesh::{Agent, AreaType, Connection, Corner, Neighbour, Polygon, Side, Tile};
 use waypost_formats::curves::CurveFile;
 use waypost_formats::navmesh::{self, Family};
-use waypost_formats::{eqemu, movemap, obj, tables, vmap, vmo};
+use waypost_formats::{eqemu, links, movemap, obj, tables, vmap, vmo};
 use waypost_fuzz::{MAP, NAV_HEADER, archive};
 
 const AGENT: Agent = Agent { height: 2.0, radius: 0.5, climb: 1.0 };
@@ -48,6 +48,18 @@ macro_rules! seed {
     )*};
 }
 
+fn link_files() -> [(&'static str, Vec<u8>); 4] {
+    let round: Vec<_> = [0, 0, 60, 0, 60, 0, 0].into_iter().zip(1_u8..).map(|(pause, x)| (Vec3::splat(x.into()), pause)).collect();
+    let columns = "id,zone,x,y,z,target_x,target_y,target_z,target_zone_id";
+    let script = format!("INSERT INTO zone_points ({columns}) VALUES (1,'misty',1,2,3,4,5,6,33); UPDATE zone_points SET x = 7 WHERE id = 1;");
+    [
+        ("TaxiPathNode.dbc", links::write::dbc(&links::write::path_nodes(1, 0, &round))),
+        ("region.sev", links::write::regions(&[(1, Vec3::ONE, 1, Vec3::X)])),
+        ("dump.sql", script.into()),
+        ("zone_points.csv", format!("{columns}\n1,misty,1,2,3,4,5,6,33\n").into()),
+    ]
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let nav = navmesh::write::nav(&tiles(), AGENT, TILE_SIZE);
     let mut inflated = Vec::new();
@@ -65,6 +77,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         force_navigate: texts(&[FORCED]),
         gs_conf: [gs_conf(8).1],
         instances: texts(&[INSTANCES]),
+        links: link_files().map(|(name, bytes)| archive::pack(&[(name.to_owned(), bytes)])),
         mmap: mmaps(),
         movingai: texts(&[GRID]),
         mset: [navmesh::write::mset(&tiles(), AGENT, TILE_SIZE)],

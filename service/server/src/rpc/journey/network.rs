@@ -192,7 +192,7 @@ pub(in crate::rpc) async fn stranded_links(
                 _ => {}
             }
         }
-        let cause = format!("having no ground within {REACH} of an end on this map");
+        let cause = format!("having an end over {REACH} from this map's ground");
         Ok((!names.is_empty()).then(|| waypost_formats::links::left_out(&cause, &names)))
     })
     .await
