@@ -49,7 +49,7 @@ impl Author {
     pub(crate) fn request(method: &MethodDescriptor, seed: u64, wildness: f64) -> Value {
         let mut rng = Rng::with_seed(seed);
         let maps = match method.name() {
-            "SampleCurve" | "SamplePatrol" | "CheckPatrols" => &MAPS[..1],
+            "SampleCurve" | "SamplePatrol" | "CheckPatrols" | "CheckSight" | "ProbePoints" => &MAPS[..1],
             "GetHeights" | "MoveAlongSurface" => &MAPS[..5],
             "StepFlight" => &MAPS[4..],
             _ => &MAPS,

@@ -82,7 +82,13 @@ async fn a_map_with_no_mesh_answers_collision_calls_alone() {
     let client = server.client();
     assert_eq!(client.probe_points("8", &[START]).await.unwrap()[0].ground, Some(-3.0));
     let info = get_map(&client, "8").await.unwrap();
-    assert!(info.loaded && info.modes.is_empty() && info.bounds.is_some() && !info.version.is_empty(), "{info:?}");
+    assert!(
+        info.loaded
+            && info.modes().all(|mode| mode != TravelMode::Ground)
+            && info.bounds.is_some()
+            && !info.version.is_empty(),
+        "{info:?}"
+    );
     let walk = client.find_path(FindPathRequest::new("8", START, GOAL)).await;
     assert_refused(walk, Code::FailedPrecondition, "MODE_UNAVAILABLE", "nothing to travel on");
 }

@@ -88,7 +88,7 @@ async fn entries_share_their_model_and_settings_add_more() {
     assert_near(raft.default_stand.unwrap().y, 1.0, 0.2);
     assert_near(inspect(&client, "176310").await.unwrap().default_stand.unwrap().z, 5.0, 0.3);
     let entries: Vec<_> = list_maps(&client).await.transports.iter().map(|model| model.entries.len()).collect();
-    assert_eq!(entries, [1, 1, 7]);
+    assert_eq!(entries, [5, 1, 7]);
 }
 
 #[tokio::test]

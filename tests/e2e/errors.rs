@@ -85,7 +85,12 @@ async fn a_name_is_looked_up_and_never_opened() {
 async fn an_option_that_a_grid_cannot_honour_is_refused() {
     let server = Folder::rooms().serve();
     let flight = FindPathRequest { mode: TravelMode::Flight.into(), ..query() };
-    assert_refused(server.client().call(flight).await, Code::FailedPrecondition, "MODE_UNAVAILABLE", "flight");
+    assert_refused(
+        server.client().call(flight).await,
+        Code::FailedPrecondition,
+        "MODE_UNAVAILABLE",
+        "nothing to fly through",
+    );
     let dry = FindPathRequest {
         filter: Some(Filter { exclude: vec![Surface::Water.into()], ..Default::default() }),
         ..query()

@@ -41,7 +41,7 @@ use crate::work::Workers;
 /// Planned patrols get this fraction of the cache's size, on top of it.
 const PLANS_SHARE: u64 = 16;
 /// The same for the walks between links.
-const WALKS_SHARE: u64 = 32;
+const WALKS_SHARE: u64 = 16;
 /// The most that health and reflection read. Their requests hold one name, and health needs no token.
 const SMALL_REQUEST_BYTES: usize = 4096;
 /// Time for clients to see GOAWAY, and for calls that crossed it to arrive. Idle connections get no longer.

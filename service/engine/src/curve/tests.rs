@@ -168,10 +168,19 @@ fn impossible_speeds_and_sample_counts_are_refused() {
 }
 
 #[test]
+fn a_curve_whose_derived_values_are_nan_is_ridden_straight_between_its_points() {
+    let mut record = line(1, NO_CURVE, 0.0, 6.0);
+    record.segments[0] = SegmentRecord { anchors: [glam::Vec3::NAN; 2], length: f32::NAN, ..record.segments[0] };
+    let bank = bank([record]);
+    assert!(bank.get(CurveId::Global(1)).unwrap().is_repaired);
+    assert_eq!(ride(&bank, at(2.0)).unwrap().duration_ms(), 3000);
+}
+
+#[test]
 fn a_damaged_curve_is_refused_alone() {
     type Harm = fn(&mut CurveRecord);
     let harms: [(Harm, &str); 5] = [
-        (|record| record.segments[0].anchors[1].y = f32::NAN, "segment 0: a control point has the coordinate NaN"),
+        (|record| record.points[1].position.y = f32::NAN, "segment 0: a control point has the coordinate NaN"),
         (|record| record.points[0].position.x = 3e38, "segment 0: a control point has the coordinate 3e38"),
         (|record| record.segments[0].length = -1.0, "segment 0: its length is -1.0"),
         (|record| record.segments[0].ends[1] = u32::MAX, "segment 0: it names point -1 of 2"),

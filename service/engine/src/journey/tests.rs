@@ -86,12 +86,12 @@ fn journeys_agree_with_dijkstra_over_all_links() {
             Place { map, point: location.point, footing: Footing::On(location) }
         };
         // Few places, so that links share their ends as flight paths do.
-        let places: Vec<_> = (0..14).map(|_| place(rng)).collect();
+        let places: Vec<_> = (0..24).map(|_| place(rng)).collect();
         let link = |_| {
             let [from, to] = [0; 2].map(|_| places[rng.random_range(0..places.len())]);
             Crossing { from, to, cost: rng.random_range(0.0..20.0) }
         };
-        let (crossings, ends): (Vec<_>, _) = ((0..20).map(link).collect(), [place(rng), place(rng)]);
+        let (crossings, ends): (Vec<_>, _) = ((0..50).map(link).collect(), [place(rng), place(rng)]);
 
         let (walker, budget) = (&mut Fitful { maps: &maps, calls: 0 }, &mut Budget::unlimited());
         let mut planner = Planner::new(ends, &crossings, 1.0, budget).unwrap();

@@ -181,7 +181,12 @@ impl Timetable {
         let (seconds, length) = (since.saturating_sub(call.pause_ms.into()) as f64 / 1000.0, self.leg_length(stop));
         let left = self.leg_seconds(length) - seconds;
         let made = if seconds <= left { self.run_up_distance(seconds) } else { length - self.run_up_distance(left) };
-        let distance = call.distance + made - if call.distance + made > self.length() { self.length() } else { 0.0 };
+        // At time 0 the round begins, whichever way the sum has been rounded.
+        let distance = if time_ms < self.calls[0].arrival_ms {
+            (call.distance + made - self.length()).max(0.0)
+        } else {
+            call.distance + made
+        };
         let next = self.marks.partition_point(|mark| mark.distance < distance).clamp(1, self.marks.len() - 1);
         let (from, to) = (self.marks[next - 1], self.marks[next]);
         let share = ((distance - from.distance) / (to.distance - from.distance).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);

@@ -28,7 +28,8 @@ pub(crate) fn unfold(text: &str, matters: impl Fn(&str) -> bool, mut run: impl F
             continue;
         }
         let mut kind = cursor.split_before(&["table", "procedure", "function", "trigger", "event", "view", "index"]).1;
-        let is_routine = cursor.is_at(&["create"]) && kind.is_at(&["procedure", "function", "trigger", "event"]);
+        // A dump makes its triggers after its rows, so they change none.
+        let is_routine = cursor.is_at(&["create"]) && kind.is_at(&["procedure", "function", "event"]);
         if !((is_routine || cursor.is_at(&["prepare", "rename"])) && matters(&statement.text)) {
             run(statement);
         } else if is_routine && kind.keyword("procedure") {

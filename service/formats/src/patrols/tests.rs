@@ -120,18 +120,20 @@ fn each_table_is_read_by_its_servers_rules() {
          INSERT INTO waypoint_path_node VALUES (4,1,1,2,3,0,250);
          INSERT INTO waypoint_path VALUES (5,1,1,2,3,100,9,0,NULL);
          INSERT INTO creature_movement VALUES (6,1,1,2,3,2,9,0,0,77);
+         INSERT INTO script_waypoint VALUES (9,0,1,2,3,40,'escort');
          INSERT INTO creature_movement_template SET Entry=8, PathId=2, Point=1, PositionX=1, PositionY=2, PositionZ=3;",
     );
     assert_eq!(patrols.problems(), []);
     for (name, order, wait_ms, facing, speed) in [
         ("path_points/7", Order::Once, 0, None, Some(15.0)),
         ("grid/7", Order::Loop, 2000, Some(FRAC_PI_2), None),
-        ("waypoint_data/1", Order::Loop, 500, None, Some(7.0)),
+        ("waypoint_data/1", Order::Loop, 500, Some(0.0), Some(7.0)),
         ("waypoint_data/2", Order::Loop, 500, Some(1.5), Some(4.5)),
         ("waypoints/3", Order::Once, 0, None, None),
         ("waypoint_path/4", Order::BackAndForth, 250, Some(0.0), Some(3.5)),
         ("waypoint_path/5", Order::Loop, 9, None, None),
         ("creature_movement/6", Order::Loop, 9, Some(2.0), None),
+        ("script_waypoint/9", Order::Once, 40, None, None),
         ("creature_movement_template/8/2", Order::Loop, 0, None, None),
     ] {
         let route = route(&patrols, "misty", name);

@@ -17,11 +17,11 @@ fn ride(bank: &CurveBank, object_id: i32, pacing: Pacing) -> Ride<'_> {
 
 #[test]
 #[ignore = "needs WAYPOST_TEST_DATA"]
-fn every_curve_is_ridden_and_those_with_nan_fail_alone() {
-    for (map, curves, damaged) in [("world", 227, 0), ("a02", 5, 0), ("a27", 50, 39)] {
+fn every_curve_is_ridden_and_those_with_nan_are_repaired() {
+    for (map, curves, repaired) in [("world", 227, 0), ("a02", 5, 0), ("a27", 50, 39)] {
         let bank = bank(map);
-        assert_eq!((bank.curves().len(), bank.damage().count()), (curves, damaged), "{map}");
-        assert!(bank.damage().all(|damage| damage.file.contains(map) && damage.cause.contains("NaN")));
+        assert_eq!((bank.curves().len(), bank.damage().count()), (curves, 0), "{map}");
+        assert_eq!(bank.curves().flatten().filter(|curve| curve.is_repaired).count(), repaired, "{map}");
         for curve in bank.curves().flatten() {
             let [original, even] =
                 [Pacing::Original, Pacing::ConstantSpeed].map(|pacing| ride(&bank, curve.object_id, pacing));

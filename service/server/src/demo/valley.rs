@@ -74,7 +74,7 @@ fn buildings() -> Vec<Bounds> {
 }
 
 fn is_walkable(point: DVec2) -> bool {
-    let is_water = (7.0..32.0).contains(&from_lake(point));
+    let is_water = (7.0..32.0).contains(&from_lake(point)) && height(point) < LAKE_LEVEL;
     !is_water && !is_built(point - VILLAGE) && !is_tree(point)
 }
 

@@ -216,3 +216,29 @@ fn a_cost_that_changes_with_every_call_sets_off_nothing() {
         assert!(!mesh.wants_customizing());
     }
 }
+
+#[test]
+fn a_large_costly_zone_is_gone_round_before_the_index_and_after_it() {
+    use crate::geometry::Sphere;
+    use crate::space::{Zone, Zoned};
+
+    // A band across the floor, but for a gap at its far end.
+    let post = |number: u32| Shape::Sphere(Sphere { center: dvec3(f64::from(number) / 40.0, 0.0, 30.5), radius: 0.4 });
+    let zone = std::sync::Arc::new(Zone::new((0..2200).map(post).collect(), Some(500.0)));
+    let mesh = Drawing::new(&vec![".".repeat(60); 60].join(" ")).mesh_with(SMALL).with_zones([&zone]);
+    let (mesh, mut filter) = (std::sync::Arc::new(mesh), Filter::default());
+    filter.add_zone(&zone);
+    let ask = query(&mesh, square(1, 1), square(1, 58));
+    let work = |filter: &Filter| {
+        let mut budget = Budget::unlimited();
+        (find_path(&*Zoned::around(mesh.clone(), filter), &ask, filter, &mut budget).unwrap().length, budget.spent())
+    };
+    let before = work(&filter);
+    assert!(mesh.build_index(usize::MAX, &mut Budget::unlimited()).unwrap());
+    let after = work(&filter);
+    let round = 54.5_f64.hypot(28.5) + 1.0 + 54.5_f64.hypot(27.5);
+    assert_near(before.0, round, 0.02 * round);
+    assert_near(after.0, round, 0.02 * round);
+    assert!(after.1 * 3 < before.1, "{after:?} against {before:?}");
+    assert_near(work(&Filter::default()).0, 57.0, 0.01);
+}

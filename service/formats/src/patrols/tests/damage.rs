@@ -67,7 +67,7 @@ fn a_grid_with_no_entries_is_reported() {
         load("INSERT INTO grid VALUES (1,11,0,0),\n(1,33,0,0); INSERT INTO grid_entries VALUES (1,11,1,5,0,0,0,0);");
     assert_eq!(summary(&patrols), ["runnyeye:grid/1 5"]);
     let [problem] = patrols.problems() else { panic!("{:?}", patrols.problems()) };
-    assert_eq!(problem.to_string(), "dump.sql: line 2: grid/1 of zone 33 has no rows in `grid_entries`");
+    assert_eq!(problem.to_string(), "dump.sql: line 2: grid/1 of zone 33 (misty) has no rows in `grid_entries`");
 }
 
 #[test]

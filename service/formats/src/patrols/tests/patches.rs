@@ -79,3 +79,22 @@ fn aliases_are_followed_and_joins_that_only_read_are_passed_over() {
     ));
     assert_clean(&patrols, &["waypoints/1 1 7"]);
 }
+
+#[test]
+fn an_update_in_a_procedure_is_applied_or_else_listed() {
+    let update = |body: &str, call: &str| {
+        let script =
+            format!("DELIMITER ??\nCREATE PROCEDURE `add_migration`() BEGIN\n{body}\nEND??\nDELIMITER ;\n{call}");
+        load_all(&[("0.sql", BASE), ("1.sql", &script)])
+    };
+    let guarded = format!(
+        "DECLARE v INT DEFAULT 1; SET v = (SELECT COUNT(*) FROM `migrations` WHERE `id`='1');\nIF v=0 THEN\n{REWRITE}\nEND IF;"
+    );
+    assert_clean(&update(&guarded, "CALL add_migration();"), &["waypoints/1 1", "waypoints/2 3"]);
+    let looped = format!("WHILE @n > 0 DO {REWRITE} END WHILE;");
+    for (patrols, advice) in
+        [(update(&guarded, ""), "add a CALL"), (update(&looped, "CALL add_migration();"), "dump the table again")]
+    {
+        assert!(matches!(patrols.problems(), [problem] if problem.file == "1.sql" && problem.cause.contains(advice)));
+    }
+}
