@@ -7,7 +7,7 @@ use waypost_engine::bake::Settings;
 use waypost_formats::navmesh;
 
 use crate::cli::run_json;
-use crate::collision::warcraft;
+use crate::collision::{TERRAIN, warcraft};
 use crate::harness::*;
 use crate::meshes::strip_tiles;
 
@@ -128,4 +128,22 @@ async fn gs_conf_is_found_one_folder_up_and_gives_aliases_and_playable_regions()
         info.warnings.iter().all(|warning| !warning.contains("gs.conf") && !warning.contains("missing")),
         "{info:?}"
     );
+}
+
+#[test]
+fn a_point_on_the_real_ground_is_sound_where_the_mesh_is_too_high() {
+    let judge = |z: f32| {
+        // The strip is at 5, over dry terrain at -1.
+        let folder = warcraft();
+        folder.write(TERRAIN, waypost_formats::vmap::write::terrain(|_, _| -1.0, None));
+        folder.write(
+            "patrols/7.sql",
+            route(
+                "waypoint_data",
+                &[[4.0, 4.0, 5.0], [4.0, 8.0, 5.0], [4.0, 10.0, z], [4.0, 14.0, 5.0], [4.0, 16.0, 5.0]],
+            ),
+        );
+        check(&folder).0
+    };
+    assert_eq!((judge(-1.0), judge(11.0)), (0, 1));
 }

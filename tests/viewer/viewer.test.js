@@ -256,7 +256,7 @@ test("ground that a link leads to is green, and none is for a start off the map"
   await type(page, "#start", "20, 50, 2");
   await showsGreen(page, [400, 400], false);
   // Just under the tower's floor.
-  await type(page, "#start", "55, 320, 19.89");
+  await type(page, "#start", "45, 320, 19.89");
   await showsGreen(page, [400, 400], true);
   await type(page, "#start", "50, 350, 20");
   await outcome(page, "Start off map");

@@ -9,6 +9,7 @@ mod planner;
 mod tests;
 mod timetable;
 
+pub(crate) use footing::SCRAP_AREA;
 pub use footing::{Footing, REACH};
 pub use planner::{Crossing, Leg, Place, Planner, Walker};
 pub use timetable::{Call, PathNode, Sailing, Timetable};

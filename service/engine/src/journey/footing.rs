@@ -10,7 +10,7 @@ use crate::space::{Filter, Location, Snap, Space, Surface};
 /// How far from a link the ground may be that it is entered from, or left onto.
 pub const REACH: f64 = 30.0;
 /// Ground of less area than this that joins no other is a scrap. Beside a pier, that includes roofs and moored boats.
-const SCRAP_AREA: f64 = 200.0;
+pub(crate) const SCRAP_AREA: f64 = 200.0;
 const PIER_SCRAP_AREA: f64 = 3000.0;
 /// How far a pier may be above or below the deck. It is less than a ship's freeboard, which keeps piers out of the sea.
 const PIER_STEP: f64 = 6.5;

@@ -125,11 +125,15 @@ fn judge(
     Ok(match course.places[index] {
         _ if course.is_afloat => PointStatus::Fine,
         Place::Unknown => PointStatus::Unchecked,
+        // Its height is right, so the mesh has a hole.
+        Place::OffMap if site.stands_on_solid(position, budget)? => PointStatus::OffMap,
         Place::OffMap if on_ground => {
             site.any_floor(position, None, budget)?.map_or(PointStatus::OffMap, |floor| wrong_floor(floor.point))
         }
         Place::OffMap => PointStatus::OffMap,
-        Place::On(here) if on_ground && site.space.heights(here.point).len() > 1 => {
+        Place::On(here)
+            if on_ground && site.space.heights(here.point).len() > 1 && !site.stands_on_solid(position, budget)? =>
+        {
             let neighbours = neighbours(course, index);
             let likely = floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)?;
             likely.map_or(sound(here), wrong_floor)

@@ -9,11 +9,15 @@ use super::leg::Leg;
 use super::site::FLOOR_GAP;
 use super::{Route, Site, Waypoint};
 use crate::budget::{Budget, Interrupted, unless_exhausted};
+use crate::journey::SCRAP_AREA;
 use crate::query::{Path, PathOutcome, PathQuery, PathShape, find_path};
-use crate::space::{Location, Surface};
+use crate::space::{Location, Snap, Surface};
 
 /// A random route can have the square of its points in legs. Those past this many are searched for each time.
 const MAX_REMEMBERED_LEGS: usize = 8192;
+
+/// How far a server's mesh can be from the real ground. Its polygons span gullies, and keep clear of rocks.
+const MESH_ERROR: Snap = Snap { radius: 5.0, height: 8.0, ignore_height: false };
 
 /// Where a point of the route is on the map.
 #[derive(Clone, Copy, Debug)]
@@ -70,15 +74,44 @@ impl Course {
             let places = course.route.points().iter().map(afloat).collect();
             return Ok(Self { places, legs: Mutex::default(), is_afloat: true, ..course });
         }
-        let Some(reach) = site.reach.filter(|_| !site.mode().is_volume()) else { return Ok(course) };
-        for (point, place) in course.route.points().iter().zip(&mut course.places) {
-            if matches!(place, Place::OffMap) {
+        if !site.mode().is_volume() && site.snap == site.space.default_snap() {
+            course.reach_further(site, budget)?;
+            course.leave_scraps(site, budget)?;
+        }
+        Ok(Self { legs: Mutex::default(), ..course })
+    }
+
+    /// Finds ground for the points that the snap missed, where the game's server would or the mesh is at fault.
+    fn reach_further(&mut self, site: &Site, budget: &mut Budget) -> Result<(), Interrupted> {
+        for (point, place) in self.route.points().iter().zip(&mut self.places) {
+            let position = site.frame.to_engine(point.position);
+            if matches!(place, Place::OffMap) && (site.reach.is_some() || site.stands_on_solid(position, budget)?) {
                 budget.start_query();
-                let found = site.space.snap(site.frame.to_engine(point.position), &reach, site.filter, None, budget);
+                let found = site.space.snap(position, &site.reach.unwrap_or(MESH_ERROR), site.filter, None, budget);
                 *place = Place::of(unless_exhausted(found)?);
             }
         }
-        Ok(course)
+        Ok(())
+    }
+
+    /// Moves each point that has landed on a scrap of mesh, such as a rock, to the route's own ground beside that.
+    fn leave_scraps(&mut self, site: &Site, budget: &mut Budget) -> Result<(), Interrupted> {
+        let is_land = |location: &Location| site.space.area_around(*location) >= SCRAP_AREA;
+        let Some(mut land) = self.places.iter().filter_map(|place| place.location()).find(is_land) else {
+            return Ok(());
+        };
+        for (point, place) in self.route.points().iter().zip(&mut self.places) {
+            let Place::On(here) = *place else { continue };
+            if is_land(&here) {
+                land = here;
+                continue;
+            }
+            budget.start_query();
+            let position = if point.height_known { site.frame.to_engine(point.position) } else { here.point };
+            let found = site.space.snap(position, &MESH_ERROR, site.filter, Some(land), budget);
+            *place = Place::On(unless_exhausted(found)?.flatten().unwrap_or(here));
+        }
+        Ok(())
     }
 
     fn on_ground(route: Arc<Route>, site: &Site, budget: &mut Budget) -> Result<Self, Interrupted> {

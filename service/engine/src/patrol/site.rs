@@ -24,22 +24,22 @@ pub struct Site<'a> {
     pub snap: Snap,
     /// What may be crossed.
     pub filter: &'a Filter,
-    /// How far the game's own server looks for ground, for a point that `snap` misses.
+    /// How far the game's own server looks for ground, for a point that `snap` misses while that is the default.
     pub reach: Option<Snap>,
-    /// They tell a route on open water, where there may be no ground at all.
-    pub liquids: Option<&'a Collision>,
+    /// It tells a route on open water, and a point that stands on real ground where the mesh is off.
+    pub collision: Option<&'a Collision>,
 }
 
 impl<'a> Site<'a> {
-    /// With the space's own snap, no further reach and no liquids.
+    /// With the space's own snap, no further reach and no collision.
     pub fn new(space: &'a dyn Space, frame: Frame, filter: &'a Filter) -> Self {
-        Self { space, frame, snap: space.default_snap(), filter, reach: None, liquids: None }
+        Self { space, frame, snap: space.default_snap(), filter, reach: None, collision: None }
     }
 
     /// Whether `point` is in water, or above it with no floor between.
     pub(super) fn is_on_water(&self, point: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
         let floor = self.space.floor_under(point + DVec3::Y * FLOOR_GAP);
-        let pool = match self.liquids.map(|liquids| liquids.pool(point, budget)) {
+        let pool = match self.collision.map(|collision| collision.pool(point, budget)) {
             Some(Err(CollisionError::Interrupted(interrupted))) => return Err(interrupted),
             pool => pool.and_then(Result::ok).flatten().filter(|pool| pool.liquid == Liquid::Water),
         };
@@ -49,6 +49,15 @@ impl<'a> Site<'a> {
             (Some(_), None) => true,
             (None, floor) => floor.is_some_and(|floor| floor.surface == Surface::Water),
         })
+    }
+
+    /// Whether `point` is on the ground that the collision has.
+    pub(super) fn stands_on_solid(&self, point: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
+        match self.collision.map(|collision| collision.probe(point + DVec3::Y * FLOOR_GAP, budget)) {
+            Some(Err(CollisionError::Interrupted(interrupted))) => Err(interrupted),
+            Some(Ok(probe)) => Ok(probe.ground.is_some_and(|ground| ground > point.y - FLOOR_GAP)),
+            _ => Ok(false),
+        }
     }
 
     pub(super) fn mode(&self) -> TravelMode {

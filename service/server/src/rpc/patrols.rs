@@ -13,7 +13,6 @@ use prost::Message;
 use waypost_engine::collision::Collision;
 use waypost_engine::patrol::{self, Pace, Patrol, PlanError, Site, Speed};
 use waypost_engine::query::PathOutcome;
-use waypost_engine::space::Snap;
 use waypost_engine::times::Times;
 use waypost_proto::v1;
 use waypost_proto::v1::sample_patrol_request::Source;
@@ -48,7 +47,7 @@ pub(super) async fn sample(call: &Call<'_>, request: v1::SamplePatrolRequest) ->
         Some(Source::Route(route)) => (routes::read(input, route)?, speed.map(Speed::Fallback), None),
         _ => return Err(Error::invalid("patrol or route", "is required")),
     };
-    let ground = Ground::load(call, &entry.map, options, snap).await?;
+    let ground = Ground::load(call, &entry.map, options).await?;
     let travel = &ground.travel;
     let map_version = match book_version {
         Some(book) => combined_version([travel.version(), &book]),
@@ -106,35 +105,32 @@ fn instants(times: &Times, cycle_ms: u64, limit: u64) -> Result<Vec<u64>> {
 /// A map, loaded for patrols.
 struct Ground {
     travel: Travel,
-    reach: Option<Snap>,
-    liquids: Option<Arc<Loaded<Collision>>>,
+    collision: Option<Arc<Loaded<Collision>>>,
 }
 
 impl Ground {
-    /// A request that limits its `snap` gets no further reach.
-    async fn load(call: &Call<'_>, map: &Arc<Map>, options: TravelOptions, snap: Option<v1::Snap>) -> Result<Self> {
+    async fn load(call: &Call<'_>, map: &Arc<Map>, options: TravelOptions) -> Result<Self> {
         let travel = options.on(call, map).await?;
-        let reach = map.game.patrol_reach.filter(|_| snap.is_none_or(|snap| snap.radius.or(snap.height).is_none()));
-        let liquids = match map.collision(&[Ability::Liquids]) {
+        let collision = match map.collision(&[Ability::Liquids]) {
             Ok(collision) => match call.load(collision).await {
                 Err(error) if error.reason == Reason::DataBroken => None,
                 loaded => Some(loaded?),
             },
             Err(_) => None,
         };
-        Ok(Self { travel, reach, liquids })
+        Ok(Self { travel, collision })
     }
 
     fn site(&self) -> Site<'_> {
-        let Self { travel, reach, liquids } = self;
-        let liquids = liquids.as_deref().map(|liquids| &**liquids).filter(|_| !travel.relative_heights());
+        let Self { travel, collision } = self;
+        let collision = collision.as_deref().map(|collision| &**collision).filter(|_| !travel.relative_heights());
         Site {
             space: travel.space(),
             frame: travel.frame(),
             snap: travel.snap,
             filter: &travel.filter,
-            reach: *reach,
-            liquids,
+            reach: travel.map.game.patrol_reach,
+            collision,
         }
     }
 }

@@ -51,7 +51,7 @@ pub(in crate::rpc) async fn check(
             Err(error) => return Err(error),
         }
     }
-    let ground = Ground::load(call, &entry.map, options, request.snap).await?;
+    let ground = Ground::load(call, &entry.map, options).await?;
 
     let page_size = PageSize::new(call.limits());
     let mut size = output::ReplySize::new(call.limits());
