@@ -197,3 +197,30 @@ async fn the_zeppelins_stand_is_in_its_gondola() {
     let deck = server.client().call(InspectDeckRequest { transport: "175080".into(), ..Default::default() }).await;
     assert_near(deck.unwrap().default_stand.unwrap().z, -17.9, 0.5);
 }
+
+#[tokio::test]
+async fn an_obstacle_shuts_a_link_that_lies_behind_it_or_passes_through_it() {
+    let wall = |min: Vec3, max: Vec3| {
+        let shape = avoid::Shape::Bounds(Bounds { min: Some(min.into()), max: Some(max.into()) });
+        Some(Filter { avoid: vec![Avoid { shape: Some(shape), cost: None }], ..Default::default() })
+    };
+    let server = three_strips().serve();
+    let open = PlanJourneyRequest::new(("7", vec3(4.0, 4.0, 5.0)), ("8", vec3(4.0, 20.0, 5.0)));
+    assert_eq!(links_of(&server.client(), open.clone()).await.unwrap(), ["areatrigger/1"]);
+    let shut = PlanJourneyRequest { filter: wall(vec3(-50.0, 28.0, -50.0), vec3(50.0, 29.0, 50.0)), ..open };
+    assert_eq!(links_of(&server.client(), shut).await, None);
+
+    let server = cells(HOIST);
+    let open = PlanJourneyRequest::new(("cells", cell(0, 1)), ("cells", cell(6, 1)));
+    assert_eq!(links_of(&server.client(), open.clone()).await.unwrap(), ["hoist"]);
+    let shut = PlanJourneyRequest { filter: wall(vec3(3.4, -1.0, 0.0), vec3(3.6, 1.0, 3.0)), ..open };
+    assert_eq!(links_of(&server.client(), shut).await, None);
+}
+
+#[test]
+fn half_of_the_flight_tables_is_a_problem() {
+    let folder = three_strips();
+    std::fs::remove_file(folder.path().join("dbc/TaxiPath.dbc")).unwrap();
+    let (status, text) = run("check", Some(&folder));
+    assert!(status == 1 && text.contains("no flight paths without TaxiPath.dbc"), "{text}");
+}

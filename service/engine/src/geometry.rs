@@ -1,5 +1,7 @@
 //! Shapes and measures that every kind of map uses.
 
+use std::collections::BinaryHeap;
+
 use glam::{DVec2, DVec3, Vec3Swizzles, dvec3};
 
 /// A box along the axes.
@@ -151,9 +153,18 @@ pub fn length(points: impl IntoIterator<Item = DVec3>) -> f64 {
 pub(crate) fn mean_cost(parts: &[((f64, f64), f64)]) -> f64 {
     let mut ends: Vec<f64> = parts.iter().flat_map(|&((enter, leave), _)| [enter, leave]).collect();
     ends.sort_by(f64::total_cmp);
+    let mut waiting = parts.to_vec();
+    waiting.sort_by(|((one, _), _), ((other, _), _)| other.total_cmp(one));
+    // The costs, whose bits are in order, of the parts that have begun. Each has where it ends.
+    let mut begun = BinaryHeap::new();
     let extra = ends.windows(2).map(|piece| {
-        let covering = parts.iter().filter(|&&((enter, leave), _)| enter <= piece[0] && piece[1] <= leave);
-        (covering.map(|&(_, cost)| cost).fold(1.0, f64::max) - 1.0) * (piece[1] - piece[0])
+        while let Some(((_, leave), cost)) = waiting.pop_if(|((enter, _), _)| *enter <= piece[0]) {
+            begun.push((cost.to_bits(), leave.to_bits()));
+        }
+        while begun.peek().is_some_and(|&(_, leave)| f64::from_bits(leave) <= piece[0]) {
+            begun.pop();
+        }
+        begun.peek().map_or(0.0, |&(cost, _)| f64::from_bits(cost) - 1.0) * (piece[1] - piece[0])
     });
     1.0 + extra.sum::<f64>()
 }

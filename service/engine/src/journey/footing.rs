@@ -15,6 +15,9 @@ const PIER_SCRAP_AREA: f64 = 3000.0;
 /// How far a pier may be above or below the deck. It is less than a ship's freeboard, which keeps piers out of the sea.
 const PIER_STEP: f64 = 6.5;
 
+/// A link that has real ground of its own is not entered from further above or below than this.
+const STOREY: f64 = 12.0;
+
 /// How the ground at a place is found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Footing {
@@ -53,7 +56,15 @@ impl Footing {
         budget: &mut Budget,
     ) -> Result<Option<Location>, Stop> {
         match self {
-            Self::Near => within_reach(space, (point, relative), point, REACH, filter, Some(from), budget),
+            Self::Near => {
+                let found = within_reach(space, (point, relative), point, REACH, filter, Some(from), budget)?;
+                let is_on_another_floor = |found: Location| !relative && (found.point.y - point.y).abs() > STOREY;
+                if !found.is_some_and(is_on_another_floor) {
+                    return Ok(found);
+                }
+                let own = within_reach(space, (point, relative), point, STOREY / 2.0, filter, None, budget)?;
+                Ok(found.filter(|_| own.is_none_or(|own| space.area_around(own) < SCRAP_AREA)))
+            }
             _ => Ok(self.landings(space, (point, relative), filter, budget)?.pop()),
         }
     }
@@ -71,7 +82,8 @@ impl Footing {
             Self::On(location) => return Ok(vec![location]),
             Self::Snapped => {
                 let snap = Snap { radius: space.default_snap().radius.min(REACH), ..space.default_snap() };
-                return Ok(space.snap(point, &snap, filter, None, budget)?.into_iter().collect());
+                let found = space.snap(point, &snap, filter, None, budget)?;
+                return Ok(unless_barred(found, place, filter, budget)?.into_iter().collect());
             }
             Self::Near => (point, REACH, SCRAP_AREA),
             Self::Pier(deck) => {
@@ -117,5 +129,22 @@ fn within_reach(
 ) -> Result<Option<Location>, Stop> {
     let found =
         space.snap(center, &Snap { radius: REACH, height, ignore_height: relative }, filter, reachable_from, budget)?;
-    Ok(found.filter(|found| found.point.distance(if relative { point.with_y(found.point.y) } else { point }) <= REACH))
+    let found = found.filter(|&found| found.point.distance(beside(found, (point, relative))) <= REACH);
+    unless_barred(found, (point, relative), filter, budget)
+}
+
+/// Where a link is, as seen from the `ground` near it.
+fn beside(ground: Location, (point, relative): (DVec3, bool)) -> DVec3 {
+    if relative { point.with_y(ground.point.y) } else { point }
+}
+
+/// The gap between a link and its ground is not walked, but an obstacle in it still shuts the link.
+fn unless_barred(
+    ground: Option<Location>,
+    place: (DVec3, bool),
+    filter: &Filter,
+    budget: &mut Budget,
+) -> Result<Option<Location>, Stop> {
+    let Some(ground) = ground else { return Ok(None) };
+    Ok((!filter.bars(ground.point, beside(ground, place), budget)?).then_some(ground))
 }

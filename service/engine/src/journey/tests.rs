@@ -154,6 +154,29 @@ fn paths_over_added_links_agree_with_dijkstra() {
 }
 
 #[test]
+fn a_link_and_a_walk_are_weighed_by_the_shapes_on_them() {
+    let grid = Arc::new(Grid::flat(Bitmap::from_fn(40, 30, |_, _| true).unwrap()).unwrap());
+    let at = |x, z| {
+        let point = dvec3(x, 0.0, z);
+        grid.snap(point, &grid.default_snap(), &Filter::default(), None, &mut Budget::unlimited()).unwrap().unwrap()
+    };
+    let costly = |center, radius| {
+        let mut filter = Filter::default();
+        filter.avoid.push(Avoid { shape: Shape::Sphere(Sphere { center, radius }), cost: Some(50.0) });
+        filter
+    };
+    let takes = |link, filter: &Filter| {
+        let ends = [dvec3(2.5, 0.0, 2.5), dvec3(37.5, 0.0, 2.5)];
+        !path(&Linked::new(grid.clone(), vec![link]), ends, false, filter).links.is_empty()
+    };
+    let through = PlacedLink { from: at(10.5, 2.5), to: at(30.5, 2.5), surface: Surface::Jump };
+    assert!(!takes(through, &costly(dvec3(20.0, 0.0, 2.5), 6.0)));
+    // The shape spans the grid, so a walk cannot go round it.
+    let far = PlacedLink { from: at(2.5, 28.5), to: at(37.5, 28.5), surface: Surface::Teleport };
+    assert!(!takes(far, &Filter::default()) && takes(far, &costly(dvec3(20.0, 0.0, 15.0), 16.0)));
+}
+
+#[test]
 fn a_zone_acts_as_its_shapes_do() {
     let open: Arc<dyn Space> = Arc::new(Grid::flat(Bitmap::from_fn(120, 120, |_, _| true).unwrap()).unwrap());
     let mut bent = 0;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::Zone;
-use crate::geometry::{Bounds, Sphere};
+use crate::budget::{Budget, Interrupted};
+use crate::geometry::{Bounds, Sphere, mean_cost};
 
 /// What a piece of ground or a link is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -155,6 +156,9 @@ pub struct Avoid {
     pub cost: Option<f64>,
 }
 
+/// The part of a segment that is inside a shape, as in [`Shape::clip`], and the shape's cost.
+type Inside = ((f64, f64), Option<f64>);
+
 /// A search copes with this many shapes as they are.
 const FEW_SHAPES: usize = 32;
 
@@ -230,6 +234,35 @@ impl Filter {
     /// The other shapes, each with its cost.
     pub(crate) fn costly_shapes(&self) -> Vec<(Shape, f64)> {
         self.avoid.iter().filter_map(|avoid| Some((avoid.shape, avoid.cost?))).collect()
+    }
+
+    /// Whether a segment enters an obstacle, of its own or of a zone's.
+    pub fn bars(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<bool, Interrupted> {
+        Ok(self.parts_inside(from, to, budget)?.iter().any(|(_, cost)| cost.is_none()))
+    }
+
+    /// The length of a segment, with each part weighted by the dearest shape that it is in.
+    pub(crate) fn weigh(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<f64, Interrupted> {
+        let parts = self.parts_inside(from, to, budget)?.into_iter().filter_map(|(part, cost)| Some((part, cost?)));
+        Ok(from.distance(to) * mean_cost(&parts.collect::<Vec<_>>()))
+    }
+
+    fn parts_inside(&self, from: DVec3, to: DVec3, budget: &mut Budget) -> Result<Vec<Inside>, Interrupted> {
+        budget.tick(self.avoid.len() as u32 / 16)?;
+        let inside = |avoid: &Avoid| Some((avoid.shape.clip(from, to)?, avoid.cost));
+        let mut parts: Vec<_> = self.avoid.iter().filter_map(inside).collect();
+        for zone in &self.zones {
+            zone.near(Bounds::around([from, to]), |_, &shape| {
+                parts.extend(inside(&Avoid { shape, cost: zone.cost() }));
+                budget.tick(1)
+            })?;
+        }
+        Ok(parts)
+    }
+
+    /// The lowest cost that it gives a surface, if it gives any.
+    pub(crate) fn least_cost(&self) -> Option<f64> {
+        self.costs.into_iter().flatten().reduce(f64::min)
     }
 
     pub(crate) fn has_obstacles(&self) -> bool {

@@ -52,17 +52,41 @@ impl Linked {
             let mut is_usable = |end: Location| {
                 Ok::<_, Stop>(is_plain || self.inner.snap(end.point, &Snap::IN_PLACE, filter, None, budget)?.is_some())
             };
-            let is_teleport = link.surface == Surface::Teleport;
-            let is_barred =
-                !is_teleport && filter.obstacles().any(|shape| shape.clip(link.from.point, link.to.point).is_some());
-            if !is_barred && is_usable(link.from)? && is_usable(link.to)? {
-                let rate = filter.cost(link.surface).unwrap_or(if is_teleport { TELEPORT_COST } else { 1.0 });
-                let cost = rate * link.from.point.distance(link.to.point);
+            if !is_usable(link.from)? || !is_usable(link.to)? {
+                continue;
+            }
+            let [from, to] = [link.from.point, link.to.point];
+            if link.surface == Surface::Teleport || !filter.bars(from, to, budget)? {
+                let cost = link_cost(link.surface, [from, to], filter, budget)?;
                 open.push((link, Crossing { from: place(link.from), to: place(link.to), cost }));
             }
         }
         Ok(open)
     }
+}
+
+fn link_cost(surface: Surface, [from, to]: [DVec3; 2], filter: &Filter, budget: &mut Budget) -> Result<f64, Stop> {
+    Ok(match surface {
+        Surface::Teleport => filter.cost(surface).unwrap_or(TELEPORT_COST) * from.distance(to),
+        _ => filter.cost(surface).unwrap_or(1.0) * filter.weigh(from, to, budget)?,
+    })
+}
+
+/// The length of a route of `space`, weighted by the filter's costs for surfaces and shapes.
+fn walk_cost(space: &dyn Space, route: &Route, filter: &Filter, budget: &mut Budget) -> Result<f64, Stop> {
+    let mut cost = 0.0;
+    for (segment, pair) in route.points.windows(2).enumerate() {
+        let (mut from, link) = (pair[0].point, route.link_at(segment));
+        let pieces = match link {
+            None if filter.least_cost().is_some() => space.surfaces_along(pair[0], pair[1], filter, budget)?,
+            _ => vec![(link.map_or(Surface::Ground, |link| link.surface), pair[1])],
+        };
+        for (surface, end) in pieces {
+            cost += filter.cost(surface).unwrap_or(1.0) * filter.weigh(from, end.point, budget)?;
+            from = end.point;
+        }
+    }
+    Ok(cost)
 }
 
 struct Stretches<'a> {
@@ -90,7 +114,7 @@ impl Walker for Stretches<'_> {
         };
         self.was_too_long |= found == Found::TooLong;
         let Found::Complete(route) = found else { return Ok(None) };
-        Ok(Some((route.length(), Arc::new(route))))
+        Ok(Some((walk_cost(self.space, &route, self.filter, budget)?, Arc::new(route))))
     }
 }
 
@@ -169,13 +193,16 @@ impl Space for Linked {
             self.links.iter().map(|link| own(link).point.distance(end.point)).fold(f64::INFINITY, f64::min)
         };
         let least = nearest(search.start, |link| link.from) + nearest(search.goal, |link| link.to);
-        if matches!(&direct, Found::Complete(route) if route.length() <= least) {
+        let rate = filter.least_cost().map_or(1.0, |cost| cost.min(1.0));
+        if let Found::Complete(route) = &direct
+            && walk_cost(&*self.inner, route, filter, budget)? <= rate * least
+        {
             return Ok(direct);
         }
 
         let links = self.open(filter, budget)?;
         let crossings: Vec<_> = links.iter().map(|link| link.1).collect();
-        let mut planner = Planner::new([search.start, search.goal].map(place), &crossings, 1.0, budget)?;
+        let mut planner = Planner::new([search.start, search.goal].map(place), &crossings, rate, budget)?;
         let mut stretches = Stretches { space: &*self.inner, search, filter, direct: &direct, was_too_long: false };
         if let Some(legs) = planner.run(&mut stretches, budget)? {
             let route = join(&legs, &links);

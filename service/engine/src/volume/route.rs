@@ -11,6 +11,8 @@ use crate::budget::{Budget, Stop, unless_exhausted};
 use crate::space::tighten::{Lines, tighten};
 use crate::space::{Filter, Found, Route, Search, Snap, bend};
 
+/// The most further searches that costly shapes set off.
+const MOST_LEVELS: usize = 4;
 const ANYWHERE: Snap = Snap { radius: f64::INFINITY, height: f64::INFINITY, ignore_height: false };
 
 pub(super) fn find(volume: &Volume, wanted: &Search, filter: &Filter, budget: &mut Budget) -> Result<Found, Stop> {
@@ -27,12 +29,21 @@ pub(super) fn find(volume: &Volume, wanted: &Search, filter: &Filter, budget: &m
         Err(outcome) => return Ok(outcome),
     };
 
-    // The search knows no costs. So the shortest way is weighed against the one that keeps out of every costly shape.
+    // The search knows no costs. So the shortest way is weighed against those that keep out of all costly shapes, and
+    // out of ever fewer of the dearest.
     let cost = |points: &[DVec3]| points.windows(2).map(|pair| passage.cost(pair[0], pair[1])).sum::<f64>();
-    if cost(&points) > crate::geometry::length(points.iter().copied()) * (1.0 + 1e-9) {
+    let mut levels: Vec<_> = passage.costly.iter().map(|&(_, cost)| cost).collect();
+    levels.sort_by(f64::total_cmp);
+    levels.dedup();
+    for &level in levels.iter().step_by(levels.len().div_ceil(MOST_LEVELS).max(1)) {
+        let dear = passage.costly.iter().filter(|(_, cost)| *cost >= level).map(|(shape, _)| shape);
+        let dear: Vec<_> = dear.filter(|shape| !shape.contains(start) && !shape.contains(goal)).collect();
+        if !points.windows(2).any(|pair| dear.iter().any(|shape| shape.clip(pair[0], pair[1]).is_some())) {
+            break;
+        }
         let mut wary = Passage::new(&volume.medium, filter);
-        let shapes = passage.costly.iter().map(|(shape, _)| shape.grown(volume.medium.margin));
-        wary.obstacles.extend(shapes.filter(|shape| !shape.contains(start) && !shape.contains(goal)));
+        let grown = dear.into_iter().map(|shape| shape.grown(volume.medium.margin));
+        wary.obstacles.extend(grown.filter(|shape| !shape.contains(start) && !shape.contains(goal)));
         let round = shortest(&mut View::new(&tree, &wary), [start, goal], wanted.max_length, budget);
         if let Some(Ok(round)) = unless_exhausted(round)?
             && cost(&round) < cost(&points)

@@ -15,11 +15,21 @@ use crate::budget::{Budget, Interrupted, Stop};
 use crate::queued::Queued;
 use crate::space::tighten::Lines;
 
-/// How much the way left counts for against the way so far.
-const WEIGHT: f32 = 1.3;
-/// A cube waits its turn for as much as it is smaller than this share of its distance from the nearer end. A long
-/// flight then keeps to the large cubes of the open air.
-const COARSENESS: f32 = 0.1;
+/// How a search orders its cubes.
+#[derive(Clone, Copy)]
+pub(super) struct Haste {
+    /// How much the way left counts for against the way so far.
+    weight: f32,
+    /// A cube waits its turn for as much as it is smaller than this share of its distance from the nearer end. A long
+    /// flight then keeps to the large cubes of the open air.
+    coarseness: f32,
+}
+
+pub(super) const CAREFUL: Haste = Haste { weight: 1.3, coarseness: 0.1 };
+/// A careful search fills every fold of a mountain before it climbs over. After [`PATIENCE`] it starts again with this.
+const HASTY: Haste = Haste { weight: 2.0, coarseness: 2.0 };
+/// In expansions.
+const PATIENCE: u64 = 30_000;
 /// An end that lies in a closed voxel is joined to the free ones that it sees within this many.
 const FOOTHOLD: i32 = 2;
 /// Marks an item of the queue that is an arrival, and not a lead.
@@ -48,6 +58,7 @@ struct Lead<'a> {
 /// The search from one end.
 pub(super) struct Front<'a> {
     origin: DVec3,
+    haste: Haste,
     /// The two ends, in voxels.
     ends: [Vec3A; 2],
     /// In voxels.
@@ -67,10 +78,12 @@ impl<'a> Front<'a> {
         view: &mut View<'a>,
         [origin, target]: [DVec3; 2],
         leash: Option<f64>,
+        haste: Haste,
         budget: &mut Budget,
     ) -> Result<Self, Interrupted> {
         let mut front = Self {
             origin,
+            haste,
             ends: [origin, target].map(|end| view.place(end)),
             leash: leash.map_or(f32::MAX, |leash| (leash / view.voxel_size()) as f32 + 2.0 * FOOTHOLD as f32),
             held_back: false,
@@ -179,8 +192,8 @@ impl<'a> Front<'a> {
         let parent = &self.visits[lead.parent as usize];
         let cost = parent.cost + parent.entry.as_vec3a().distance(entry);
         let [from_origin, rest] = self.ends.map(|end| end.distance(entry));
-        let wait = (COARSENESS * from_origin.min(rest) - lead.branch.cube.side as f32).max(0.0);
-        (cost, cost + WEIGHT * rest + wait)
+        let wait = (self.haste.coarseness * from_origin.min(rest) - lead.branch.cube.side as f32).max(0.0);
+        (cost, cost + self.haste.weight * rest + wait)
     }
 
     fn follow(&mut self, lead: Lead<'a>, view: &mut View<'a>, budget: &mut Budget) -> Result<(), Stop> {
@@ -265,8 +278,15 @@ pub(super) fn search<'a>(
     leash: Option<f64>,
     budget: &mut Budget,
 ) -> Result<Trail<'a>, Stop> {
-    let mut fronts = [Front::new(view, [start, goal], leash, budget)?, Front::new(view, [goal, start], leash, budget)?];
+    let begin = |haste, view: &mut View<'a>, budget: &mut Budget| {
+        let forward = Front::new(view, [start, goal], leash, haste, budget)?;
+        Ok::<_, Interrupted>([forward, Front::new(view, [goal, start], leash, haste, budget)?])
+    };
+    let (mut fronts, mut careful_until) = (begin(CAREFUL, view, budget)?, Some(budget.spent() + PATIENCE));
     for turn in [0, 1].into_iter().cycle() {
+        if careful_until.take_if(|limit| budget.spent() > *limit).is_some() {
+            fronts = begin(HASTY, view, budget)?;
+        }
         let Some(place) = fronts[turn].advance(view, |_| true, budget)? else {
             let [forward, backward] = fronts;
             return Ok(match turn {

@@ -239,6 +239,11 @@ fn a_costly_shape_is_flown_round_when_that_is_cheaper() {
     let length = |cost| ask(&air, wanted, &avoiding(dvec3(30.0, 9.0, 30.0), 10.0, Some(cost))).length;
     assert_eq!(length(1.1), 50.0);
     assert!((54.0..57.0).contains(&length(5.0)), "{}", length(5.0));
+
+    let mut both = avoiding(dvec3(30.0, 9.0, 30.0), 3.0, Some(50.0));
+    both.avoid.extend(avoiding(dvec3(30.0, 9.0, 30.0), 22.0, Some(1.01)).avoid);
+    let length = ask(&air, wanted, &both).length;
+    assert!((50.3..52.0).contains(&length), "only the dear one is flown round: {length}");
 }
 
 #[test]

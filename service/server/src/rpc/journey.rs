@@ -80,6 +80,9 @@ impl Journey {
         if shape == PathShape::Direct {
             return Err(Error::invalid("shape", "cannot be DIRECT in a journey"));
         }
+        if request.without.contains(&v1::LegKind::Walk.into()) {
+            return Err(Error::invalid("without", "cannot hold WALK, since links are reached on foot"));
+        }
         let wishes = Wishes {
             without: input::each(request.without, |index, kind| {
                 input::choice(format_args!("without[{index}]"), kind, LINK_KINDS)
@@ -89,7 +92,7 @@ impl Journey {
             without_links: request.without_links.into_iter().collect(),
             faction: input::choice("faction", request.faction, FACTIONS)?,
             known_nodes: request.known_flight_nodes.map(|nodes| HashSet::from_iter(nodes.ids)),
-            filter: options.filter.without_places(),
+            filter: options.filter.clone(),
         };
         let ms_per_unit = 1000.0 / input::within("speed", request.speed.unwrap_or(WALK_SPEED), 0.001, 1e6)?;
         Ok(Self { ends, options, keys, shape, ms_per_unit, wishes, is_goal_height_known: true })

@@ -56,6 +56,12 @@ pub(super) fn recognise(scan: &mut Scan<'_>) {
             scan.found.links.dbc.push(file.clone());
         }
     }
+    let found = |name| scan.found.links.dbc.iter().find(|file| is_named(file.path(), name)).cloned();
+    match [found("taxinodes.dbc"), found("taxipath.dbc")] {
+        [Some(file), None] => scan.problem(file.path(), "it gives no flight paths without TaxiPath.dbc"),
+        [None, Some(file)] => scan.problem(file.path(), "it gives no flight paths without TaxiNodes.dbc"),
+        _ => {}
+    }
 }
 
 /// The book of `files`, then the database's if there is one. `maps` is as in [`links::Settings`].

@@ -22,6 +22,7 @@ pub(super) struct Wishes {
     pub(super) without_links: HashSet<String>,
     pub(super) faction: Faction,
     pub(super) known_nodes: Option<HashSet<u32>>,
+    /// Its shapes are on the start's map.
     pub(super) filter: Filter,
 }
 
@@ -91,7 +92,7 @@ impl Network {
         for end in ends {
             maps.number(&end.name);
         }
-        let mut found = Vec::new();
+        let mut found: Vec<(Option<(Place, Place)>, _, _)> = Vec::new();
         for (book, links) in books.iter().enumerate() {
             let earlier: HashSet<_> =
                 books[..book].iter().flat_map(|book| &book.links).map(|link| &link.name).collect();
@@ -103,15 +104,34 @@ impl Network {
                 }
             }
         }
+        // The jumps and lifts of the start's map, which its obstacles can be in the way of.
+        let mut solid = Vec::new();
         for map in generation.maps.values().map(|entry| &entry.map) {
             for (index, link) in map.additions.links.iter().enumerate() {
                 if wishes.allow(added_kind(link.kind), &link.name) && !wishes.filter.excludes(link.kind.into()) {
                     let Some(from) = maps.place(&map.name, link.from.game(), Footing::Snapped) else { continue };
                     let to = maps.place(link.to_map.as_ref().unwrap_or(&map.name), link.to.game(), Footing::Snapped);
+                    if link.kind != LinkKind::Teleport && to.is_some_and(|to| from.map == 0 && to.map == 0) {
+                        solid.extend([found.len(), found.len() + 1]);
+                    }
                     let ways = [Some(from).zip(to), to.filter(|_| link.two_way).zip(Some(from))];
                     found.extend(ways.map(|ends| (ends, link.duration_ms.into(), Origin::Settings(from.map, index))));
                 }
             }
+        }
+        if !solid.is_empty() && wishes.filter != wishes.filter.without_places() {
+            let filter = wishes.filter.clone();
+            let bar = move |budget: &mut Budget| {
+                for index in solid {
+                    if let Some((from, to)) = found[index].0
+                        && filter.bars(from.point, to.point, budget)?
+                    {
+                        found[index].0 = None;
+                    }
+                }
+                Ok(found)
+            };
+            found = call.run_bulk(bar).await?;
         }
         let crossing = |(ends, ms, origin): (Option<(Place, Place)>, u64, Origin)| {
             ends.map(|(from, to)| (Crossing { from, to, cost: ms as f64 }, origin))
