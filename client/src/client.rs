@@ -143,14 +143,8 @@ impl Client {
     }
 
     async fn attempt<R: Request>(&self, server: &Server, request: &R, deadline: Instant) -> Result<R::Response, Error> {
-        let mut call = self.shared.envelope(request.clone());
+        let mut call = self.shared.envelope(request.clone(), request.affinity());
         call.set_timeout(deadline.saturating_duration_since(Instant::now()));
-        // A name that a header cannot hold only loses its affinity.
-        if let Some(map) =
-            request.affinity().filter(|map| map.len() <= MAX_AFFINITY_BYTES).and_then(|map| map.parse().ok())
-        {
-            call.metadata_mut().insert(waypost_proto::MAP_HEADER, map);
-        }
         let reply = server.ready().await?.unary(call, PathAndQuery::from_static(R::PATH), ProstCodec::default()).await;
         reply.map(tonic::Response::into_inner).map_err(|status| Error::from_status(&status, &server.address))
     }
@@ -159,6 +153,7 @@ impl Client {
     pub(crate) async fn open<Sent, Received, Items>(
         &self,
         path: &'static str,
+        map: Option<&str>,
         items: Items,
     ) -> Result<impl Stream<Item = Result<Received, Error>> + use<Sent, Received, Items>, Error>
     where
@@ -170,7 +165,7 @@ impl Client {
         let picked = self.shared.pick(Instant::now());
         // The transport keeps a stream open for as long as it has something to send, so dropping the replies ends it.
         let (in_use, dropped) = tokio::sync::oneshot::channel::<()>();
-        let call = shared.envelope(items.take_until(dropped));
+        let call = shared.envelope(items.take_until(dropped), map);
         let mut grpc = shared.servers[picked].ready().await?;
         let opening = grpc.streaming(call, PathAndQuery::from_static(path), ProstCodec::default());
         let opened = tokio::time::timeout(self.policy.deadline, opening).await;
@@ -217,10 +212,14 @@ impl Shared {
         self.servers[server].resting_until.store(0, Ordering::Relaxed);
     }
 
-    fn envelope<T>(&self, message: T) -> tonic::Request<T> {
+    fn envelope<T>(&self, message: T, map: Option<&str>) -> tonic::Request<T> {
         let mut request = tonic::Request::new(message);
         if let Some(authorization) = &self.authorization {
             request.metadata_mut().insert("authorization", authorization.clone());
+        }
+        // A name that a header cannot hold only loses its affinity.
+        if let Some(map) = map.filter(|map| map.len() <= MAX_AFFINITY_BYTES).and_then(|map| map.parse().ok()) {
+            request.metadata_mut().insert(waypost_proto::MAP_HEADER, map);
         }
         request
     }

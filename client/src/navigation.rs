@@ -108,8 +108,27 @@ impl Client {
         queries: Queries,
     ) -> Result<impl Stream<Item = Result<(u64, Result<Path, Error>), Error>> + Send + Unpin + use<Queries>, Error>
     {
+        self.open_paths(None, queries).await
+    }
+
+    /// As [`Client::stream_paths`], for queries that are all on `map`. It tells proxies so, by `x-waypost-map`.
+    pub async fn stream_paths_on<Queries: Stream<Item = (u64, FindPathRequest)> + Send + 'static>(
+        &self,
+        map: &str,
+        queries: Queries,
+    ) -> Result<impl Stream<Item = Result<(u64, Result<Path, Error>), Error>> + Send + Unpin + use<Queries>, Error>
+    {
+        self.open_paths(Some(map), queries).await
+    }
+
+    async fn open_paths<Queries: Stream<Item = (u64, FindPathRequest)> + Send + 'static>(
+        &self,
+        map: Option<&str>,
+        queries: Queries,
+    ) -> Result<impl Stream<Item = Result<(u64, Result<Path, Error>), Error>> + Send + Unpin + use<Queries>, Error>
+    {
         let items = queries.map(|(id, query)| api::StreamPathsRequest { id, query: Some(query) }).boxed();
-        let replies = self.open("/waypost.v1.NavigationService/StreamPaths", items).await?;
+        let replies = self.open("/waypost.v1.NavigationService/StreamPaths", map, items).await?;
         Ok(replies.boxed().map_ok(|api::StreamPathsResponse { id, result }| match result {
             Some(stream_paths_response::Result::Path(path)) => (id, Ok(path.into())),
             Some(stream_paths_response::Result::Error(error)) => (id, Err(Error::from_item(error))),

@@ -41,6 +41,13 @@ pub fn zone_mesh(name: &str) -> Mesh {
     read.expect("a sound map").mesh
 }
 
+/// The Detour tiles of a map of World of Warcraft, without their files' headers.
+pub fn mmap_tiles(name: &str) -> Vec<Vec<u8>> {
+    let (folder, mmap) = (own_files("wow/mmaps", name), format!("{name:0>3}.mmap"));
+    let names = folder.names().into_iter().filter(|tile| navmesh::is_tile_of(&mmap, tile));
+    names.map(|tile| folder.require(&tile).expect("a tile").split_off(20)).collect()
+}
+
 /// The move map of a map of Perfect World.
 pub fn move_map(name: &str) -> Grid {
     let folder = read_folder(&data(&format!("perfect-world/{name}")), |_| true);

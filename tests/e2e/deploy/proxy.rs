@@ -6,7 +6,6 @@ use std::net::TcpStream;
 use futures_util::future::{join, join_all};
 use futures_util::{StreamExt, stream};
 use rustix::process::Signal;
-use tonic::transport::Endpoint;
 use waypost_client::api::*;
 use waypost_client::{Client, ClientBuilder};
 
@@ -127,18 +126,12 @@ async fn a_stream_is_answered_while_it_is_still_open() {
 #[ignore = "needs haproxy"]
 async fn a_busy_map_spills_over_to_the_other_replicas() {
     let fleet = Fleet::start("");
-    let channel = Endpoint::from_shared(format!("http://{}", fleet.address)).unwrap().connect().await.unwrap();
-    let mut grpc = tonic::client::Grpc::new(channel);
+    let client = fleet.client().build().unwrap();
     // Streams that name a map stand in for slow calls.
     let mut open = Vec::new();
     for (count, replicas_in_use) in [(32, 1), (38, 3)] {
         while open.len() < count {
-            let mut request = tonic::Request::new(stream::pending::<StreamPathsRequest>());
-            request.metadata_mut().insert(waypost_proto::MAP_HEADER, "zone0".parse().unwrap());
-            let path = "/waypost.v1.NavigationService/StreamPaths".parse().unwrap();
-            let codec = tonic_prost::ProstCodec::<_, StreamPathsResponse>::default();
-            grpc.ready().await.unwrap();
-            open.push(grpc.streaming(request, path, codec).await.unwrap());
+            open.push(client.stream_paths_on("zone0", stream::pending()).await.unwrap());
         }
         assert_eq!(fleet.calls("StreamPaths").iter().filter(|&&calls| calls > 0.0).count(), replicas_in_use);
     }

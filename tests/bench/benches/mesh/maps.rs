@@ -2,13 +2,13 @@
 
 use glam::{DVec3, Vec3};
 use waypost_bench::detour::Detour;
+use waypost_bench::maps::mmap_tiles;
 use waypost_bench::{at_least, at_most, data, geometric_mean, mean_micros, read, timed, wanted};
 use waypost_engine::budget::Budget;
 use waypost_engine::mesh::Mesh;
 use waypost_engine::query::PathOutcome;
 use waypost_engine::random::seeded;
 use waypost_engine::space::{Filter, Region, Space, Surface};
-use waypost_formats::folder::Folder;
 use waypost_formats::navmesh;
 use waypost_test_support::read_folder;
 
@@ -37,9 +37,7 @@ impl Map {
         let is_eqemu = data(&format!("eqemu/nav/{name}.nav")).exists();
         let ((loaded, time), tiles) = if name.parse::<u32>().is_ok() {
             let (folder, mmap) = (read_folder(&data("wow/mmaps"), |_| true), format!("{name}.mmap"));
-            let names = folder.names().into_iter().filter(|tile| navmesh::is_tile_of(&mmap, tile));
-            let tiles = names.map(|tile| folder.require(&tile).unwrap().split_off(20)).collect();
-            (timed(|| navmesh::read_mmap(&folder, &mmap, None, None)), tiles)
+            (timed(|| navmesh::read_mmap(&folder, &mmap, None, None)), mmap_tiles(name))
         } else {
             let bytes = read(&if is_eqemu { format!("eqemu/nav/{name}.nav") } else { format!("recast/{name}.bin") });
             let reader = if is_eqemu {

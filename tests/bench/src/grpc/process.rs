@@ -25,7 +25,7 @@ impl Server {
     pub fn waypost(data: &Path, flags: &[&str]) -> Self {
         let benchmark = std::env::current_exe().expect("this program's path");
         let mut command = Command::new(benchmark.ancestors().nth(2).expect("the profile's folder").join("waypost"));
-        command.args(["serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]).args(flags);
+        command.env("WAYPOST_LISTEN", "127.0.0.1:0").args(["serve", "--admin-listen", "127.0.0.1:0"]).args(flags);
         Self::start(command.arg("--data").arg(data))
     }
 

@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+macro(waypost_find)
+  find_dependency(${ARGV})
+endmacro()
+include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/waypost-targets.cmake")
