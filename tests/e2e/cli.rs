@@ -88,7 +88,7 @@ fn a_check_warns_of_patrols_that_are_on_no_map() {
     let (status, report) = run_json("check", Some(&folder));
     let expected = [
         "2 patrols not checked, since these maps are not served: runnyeye",
-        "1 patrol not checked, since no map has ground under half of their points: waypoint_data/7",
+        "1 patrol not checked, since most of their points are off every map: waypoint_data/7",
     ];
     assert_eq!((status, &report["warnings"]["patrols"]), (0, &Value::from(expected.to_vec())));
 }

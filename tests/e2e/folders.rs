@@ -37,7 +37,10 @@ fn a_route_with_no_map_is_counted_once_and_judged_where_it_fits_best() {
     assert_eq!((status, broken["broken_patrols"].as_array().unwrap().len()), (1, 1));
     assert_eq!(broken["broken_patrols"][0]["map"], "rooms");
     let (status, near_miss) = judge(&[[0.5, 0.0, 0.5], [7.5, 0.0, 5.6]]);
-    assert!(status == 0 && near_miss["warnings"].to_string().contains("point 2 misses the map by 0.60"), "{near_miss}");
+    assert!(
+        status == 0 && near_miss["warnings"].to_string().contains("point 2 misses the route's ground by 0.60"),
+        "{near_miss}"
+    );
     let (status, stray) = judge(&[[0.5, 0.0, 0.5], [90.0, 0.0, 4.5], [95.0, 0.0, 4.5]]);
     assert!(status == 0 && stray["warnings"].to_string().contains("1 patrol not checked"), "{stray}");
 }

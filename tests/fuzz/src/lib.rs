@@ -19,7 +19,7 @@ use waypost_formats::folder::Folder;
 use waypost_formats::movemap::{self, ClientSetOptions, ServerSetOptions, Terrain};
 use waypost_formats::navmesh::{self, Family};
 use waypost_formats::patrols::{self, Collector};
-use waypost_formats::{links, self as formats, eqemu, tables, vmap};
+use waypost_formats::{self as formats, eqemu, links, tables, vmap};
 
 /// The folder that move maps have in `gs.conf`.
 pub const MAP: &str = "field";

@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::frame::{Frame, GameVec};
 use crate::query::PathOutcome;
 use crate::space::{Filter, Snap, Space};
-use maps::{Bridge, field, grid};
+use maps::{Bridge, field, grid, platform};
 
 const THIRTY_YEARS_MS: u64 = 30 * 365 * 24 * 3600 * 1000;
 const SNAP: Snap = Snap { radius: 0.25, height: 1.5, ignore_height: false };
@@ -342,6 +342,18 @@ fn a_point_just_off_the_map_is_noted_but_can_be_walked() {
     let report = report(&field(), points, Order::Loop);
     assert_eq!([report.points[0].status, report.points[1].status], [PointStatus::BesideMap, PointStatus::Fine]);
     assert!(report.is_ok());
+}
+
+#[test]
+fn a_point_leaves_a_scrap_or_a_floor_without_headroom_for_the_ground_of_its_route() {
+    let is_sound = |side, height: f32| {
+        let route = route(points(&[(18, 0.0, 18), (1, height.into(), 1)]), Order::Loop);
+        let (mesh, filter) = (platform(side, height), Filter::default());
+        check(&route, &Site::new(&mesh, Frame::YUp, &filter), &mut Budget::unlimited()).unwrap().is_ok()
+    };
+    assert!(is_sound(3, 4.0));
+    assert!(is_sound(16, 1.5));
+    assert!(!is_sound(16, 4.0));
 }
 
 #[test]

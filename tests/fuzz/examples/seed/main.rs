@@ -49,9 +49,12 @@ macro_rules! seed {
 }
 
 fn link_files() -> [(&'static str, Vec<u8>); 4] {
-    let round: Vec<_> = [0, 0, 60, 0, 60, 0, 0].into_iter().zip(1_u8..).map(|(pause, x)| (Vec3::splat(x.into()), pause)).collect();
+    let round: Vec<_> =
+        [0, 0, 60, 0, 60, 0, 0].into_iter().zip(1_u8..).map(|(pause, x)| (Vec3::splat(x.into()), pause)).collect();
     let columns = "id,zone,x,y,z,target_x,target_y,target_z,target_zone_id";
-    let script = format!("INSERT INTO zone_points ({columns}) VALUES (1,'misty',1,2,3,4,5,6,33); UPDATE zone_points SET x = 7 WHERE id = 1;");
+    let script = format!(
+        "INSERT INTO zone_points ({columns}) VALUES (1,'misty',1,2,3,4,5,6,33); UPDATE zone_points SET x = 7 WHERE id = 1;"
+    );
     [
         ("TaxiPathNode.dbc", links::write::dbc(&links::write::path_nodes(1, 0, &round))),
         ("region.sev", links::write::regions(&[(1, Vec3::ONE, 1, Vec3::X)])),
@@ -169,7 +172,7 @@ fn client_sets() -> [Vec<u8>; 3] {
         let joints = [1, 7].map(|column| Joint { cell: uvec2(column, 3), layers: [0, 1] });
         movemap::write::client_set(name, 8, 8, &[&ground, &bridge], &joints)
     };
-    let terrain = movemap::Terrain { squares: (1, 1), step: 1024.0, ..movemap::AreaType::default() };
+    let terrain = movemap::Terrain { squares: (1, 1), step: 1024.0, ..movemap::Terrain::default() };
     let surroundings = vec![
         file("instance.txt", INSTANCES),
         file("gs.conf", movemap::write::gs_conf(&[(MAP, terrain)])),

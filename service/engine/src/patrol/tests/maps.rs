@@ -77,3 +77,10 @@ fn tile_of(squares: &[(u8, u8, f32, f32)]) -> Tile {
     let polygons = outlines.iter().map(polygon).collect();
     Tile { vertices, polygons, ..Tile::default() }
 }
+
+/// A square of 20 at height 0, with a square platform in one corner that is not joined to it.
+pub(super) fn platform(side: u8, height: f32) -> Mesh {
+    let floor = |side: u8, y| (0..side).flat_map(move |row| (0..side).map(move |column| (column, row, y, y)));
+    let squares: Vec<_> = floor(20, 0.0).chain(floor(side, height)).collect();
+    Mesh::new(Agent { height: 2.0, radius: 0.1, climb: 0.5 }, &[tile_of(&squares)]).unwrap()
+}

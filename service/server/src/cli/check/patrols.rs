@@ -115,7 +115,7 @@ impl Patrols {
             }
         }
         let causes =
-            [(of_absent_maps, "these maps are not served"), (strays, "no map has ground under half of their points")];
+            [(of_absent_maps, "these maps are not served"), (strays, "most of their points are off every map")];
         let warning = |(mut names, cause): (Vec<&str>, &str)| {
             let count = names.len();
             names.dedup();

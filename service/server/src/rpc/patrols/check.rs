@@ -151,7 +151,7 @@ fn report(
         let others =
             Some(beside.count() - 1).filter(|&others| others > 0).map(|others| format!(", and {others} more by less"));
         warnings.push(format!(
-            "point {number} misses the map by {:.2}{}",
+            "point {number} misses the route's ground by {:.2}{}",
             farthest.distance,
             others.unwrap_or_default()
         ));
