@@ -54,6 +54,9 @@ async fn a_route_on_water_is_straight_legs_and_one_in_the_air_is_a_warning() {
     let warnings = found["warnings"]["patrols"].to_string();
     assert!(status == 0 && warnings.contains("waypoint_data/1 on 7: it lies on water"), "{found}");
     assert!(warnings.contains("creature_movement/1 on 7: it is in the air"), "{found}");
+    let mistyped = [[4.0, 4.0, 5.0], [4.0, 8.0, 50.0], [4.0, 12.0, 5.0]];
+    folder.write("patrols/7.creature_movement.sql", route("creature_movement", &mistyped));
+    assert_eq!(check(&folder).1["broken_patrols"][0]["report"]["points"][1]["status"], "POINT_STATUS_WRONG_FLOOR");
 
     let server = folder.serve();
     let source = Some(sample_patrol_request::Source::Patrol("waypoint_data/1".into()));
@@ -83,7 +86,7 @@ async fn an_everquest_grid_has_its_servers_reach() {
             .ok
     };
     assert!(is_ok(190.0, None).await && !is_ok(210.0, None).await);
-    assert!(!is_ok(190.0, Some(Snap { height: Some(5.0), ..Default::default() })).await);
+    assert!(!is_ok(190.0, Some(Snap { height: Some(6.0), ..Default::default() })).await);
 }
 
 #[tokio::test]
@@ -131,6 +134,20 @@ async fn gs_conf_is_found_one_folder_up_and_gives_aliases_and_playable_regions()
         info.warnings.iter().all(|warning| !warning.contains("gs.conf") && !warning.contains("missing")),
         "{info:?}"
     );
+}
+
+#[test]
+fn a_folder_with_no_tiles_is_a_problem_only_if_gs_conf_uses_it() {
+    let status = |used: &str| {
+        let folder = Folder::new([("rooms.map", grid(ROOMS))]);
+        folder.write(
+            "a03/movemap/movemap.conf",
+            "Map Width = 1\nMap Length = 1\nSubmap Width = 8\nSubmap Length = 8\nPixel Size = 1.0\n",
+        );
+        folder.write("gs.conf", format!("[World_is01]\ntag = 101\nbase_path = {used}/\n"));
+        check(&folder).0
+    };
+    assert_eq!((status("a01"), status("a03")), (0, 1));
 }
 
 #[test]

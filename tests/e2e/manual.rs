@@ -85,7 +85,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
     };
     for (page, text) in pages() {
         let folder = if page == "README.md" { root() } else { root().join("docs") };
-        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        let prose: String = text.split("```").step_by(2).collect();
+        let links = prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
         for link in links.filter(|link| !link.starts_with("http")) {
             let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
             let file = folder.join(if file.is_empty() { &page } else { file });

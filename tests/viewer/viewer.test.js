@@ -124,7 +124,12 @@ test("typed points give a path, and the link gives it again", async (context) =>
   await page.fill("#goal", "1, 2");
   await page.press("#goal", "Enter");
   await page.locator("#error", { hasText: "three numbers" }).waitFor();
+  await outcome(page, "No answer");
+  assert.ok(await page.locator("#command").isHidden());
+  await page.goto(page.url().replace(/#.*/, "#map=maze&start=garbage"));
+  await page.locator("#error", { hasText: "start in the page's address" }).waitFor();
   await page.goto(page.url().replace(/#.*/, "#map=mase"));
+  await page.locator("#error", { hasText: "mase" }).waitFor();
   await outcome(page, "could not be loaded");
   assert.match(await page.locator("#error").textContent(), /did you mean "maze"/);
 });
@@ -288,6 +293,40 @@ test("a query shows as pending, and one that fails clears the last answer", asyn
   await page.context().setOffline(false);
   await outcome(page, "Complete");
   assert.ok(await page.locator("#error").isHidden());
+});
+
+test("a lost server clears the answer whatever finds it out, and an overlay returns with it", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  await page.context().setOffline(true);
+  await page.check("#curves");
+  await outcome(page, "No answer");
+  await page.context().setOffline(false);
+  await outcome(page, "Complete");
+  await shows(page, [217, 168, 255], 8);
+});
+
+test("a map that outlasts the deadline is asked for again", async (context) => {
+  const page = await open(context);
+  await outcome(page, "Complete");
+  await page.route("**/call/GetMap", (route) => route.fulfill({ status: 504, json: { message: "late" } }), { times: 1 });
+  await page.selectOption("#subject", "map:maze");
+  await page.locator("#command", { hasText: "maze" }).waitFor();
+});
+
+test("a slice stays where it was when its start has moved and the page is reloaded", async (context) => {
+  const page = await open(context, { hash: "map=valley&mode=flight&start=-100,30,-90&goal=60,40,50" });
+  await outcome(page, "Complete");
+  await type(page, "#start", "-100, 45, -90");
+  await page.locator("#command", { hasText: '"y":45' }).waitFor();
+  await page.reload();
+  await outcome(page, "Complete");
+  assert.equal(await page.inputValue("#ceiling-value"), "30.0");
+});
+
+test("off a deck comes with its reason", async (context) => {
+  const page = await open(context, { hash: "transport=9000&start=100,0,0&goal=100,0,0" });
+  await page.locator("#reason", { hasText: /no floor under or over the start, which is \d+\.\d beyond/ }).waitFor();
 });
 
 test("a link holds the mode, the options, the overlays and the view, and Back returns to it", async (context) => {

@@ -1,5 +1,6 @@
 #include "batches.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
@@ -24,8 +25,15 @@ struct Paths {
   static constexpr const char* kMethod = "NavigationService/FindPaths";
   static constexpr bool kIsBatch = true;
 
-  static auto key(const PathQuery& query) { return std::tie(query.map); }
-  static bool is_sound(const PathQuery& /*query*/) { return true; }
+  // A batch is answered whole and under one budget, so walks must not wait for flights.
+  static auto key(const PathQuery& query) { return std::tie(query.map, query.mode); }
+  // A name that is not UTF-8 fails a whole call.
+  static bool is_sound(const PathQuery& query) {
+    const auto is_ascii = [](const std::string& name) {
+      return std::all_of(name.begin(), name.end(), [](unsigned char letter) { return letter < 0x80; });
+    };
+    return std::all_of(query.filter.zones.begin(), query.filter.zones.end(), is_ascii);
+  }
 
   static void add(const PathQuery& query, Request& request) {
     v1::FindPathRequest* item = request.add_queries();

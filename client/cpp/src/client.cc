@@ -29,17 +29,27 @@ template <typename Query, typename Answer>
 class Desk {
  public:
   void ask(Unit unit, Query&& query, Callback<Answer>&& done) {
-    const Ticket ticket = ++last_ticket_;
-    if (unit) waiting_.erase(std::exchange(latest_[*unit], ticket));
-    waiting_.emplace(ticket, Waiting{unit, std::move(done)});
-    unsent_.emplace_back(ticket, std::move(query));
+    if (unit) {
+      Latest& latest = latest_[*unit];
+      const bool is_sent = latest.ticket != 0 && latest.ticket <= last_flushed_;
+      if (is_sent && latest.is_kept) {
+        held_.insert_or_assign(*unit, std::pair(std::move(query), std::move(done)));
+        return;
+      }
+      waiting_.erase(latest.ticket);
+      latest = {last_ticket_ + 1, latest.is_kept || is_sent};
+    }
+    waiting_.emplace(++last_ticket_, Waiting{unit, std::move(done)});
+    unsent_.emplace_back(last_ticket_, std::move(query));
   }
 
   void cancel(std::uint64_t unit) {
-    if (const auto node = latest_.extract(unit)) waiting_.erase(node.mapped());
+    if (const auto node = latest_.extract(unit)) waiting_.erase(node.mapped().ticket);
+    held_.erase(unit);
   }
 
   void flush(internal::Transport& transport, std::size_t batch_size, Signal& signal) {
+    last_flushed_ = last_ticket_;
     const auto is_replaced = [this](const auto& query) { return waiting_.count(query.first) == 0; };
     unsent_.erase(std::remove_if(unsent_.begin(), unsent_.end(), is_replaced), unsent_.end());
     if (unsent_.empty()) return;
@@ -75,14 +85,15 @@ class Desk {
       auto& [ticket, answer] = collected_.front()[next_++];
       const auto node = waiting_.extract(ticket);
       if (!node) continue;
-      if (const Unit unit = node.mapped().unit) latest_.erase(*unit);
+      if (const Unit unit = node.mapped().unit) move_up(*unit);
       ++count;
       if (node.mapped().done) node.mapped().done(std::move(answer));
     }
     return count;
   }
 
-  std::size_t pending() const { return waiting_.size(); }
+  std::size_t pending() const { return waiting_.size() + held_.size(); }
+  bool has_collected() const { return !collected_.empty(); }
 
  private:
   struct Waiting {
@@ -90,10 +101,26 @@ class Desk {
     Callback<Answer> done;
   };
 
+  struct Latest {
+    Ticket ticket = 0;
+    // Set once its unit has asked faster than answers come. Replacing each query would then leave it with none.
+    bool is_kept = false;
+  };
+
+  // The unit's query has been answered, so the one that was held behind it takes its place.
+  void move_up(std::uint64_t unit) {
+    latest_.erase(unit);
+    if (auto next = held_.extract(unit)) {
+      latest_[unit].is_kept = true;
+      ask(unit, std::move(next.mapped().first), std::move(next.mapped().second));
+    }
+  }
+
   // No query has the ticket 0.
-  Ticket last_ticket_ = 0;
+  Ticket last_ticket_ = 0, last_flushed_ = 0;
   std::unordered_map<Ticket, Waiting> waiting_;
-  std::unordered_map<std::uint64_t, Ticket> latest_;
+  std::unordered_map<std::uint64_t, Latest> latest_;
+  std::unordered_map<std::uint64_t, std::pair<Query, Callback<Answer>>> held_;
   Numbered<Query> unsent_;
   // Guarded by the signal's lock.
   std::vector<Numbered<Result<Answer>>> arrived_;
@@ -171,6 +198,10 @@ void Client::flush() {
 }
 
 void Client::wait(std::chrono::milliseconds timeout) {
+  // A callback that threw has left these.
+  bool has_collected = false;
+  state_->each_desk([&](const auto& desk) { has_collected |= desk.has_collected(); });
+  if (has_collected) return;
   Signal& signal = state_->signal;
   std::unique_lock lock(signal.mutex);
   signal.arrived.wait_for(lock, std::min<std::chrono::milliseconds>(timeout, std::chrono::hours(24)),

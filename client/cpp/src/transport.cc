@@ -51,6 +51,8 @@ std::shared_ptr<grpc::Channel> channel_to(const std::string& address, const Opti
   // gRPC takes the least backoff for its connection timeout. Its own longest would leave a replica out for minutes.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kConnectTimeoutMs);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1'000);
+  // gRPC would send the socket's path, which is no valid host name.
+  if (target.rfind("unix:", 0) == 0) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
   const auto credentials = is_https || has_certificates
                                ? grpc::SslCredentials({options.ca_certificate, options.key, options.certificate})
                                : grpc::InsecureChannelCredentials();

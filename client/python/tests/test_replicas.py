@@ -44,6 +44,19 @@ def test_nor_is_one_lost_with_asyncio(replicas):
     assert asyncio.run(run()) == [[api.PathOutcome.COMPLETE] * 50] * 8
 
 
+def test_a_stream_opens_on_a_replica_that_answers(serve, tmp_path):
+    endpoints = [f"unix:{tmp_path}/nobody", serve().address]
+    queries = [api.StreamPathsRequest(7, api.FindPathRequest(*TO_THE_WELL))]
+
+    async def stream():
+        async with waypost.AsyncClient(endpoints) as client:
+            return [reply.id async for _ in endpoints async for reply in client.stream_paths(queries)]
+
+    with waypost.Client(endpoints) as client:
+        assert [reply.id for _ in endpoints for reply in client.stream_paths(queries)] == [7, 7]
+    assert asyncio.run(stream()) == [7, 7]
+
+
 def test_a_wrong_token_is_refused(serve):
     server = serve("auth.tokens = ['the-right-token']")
     with waypost.Client(server.address, token="wrong") as client, pytest.raises(errors.UnauthenticatedError):

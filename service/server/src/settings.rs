@@ -167,6 +167,7 @@ impl Settings {
                 *path = folder.join(&*path);
                 mistake::check_path(path)?;
             }
+            settings.data.iter().try_for_each(|path| mistake::check_escapes(path))?;
             if let Address::Unix(path) = &mut settings.listen {
                 *path = folder.join(&*path);
             }
@@ -228,7 +229,10 @@ mod tests {
         ] {
             assert!(error(text).starts_with(message), "{}", error(text));
         }
-        assert!(error(r#"data = ["C:\maps"]"#).ends_with("put a Windows path in single quotes"));
+        let garbled = mistake::check_escapes(Path::new("C:\temp")).unwrap_err().to_string();
+        for message in [error(r#"data = ["C:\maps"]"#), error(r#"data = ["C:\temp\"]"#), garbled] {
+            assert!(message.ends_with("put a Windows path in single quotes"), "{message}");
+        }
     }
 
     #[test]

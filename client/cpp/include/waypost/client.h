@@ -1,4 +1,4 @@
-// A client for a game loop. Ask during a tick, call `update` once in each, and get the answers on a later one.
+// A client for a game loop. In each tick, `poll` for the answers to earlier ones, ask, and `flush`.
 #pragma once
 
 #include <chrono>
@@ -35,6 +35,9 @@ struct Options {
 
 // The game's own number for whoever asks. A unit's newer query replaces its older one of the same kind, whose callback
 // is then never called. Queries with `kNoUnit` replace nothing.
+//
+// A query that replaced a sent one is not itself replaced once it is sent: the newest waits for its answer. So a unit
+// that asks faster than answers come still gets them.
 using Unit = std::optional<std::uint64_t>;
 inline constexpr Unit kNoUnit = std::nullopt;
 
@@ -60,7 +63,7 @@ class Client {
   void raycast(Unit unit, RayQuery query, Callback<Ray> done);
 
   // Any other unary call, with the messages of `waypost::messages` and the same retries. `method` is such as
-  // `JourneyService/PlanJourney`, and `map` is sent as `x-waypost-map` unless it is empty.
+  // `JourneyService/PlanJourney`, and `map` is sent as `x-waypost-map` unless it is empty. `cancel` does not reach it.
   template <typename Reply, typename Request>
   void call(const std::string& method, const std::string& map, const Request& request, Callback<Reply> done) {
     call_encoded(method, map, request.SerializeAsString(), [done = std::move(done)](Result<std::string> bytes) {

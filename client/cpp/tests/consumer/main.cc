@@ -53,7 +53,7 @@ struct Slot {
 };
 
 void each_query_is_answered_and_a_bad_one_fails_alone(Client& client) {
-  Slot<Path> path, lost, astray, shut;
+  Slot<Path> path, lost, astray, shut, garbled;
   Slot<Sight> wall, wild;
   Slot<Probe> lake;
   Slot<RandomPoint> drawn;
@@ -64,18 +64,21 @@ void each_query_is_answered_and_a_bad_one_fails_alone(Client& client) {
   PathQuery round{"harbour", {50, 240, 2}, {50, 310, 20}};
   round.filter.zones = {"bonfire"};
   client.find_path(4, round, shut.fill());
+  round.filter.zones = {"T\xfcr"};
+  client.find_path(5, round, garbled.fill());
   client.check_sight(1, {"valley", {20, 22, 40}, {60, 22, 40}}, wall.fill());
   client.check_sight(2, {"valley", {NAN, 22, 40}, {60, 22, 40}}, wild.fill());
   client.probe(1, {"valley", {-30, 8, -45}}, lake.fill());
   client.find_random_point(1, {"valley", Vec3{60, 20, 50}, 10}, drawn.fill());
   client.raycast(1, {"valley", {20, 20, 40}, {60, 20, 40}}, ray.fill());
-  EXPECT(client.poll() == 0 && client.pending() == 9);
+  EXPECT(client.poll() == 0 && client.pending() == 10);
   finish(client);
   EXPECT(path.result->outcome == PathOutcome::kComplete && path.result->points.back().x == 60 &&
          path.result->length > 212);
   EXPECT(lost.failed(Code::kNotFound, ErrorReason::kMapNotFound));
   EXPECT(astray.failed(Code::kInvalidArgument, ErrorReason::kInvalidField));
   EXPECT(shut.result->points.size() > 4 && shut.result->links.at(0).surface == Surface::kLift);
+  EXPECT(garbled.result.error().code == Code::kInvalidArgument);
   EXPECT(wall.result->blocked && std::abs(wall.result->point.x - 34) < 0.1);
   EXPECT(wild.failed(Code::kInvalidArgument, ErrorReason::kInvalidField));
   EXPECT(lake.result->liquid == Liquid::kWater && lake.result->liquid_level == 10.5F && lake.result->submerged);
@@ -98,6 +101,21 @@ void a_newer_query_replaces_the_older(Client& client) {
   finish(client);
   EXPECT(sent.is_unset() && unsent.is_unset() && cancelled.is_unset());
   EXPECT(last.result && first.result && second.result);
+}
+
+void a_unit_that_asks_faster_than_answers_come_gets_them(Client& client) {
+  std::vector<int> answered;
+  const auto ask = [&](int number) {
+    client.find_path(1, kToTheWell, [&answered, number](const Result<Path>&) { answered.push_back(number); });
+    client.flush();
+  };
+  for (int number = 1; number <= 5; ++number) ask(number);
+  EXPECT(client.pending() == 2);
+  finish(client);
+  EXPECT((answered == std::vector{2, 5}));
+  for (int number = 6; number <= 8; ++number) ask(number);
+  client.cancel(1);
+  EXPECT(client.pending() == 0);
 }
 
 void any_call_can_be_made(Client& client) {
@@ -184,6 +202,7 @@ int main(int count, char** arguments) {
   Client client(options);
   each_query_is_answered_and_a_bad_one_fails_alone(client);
   a_newer_query_replaces_the_older(client);
+  a_unit_that_asks_faster_than_answers_come_gets_them(client);
   any_call_can_be_made(client);
   a_passenger_walks_and_gets_off(client);
   a_refusal_has_its_reason(options);

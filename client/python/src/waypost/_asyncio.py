@@ -1,13 +1,12 @@
 """The asyncio client."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 
 import grpc
 
 from waypost import _wire, api
-from waypost._base import STREAM_PATHS, Base
+from waypost._base import HEALTH, STREAM_PATHS, Base
 from waypost._calls import AsyncCalls, Reply
 from waypost._channels import Endpoint
 
@@ -29,7 +28,7 @@ class AsyncClient(Base[grpc.aio.Channel], AsyncCalls):
         self, queries: Iterable[api.StreamPathsRequest] | AsyncIterable[api.StreamPathsRequest], *, map: str = ""
     ) -> AsyncGenerator[api.StreamPathsResponse, None]:
         """As `Client.stream_paths`."""
-        replica = self._replicas.pick(time.monotonic())
+        _, replica = await self._send(HEALTH, b"", map)
         faults: list[Exception] = []
 
         async def encoded() -> AsyncIterator[bytes]:
@@ -62,14 +61,19 @@ class AsyncClient(Base[grpc.aio.Channel], AsyncCalls):
         return grpc.aio.insecure_channel(endpoint.target, endpoint.options)
 
     async def _call(self, method: str, request: object, reply: type[Reply]) -> Reply:
-        encoded, metadata, attempts = _wire.encode(request), self._metadata(_wire.affinity(request)), self._attempts()
+        answer, _ = await self._send(f"/waypost.v1.{method}", _wire.encode(request), _wire.affinity(request))
+        return _wire.decode(reply, answer)
+
+    async def _send(self, path: str, encoded: bytes, map: str) -> tuple[bytes, int]:
+        """The answer, and the replica that gave it."""
+        metadata, attempts = self._metadata(map), self._attempts()
         while True:
             channel = self._channels[attempts.replica]
-            call: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/waypost.v1.{method}")
+            call: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(path)
             try:
                 answer = await call(encoded, timeout=attempts.time_left(), metadata=metadata)
             except grpc.RpcError as error:
                 await asyncio.sleep(attempts.failed(error))
             else:
                 attempts.succeeded()
-                return _wire.decode(reply, answer)
+                return answer, attempts.replica

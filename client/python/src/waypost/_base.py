@@ -12,6 +12,8 @@ Channel = TypeVar("Channel")
 Self = TypeVar("Self", bound="Base[Any]")
 
 STREAM_PATHS = "/waypost.v1.NavigationService/StreamPaths"
+# A stream cannot be tried again once it has drawn a query, so this call first finds a replica that answers.
+HEALTH = "/grpc.health.v1.Health/Check"
 
 
 class Base(ABC, Generic[Channel]):
@@ -39,7 +41,7 @@ class Base(ABC, Generic[Channel]):
     def _open(self, endpoint: Endpoint) -> Channel: ...
 
     def with_deadline(self: Self, deadline: float) -> Self:
-        """The same connections, with other seconds for each call."""
+        """The same connections, with other seconds for each call. Closing either client closes both."""
         other = copy.copy(self)
         other._deadline = deadline
         return other

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 import grpc
 
 from waypost import _wire, api
-from waypost._base import STREAM_PATHS, Base
+from waypost._base import HEALTH, STREAM_PATHS, Base
 from waypost._calls import Calls, Reply
 from waypost._channels import Endpoint
 
@@ -31,7 +31,7 @@ class Client(Base[grpc.Channel], Calls):
 
         A stream has no deadline and stays on one replica. If it fails, open another and send the unanswered ids.
         """
-        replica = self._replicas.pick(time.monotonic())
+        _, replica = self._send(HEALTH, b"", map)
         faults: list[Exception] = []
 
         def encoded() -> Iterator[bytes]:
@@ -58,14 +58,19 @@ class Client(Base[grpc.Channel], Calls):
         return grpc.insecure_channel(endpoint.target, endpoint.options)
 
     def _call(self, method: str, request: object, reply: type[Reply]) -> Reply:
-        encoded, metadata, attempts = _wire.encode(request), self._metadata(_wire.affinity(request)), self._attempts()
+        answer, _ = self._send(f"/waypost.v1.{method}", _wire.encode(request), _wire.affinity(request))
+        return _wire.decode(reply, answer)
+
+    def _send(self, path: str, encoded: bytes, map: str) -> tuple[bytes, int]:
+        """The answer, and the replica that gave it."""
+        metadata, attempts = self._metadata(map), self._attempts()
         while True:
             channel = self._channels[attempts.replica]
-            call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(f"/waypost.v1.{method}")
+            call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(path)
             try:
                 answer = call(encoded, timeout=attempts.time_left(), metadata=metadata)
             except grpc.RpcError as error:
                 time.sleep(attempts.failed(error))
             else:
                 attempts.succeeded()
-                return _wire.decode(reply, answer)
+                return answer, attempts.replica

@@ -35,10 +35,11 @@ pub(super) fn find(volume: &Volume, wanted: &Search, filter: &Filter, budget: &m
     let mut levels: Vec<_> = passage.costly.iter().map(|&(_, cost)| cost).collect();
     levels.sort_by(f64::total_cmp);
     levels.dedup();
+    let unwary = points.clone();
     for &level in levels.iter().step_by(levels.len().div_ceil(MOST_LEVELS).max(1)) {
         let dear = passage.costly.iter().filter(|(_, cost)| *cost >= level).map(|(shape, _)| shape);
         let dear: Vec<_> = dear.filter(|shape| !shape.contains(start) && !shape.contains(goal)).collect();
-        if !points.windows(2).any(|pair| dear.iter().any(|shape| shape.clip(pair[0], pair[1]).is_some())) {
+        if !unwary.windows(2).any(|pair| dear.iter().any(|shape| shape.clip(pair[0], pair[1]).is_some())) {
             break;
         }
         let mut wary = Passage::new(&volume.medium, filter);

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::block::SIDE;
 use super::medium::Passage;
-use super::search::{CAREFUL, Front, Trail, search};
+use super::search::{Front, Haste, Trail, search};
 use super::tree::{Cube, Tree};
 use super::view::{Cell, Kind, View};
 use crate::budget::{Budget, Stop};
@@ -58,7 +58,7 @@ impl<'a> CubeSampler<'a> {
     fn flood(&self, from: DVec3, budget: &mut Budget) -> Result<Option<Vec<Cell>>, Stop> {
         let view = &mut View::new(&self.tree, &self.passage);
         let (size, room) = (view.voxel_size(), self.extent.union(Bounds::around([from])));
-        let mut front = Front::new(view, [from; 2], None, CAREFUL, budget)?;
+        let mut front = Front::new(view, [from; 2], None, Haste::Careful, budget)?;
         while front.advance(view, |cube| cube.bounds(size).touches(&room), budget)?.is_some() {
             if front.visits.len() > MOST_PARTS {
                 return Ok(None);

@@ -17,19 +17,18 @@ use crate::space::tighten::Lines;
 
 /// How a search orders its cubes.
 #[derive(Clone, Copy)]
-pub(super) struct Haste {
-    /// How much the way left counts for against the way so far.
-    weight: f32,
-    /// A cube waits its turn for as much as it is smaller than this share of its distance from the nearer end. A long
-    /// flight then keeps to the large cubes of the open air.
-    coarseness: f32,
+pub(super) enum Haste {
+    /// Nearly by length.
+    Careful,
+    /// Large cubes first, and straight at the target. A careful search fills every fold of a mountain before it climbs
+    /// over, so after [`PATIENCE`] it starts again with this.
+    Hasty,
 }
 
-pub(super) const CAREFUL: Haste = Haste { weight: 1.3, coarseness: 0.1 };
-/// A careful search fills every fold of a mountain before it climbs over. After [`PATIENCE`] it starts again with this.
-const HASTY: Haste = Haste { weight: 2.0, coarseness: 2.0 };
 /// In expansions.
 const PATIENCE: u64 = 30_000;
+/// A hasty search takes a cube of this side for open air, however far it is from the ends.
+const ROOMY: f32 = 64.0;
 /// An end that lies in a closed voxel is joined to the free ones that it sees within this many.
 const FOOTHOLD: i32 = 2;
 /// Marks an item of the queue that is an arrival, and not a lead.
@@ -192,8 +191,16 @@ impl<'a> Front<'a> {
         let parent = &self.visits[lead.parent as usize];
         let cost = parent.cost + parent.entry.as_vec3a().distance(entry);
         let [from_origin, rest] = self.ends.map(|end| end.distance(entry));
-        let wait = (self.haste.coarseness * from_origin.min(rest) - lead.branch.cube.side as f32).max(0.0);
-        (cost, cost + self.haste.weight * rest + wait)
+        // A cube waits its turn if it is small for its distance from the nearer end, which keeps a flight in open air.
+        let (away, side) = (from_origin.min(rest), lead.branch.cube.side as f32);
+        let ahead = match self.haste {
+            Haste::Careful => 1.3 * rest + (0.1 * away - side).max(0.0),
+            Haste::Hasty => {
+                let halvings = ((0.25 * away).min(ROOMY) / side).max(1.0).log2();
+                5.0 * rest + 0.3 * halvings * self.ends[0].distance(self.ends[1])
+            }
+        };
+        (cost, cost + ahead)
     }
 
     fn follow(&mut self, lead: Lead<'a>, view: &mut View<'a>, budget: &mut Budget) -> Result<(), Stop> {
@@ -282,10 +289,10 @@ pub(super) fn search<'a>(
         let forward = Front::new(view, [start, goal], leash, haste, budget)?;
         Ok::<_, Interrupted>([forward, Front::new(view, [goal, start], leash, haste, budget)?])
     };
-    let (mut fronts, mut careful_until) = (begin(CAREFUL, view, budget)?, Some(budget.spent() + PATIENCE));
+    let (mut fronts, mut careful_until) = (begin(Haste::Careful, view, budget)?, Some(budget.spent() + PATIENCE));
     for turn in [0, 1].into_iter().cycle() {
         if careful_until.take_if(|limit| budget.spent() > *limit).is_some() {
-            fronts = begin(HASTY, view, budget)?;
+            fronts = begin(Haste::Hasty, view, budget)?;
         }
         let Some(place) = fronts[turn].advance(view, |_| true, budget)? else {
             let [forward, backward] = fronts;

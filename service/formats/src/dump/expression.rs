@@ -188,7 +188,8 @@ impl Variables {
     }
 }
 
-const UNSUPPORTED: &str = "only numbers, text, variables, arithmetic and comparisons can be worked out";
+const UNSUPPORTED: &str =
+    "only numbers, text, variables, arithmetic and comparisons can be worked out, and no subquery or function";
 
 fn constant_value(literal: &ast::Value) -> Outcome {
     match literal {

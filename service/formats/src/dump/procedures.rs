@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::cursor::Cursor;
 use super::statements::{Statement, Statements};
 
@@ -12,17 +14,22 @@ const CONTROL: [&str; 10] = ["if", "else", "elseif", "case", "while", "repeat", 
 /// stands for one that `matters` and cannot be followed.
 pub(crate) fn unfold(text: &str, matters: impl Fn(&str) -> bool, mut run: impl FnMut(Statement)) {
     let mut defined: Vec<(String, Statement)> = Vec::new();
+    // The procedures that have been run, and whether a variable holds a statement that matters.
+    let (mut spent, mut has_dynamic) = (FxHashSet::default(), false);
     let refuse = |line, cause| Statement { text: Cow::Borrowed(""), line, fault: Some((line, cause)) };
     for statement in Statements::new(text) {
         let mut cursor = Cursor::new(&statement.text, statement.line);
         if cursor.keyword("call") {
-            let called =
-                cursor.table_name().and_then(|name| defined.iter().position(|(own, _)| own.eq_ignore_ascii_case(name)));
-            match called.map(|index| defined.swap_remove(index).1) {
-                Some(procedure) => match body(&procedure) {
-                    Some(statements) => statements.into_iter().for_each(&mut run),
-                    None => run(refuse(procedure.line, NOT_FOLLOWED)),
-                },
+            let name = cursor.table_name().unwrap_or_default().to_ascii_lowercase();
+            match defined.iter().position(|(own, _)| *own == name).map(|index| defined.swap_remove(index).1) {
+                Some(procedure) => {
+                    spent.insert(name);
+                    match body(&procedure) {
+                        Some(statements) => statements.into_iter().for_each(&mut run),
+                        None => run(refuse(procedure.line, NOT_FOLLOWED)),
+                    }
+                }
+                None if spent.contains(&name) => run(refuse(statement.line, NOT_FOLLOWED)),
                 None => run(statement),
             }
             continue;
@@ -30,10 +37,19 @@ pub(crate) fn unfold(text: &str, matters: impl Fn(&str) -> bool, mut run: impl F
         let mut kind = cursor.split_before(&["table", "procedure", "function", "trigger", "event", "view", "index"]).1;
         // A dump makes its triggers after its rows, so they change none.
         let is_routine = cursor.is_at(&["create"]) && kind.is_at(&["procedure", "function", "event"]);
-        if !((is_routine || cursor.is_at(&["prepare", "rename"])) && matters(&statement.text)) {
+        let procedure = (is_routine && kind.keyword("procedure"))
+            .then(|| kind.table_name().unwrap_or_default().to_ascii_lowercase())
+            .inspect(|name| _ = spent.remove(name));
+        let has = |words: &[&'static str]| mentions(&statement.text, words.iter().copied());
+        let is_opaque = is_routine
+            || cursor.is_at(&["prepare", "execute", "begin", "rename"])
+            || (cursor.is_at(&["alter"]) && has(&["rename"]) && !has(&["column", "index", "key"]));
+        has_dynamic |= cursor.is_at(&["set"]) && has(&["insert", "update", "delete"]) && matters(&statement.text);
+        let runs_dynamic = cursor.is_at(&["execute"]) && std::mem::take(&mut has_dynamic);
+        if !(runs_dynamic || (is_opaque && matters(&statement.text))) {
             run(statement);
-        } else if is_routine && kind.keyword("procedure") {
-            defined.push((kind.table_name().unwrap_or_default().to_owned(), statement));
+        } else if let Some(name) = procedure {
+            defined.push((name, statement));
         } else {
             run(refuse(statement.line, NOT_FOLLOWED));
         }

@@ -49,7 +49,10 @@ pub fn read_server_set(folder: &dyn Folder, options: &ServerSetOptions) -> Resul
         raised.push(heights);
     }
     if present.is_empty() && !options.open_missing_tiles {
-        return Err(ReadError::new(CONF, "none of its tiles has both an N.rmap and an N.dhmap"));
+        return Err(ReadError::new(
+            CONF,
+            "none of its tiles has both an N.rmap and an N.dhmap; add them, or list the folder in `ignore`",
+        ));
     }
     let is_played = |tile: UVec2| {
         let Bounds { min, max } = tiling.region(tile);

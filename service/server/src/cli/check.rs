@@ -125,6 +125,23 @@ fn unless_broken<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     }
 }
 
+/// A line that many subjects share stands once, under all of their names, so that it buries no other.
+fn gathered(section: &Section) -> Section {
+    let mut sharers = BTreeMap::<&str, Vec<&str>>::new();
+    for (subject, lines) in section {
+        lines.iter().for_each(|line| sharers.entry(line).or_default().push(subject));
+    }
+    let mut short = Section::new();
+    for (subject, line) in section.iter().flat_map(|(subject, lines)| lines.iter().map(move |line| (subject, line))) {
+        match &sharers[line.as_str()][..] {
+            [_] | [_, _] => short.entry(subject.clone()).or_default().push(line.clone()),
+            names if names[0] == subject => short.entry(names.join(", ")).or_default().push(line.clone()),
+            _ => {}
+        }
+    }
+    short
+}
+
 impl Findings {
     /// A model that several maps place is listed once.
     fn note(&mut self, path: String, message: String) {
@@ -139,8 +156,8 @@ impl Findings {
         let (count, broken) = (patrols.judged().count(), || patrols.judged().filter(|judged| !judged.report.ok));
         let broken_patrols: Section = broken().map(|broken| (broken.heading(), patrols::faults(broken))).collect();
         let mut text = String::new();
-        for (title, section) in [("Problems", &problems), ("Broken patrols", &broken_patrols), ("Warnings", &warnings)]
-        {
+        let short = gathered(&warnings);
+        for (title, section) in [("Problems", &problems), ("Broken patrols", &broken_patrols), ("Warnings", &short)] {
             for (number, (subject, lines)) in section.iter().enumerate() {
                 let heading = if number == 0 { format!("{title}\n") } else { String::new() };
                 let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
@@ -173,5 +190,22 @@ impl Findings {
                 "problems": problems, "broken_patrols": reports, "warnings": warnings,
             }),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_many_maps_share_stands_once() {
+        let section = |entries: &[(&str, &str)]| -> Section {
+            entries
+                .iter()
+                .map(|(name, lines)| (name.to_string(), lines.split(' ').map(String::from).collect()))
+                .collect()
+        };
+        let short = gathered(&section(&[("a", "common"), ("b", "common rare"), ("c", "common")]));
+        assert_eq!(short, section(&[("a, b, c", "common"), ("b", "rare")]));
     }
 }

@@ -25,7 +25,9 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> anyhow::Result<T> {
     };
     // An error's own `Display` quotes the line. The messages for bad syntax are fixed phrases.
     let document = toml::Deserializer::parse(text).map_err(|error| {
-        let is_escape = error.message().contains("escape") || error.message().contains("unicode");
+        let has_drive =
+            text.lines().nth(line(&error) - 1).is_some_and(|line| line.contains('"') && line.contains(":\\"));
+        let is_escape = has_drive || error.message().contains("escape") || error.message().contains("unicode");
         let advice = if is_escape { "; put a Windows path in single quotes" } else { "" };
         anyhow!("line {}: {}{advice}", line(&error), error.message())
     })?;
@@ -68,5 +70,12 @@ pub(crate) fn shown(name: &str) -> &str {
 pub(super) fn check_path(path: &Path) -> anyhow::Result<()> {
     let is_refused = may_be_secret(&path.to_string_lossy()) && !path.exists();
     ensure!(!is_refused, "a setting that takes a path holds what looks like a key or a password");
+    Ok(())
+}
+
+/// Between double quotes, the `\t` of `C:\temp` is a tab.
+pub(super) fn check_escapes(path: &Path) -> anyhow::Result<()> {
+    let is_garbled = path.to_string_lossy().contains(char::is_control) && !path.exists();
+    ensure!(!is_garbled, "{path:?} does not exist, and has a control character; put a Windows path in single quotes");
     Ok(())
 }

@@ -112,7 +112,8 @@ impl<'a> Edit<'a> {
 
     /// Reports the statement, and marks the routes that it should have changed.
     fn fail(&self, routes: &[RouteKey], cause: &str, store: &mut Store) {
-        let fault = store.report(Some(self.line), format!("cannot change `{}`: {cause}", self.table.name()));
+        let advice = "it is not applied, so run it in a database and dump the table again, or name its rows by id";
+        let fault = store.report(Some(self.line), format!("cannot change `{}`: {cause}; {advice}", self.table.name()));
         for &route in routes {
             store.mark_broken(route, &fault);
         }

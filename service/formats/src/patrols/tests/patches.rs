@@ -85,16 +85,34 @@ fn an_update_in_a_procedure_is_applied_or_else_listed() {
     let update = |body: &str, call: &str| {
         let script =
             format!("DELIMITER ??\nCREATE PROCEDURE `add_migration`() BEGIN\n{body}\nEND??\nDELIMITER ;\n{call}");
-        load_all(&[("0.sql", BASE), ("1.sql", &script)])
+        load_all(&[("a.sql", BASE), ("b.sql", &script)])
     };
     let guarded = format!(
         "DECLARE v INT DEFAULT 1; SET v = (SELECT COUNT(*) FROM `migrations` WHERE `id`='1');\nIF v=0 THEN\n{REWRITE}\nEND IF;"
     );
     assert_clean(&update(&guarded, "CALL add_migration();"), &["waypoints/1 1", "waypoints/2 3"]);
+    let twice = update(REWRITE, "CALL add_migration(); CALL add_migration();");
+    assert!(matches!(twice.problems(), [problem] if problem.cause.contains("dump the table again")));
     let looped = format!("WHILE @n > 0 DO {REWRITE} END WHILE;");
     for (patrols, advice) in
         [(update(&guarded, ""), "add a CALL"), (update(&looped, "CALL add_migration();"), "dump the table again")]
     {
-        assert!(matches!(patrols.problems(), [problem] if problem.file == "1.sql" && problem.cause.contains(advice)));
+        assert!(matches!(patrols.problems(), [problem] if problem.file == "b.sql" && problem.cause.contains(advice)));
     }
+}
+
+#[test]
+fn a_change_that_only_a_database_can_follow_is_listed() {
+    for script in [
+        "SET @s = 'UPDATE waypoints SET position_x = 5'; PREPARE st FROM @s; EXECUTE st;",
+        "EXECUTE IMMEDIATE 'UPDATE waypoints SET position_x = 5';",
+        "DELIMITER //\nBEGIN NOT ATOMIC UPDATE waypoints SET position_x = 5; END//",
+        "ALTER TABLE other RENAME TO waypoints;",
+        "DELETE FROM waypoints WHERE entry IN (SELECT entry FROM other);",
+    ] {
+        let patrols = load_all(&[("a.sql", BASE), ("b.sql", script)]);
+        assert!(matches!(patrols.problems(), [problem] if problem.cause.contains("dump the table again")), "{script}");
+    }
+    let harmless = "SET @s = 'UPDATE other SET a = 5'; PREPARE st FROM @s; EXECUTE st;";
+    assert!(load_all(&[("a.sql", BASE), ("b.sql", harmless)]).problems().is_empty());
 }

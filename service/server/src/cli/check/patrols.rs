@@ -15,7 +15,8 @@ const MAX_NAMES: usize = 8;
 
 /// A route with no map column belongs to a map only if this share of its points is on it.
 const LEAST_FIT: f64 = 0.5;
-/// A route that cannot be walked is tried in flight if this share of its points is off the ground.
+/// A route that cannot be walked is tried in flight if this share of its points is off the ground, with two in a row.
+/// One alone is more likely a mistyped height.
 const LEAST_AIRBORNE: f64 = 0.25;
 
 /// Each patrol, by its own map and its name, on the map where it fits best.
@@ -34,6 +35,12 @@ impl Judged {
     fn grounded(&self) -> f64 {
         let points = &self.report.points;
         points.iter().filter(|point| point.snapped.is_some()).count() as f64 / points.len().max(1) as f64
+    }
+
+    fn may_fly(&self) -> bool {
+        let points = &self.report.points;
+        let has_stretch = points.windows(2).any(|pair| pair.iter().all(|point| point.snapped.is_none()));
+        (has_stretch || points.len() <= 2) && 1.0 - self.grounded() >= LEAST_AIRBORNE
     }
 
     /// Greater where it fits better.
@@ -84,15 +91,16 @@ impl Patrols {
     /// No table says which creatures fly, so a route in the air is sound if it can be flown. `maps` are those that can be.
     pub(super) async fn excuse_flights(&mut self, client: &Client, maps: &[&str]) -> Result<(), Error> {
         let mut airborne: Vec<_> = self.0.values_mut().filter(|judged| maps.contains(&&*judged.map)).collect();
-        airborne.retain(|it| {
-            !it.report.ok && !it.is_stray() && it.report.error.is_none() && 1.0 - it.grounded() >= LEAST_AIRBORNE
-        });
+        airborne.retain(|it| !it.report.ok && !it.is_stray() && it.report.error.is_none() && it.may_fly());
         airborne.sort_by(|a, b| a.map.cmp(&b.map));
         for Judged { map, report, .. } in airborne {
             let (patrols, mode) = (vec![report.patrol.clone()], api::TravelMode::Flight.into());
             let flown = client.call(api::CheckPatrolsRequest { map: map.clone(), patrols, mode, ..Default::default() });
             if unless_broken(flown.await)?.is_some_and(|flown| flown.reports.iter().all(|report| report.ok)) {
-                (report.ok, report.warning) = (true, "it is in the air, so sample it with the mode FLIGHT".to_owned());
+                let first = report.points.iter().find(|point| point.snapped.is_none()).map_or(0, |point| point.number);
+                report.warning =
+                    format!("it is in the air at point {first}; if it flies, sample it with the mode FLIGHT");
+                report.ok = true;
             }
         }
         Ok(())

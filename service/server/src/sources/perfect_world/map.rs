@@ -23,6 +23,8 @@ const VOLUME: volume::Settings =
 const NO_GS_CONF: &str = "there is no gs.conf in its data folder or the one above, so its terrain has the usual scale, \
     and its heights may be wrong";
 
+const UNUSED: &str = "it has no ground, since its movemap/ holds no tiles; gs.conf does not use it either";
+
 /// The files of a data folder that bear on all of its maps. They are parsed by the scan, since only a map's own lines
 /// in them count towards its version.
 pub(super) struct Shared {
@@ -86,7 +88,8 @@ impl MapFolder {
         let is_client = setup.settings.client_set == Some(true)
             || (has_client_files && self.set.get("movemap/movemap.conf").is_none());
         // A server set without its `movemap.conf` is still one. Its reader will say what is missing.
-        let has_ground = is_client || names().any(|name| name.starts_with("movemap/"));
+        let is_unused = self.is_unused() && setup.settings.open_missing_tiles != Some(true);
+        let has_ground = is_client || (!is_unused && names().any(|name| name.starts_with("movemap/")));
         let (format, keys): (_, &[_]) = match (has_ground, is_client) {
             (true, true) => ("movemap-client", &["client_set", "tiles"]),
             (true, false) => ("movemap-server", &["client_set", "open_missing_tiles", "agent_radius", "voxel_size"]),
@@ -108,8 +111,12 @@ impl MapFolder {
                 .note(matches!(self.shared.gs_conf, Ok(None))),
         );
 
-        let curves = (!curve_files.is_empty())
-            .then(|| Lazy::new("curves", &inputs, &[], move |load| Ok(read_curves(load, &curve_files))));
+        let curves = (!curve_files.is_empty()).then(|| {
+            Lazy::new("curves", &inputs, &[], move |load| {
+                load.warn(is_unused.then(|| UNUSED.to_owned()));
+                Ok(read_curves(load, &curve_files))
+            })
+        });
         let Some(options) = options else { return MapParts { curves, ..MapParts::new(format, &inputs) } };
         let has_water = self.set.get(movemap::WATER_CONF).is_some();
         let collision = match &options {
@@ -142,6 +149,18 @@ impl MapFolder {
         let parts =
             collision.into_iter().fold(parts, |parts, collision| parts.with_collision(collision, true, has_water));
         modes::add_amphibious(modes::add_volumes(parts, VOLUME, setup.settings), setup.additions)
+    }
+
+    /// Servers ship folders like this, for maps that were never finished.
+    fn is_unused(&self) -> bool {
+        matches!(self.shared.gs_conf, Ok(Some(_)))
+            && self.shared.worlds_in(&self.name).next().is_none()
+            && self
+                .set
+                .iter()
+                .map(|(name, _)| name)
+                .filter(|name| name.starts_with("movemap/"))
+                .eq(["movemap/movemap.conf"])
     }
 
     fn terrain(&self) -> Result<Terrain, ReadError> {

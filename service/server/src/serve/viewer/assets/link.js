@@ -5,7 +5,7 @@
 /** A start and a goal. @typedef {[Vec3 | undefined, Vec3 | undefined]} Ends */
 /**
  * `options` holds the panel's controls that are not at their defaults, by id.
- * @typedef {{name: string, isDeck: boolean, ends: Ends, options: Record<string, string>, zones: string[], view?: View}} Link
+ * @typedef {{name: string, isDeck: boolean, ends: Ends, options: Record<string, string>, zones: string[], view?: View, fault?: string}} Link
  */
 
 const ENDS = ["start", "goal"];
@@ -25,7 +25,9 @@ export function readLink() {
   const name = fields.get("transport") ?? fields.get("map");
   if (!name) return undefined;
   const [start, goal, view] = [...ENDS, "view"].map((key) => parsePoint(fields.get(key) ?? ""));
+  const unread = ENDS.find((key, end) => fields.get(key) && ![start, goal][end]);
   return {
+    fault: unread && `the ${unread} in the page's address is not three numbers`,
     name,
     isDeck: fields.has("transport"),
     ends: [start, goal],

@@ -5,9 +5,9 @@ import { parsePoint, readLink, writeLink } from "./link.js";
 import * as overlays from "./overlays.js";
 import * as panel from "./panel.js";
 import { element, input } from "./panel.js";
-import { askPath, componentAt, floorAt, reason, snapped } from "./query.js";
+import { askPath, componentAt, floorAt, reason, snapped, usualTop } from "./query.js";
 import { Scene } from "./scene.js";
-import { NO_SERVER, Refusal, call, data, hasToken, setToken } from "./server.js";
+import { NO_SERVER, Refusal, TOO_SLOW, call, data, hasToken, setToken } from "./server.js";
 import { Tiles } from "./tiles.js";
 
 /** @typedef {import("./server.js").Vec3} Vec3 */
@@ -22,6 +22,8 @@ const OVERLAYS = /** @type {const} */ (["links", "curves", "patrols", "places", 
 /** How long the pointer rests before the floor under it is asked for, and the view before it is written down. */
 const REST_MS = 120;
 const RETRY_MS = 2000;
+/** A map that is taller than this may owe it to a few stray polygons. */
+const TALL = 3000;
 /** A component that no map has, for a start that is off the map. */
 const NOWHERE = 2 ** 32 - 1;
 
@@ -40,13 +42,26 @@ function fail(error) {
   const status = error instanceof Refusal ? error.status : undefined;
   const message = error instanceof Error ? error.message : String(error);
   answer.showError(status === 401 && hasToken() ? "the server refused that token" : message);
+  // Asking for the path again clears the last answer, and goes on until the server is back.
+  if (status === NO_SERVER && !isCutOff) findPath().catch(fail);
   isCutOff = status === NO_SERVER;
   if (status === 401) element("sign-in").hidden = false;
 }
 
-/** Tries `again` in a while, if the server was not there. @param {unknown} error @param {() => unknown} again */
-function retryAfter(error, again) {
-  if (error instanceof Refusal && error.status === NO_SERVER) setTimeout(() => Promise.resolve(again()).catch(fail), RETRY_MS);
+/**
+ * Tries `again` in a while, if the server was not there or was too slow.
+ * @param {unknown} error @param {() => unknown} again @param {number[]} [statuses]
+ */
+function retryAfter(error, again, statuses = [NO_SERVER]) {
+  if (error instanceof Refusal && statuses.includes(error.status)) setTimeout(() => Promise.resolve(again()).catch(fail), RETRY_MS);
+}
+
+/** Takes away all that was shown of the last answer. */
+function forgetAnswer() {
+  answer.showHint("No answer.");
+  if (!subject) return;
+  mark("path", overlays.path(subject.ends));
+  mark("sight", []);
 }
 
 function remember() {
@@ -81,6 +96,8 @@ async function load(link) {
   const [layout, listed] = await Promise.all([data("layout", naming).then((response) => response.json()), call("ListMaps", { page_size: 1 })]);
   if (opening !== link) return undefined;
   const problems = listed.problems.map((/** @type {any} */ each) => `${each.path}: ${each.message}`);
+  if (!isDeck && !panel.isFlight() && layout.heights[1] - layout.heights[0] > TALL) layout.usual_top = await usualTop(naming, layout);
+  if (opening !== link) return undefined;
   panel.showProblems([...(info.warnings ?? []), ...listed.warnings, ...problems]);
   panel.chooseSubject({ name: info.name ?? name, isDeck });
   return { ...link, info, layout, naming, ends: link.ends.some(Boolean) ? link.ends : [info.example_start, info.example_goal] };
@@ -89,6 +106,11 @@ async function load(link) {
 /** @param {Link | undefined} link @param {boolean} [isNewPage] */
 async function open(link, isNewPage = false) {
   if (!link) return;
+  if (link.fault) {
+    [subject, opening] = [undefined, undefined];
+    answer.showHint("It could not be loaded.");
+    throw new Error(link.fault);
+  }
   [subject, opening] = [undefined, link];
   writeLink(link, isNewPage);
   scene.open({ ...scene.layout, extent: null });
@@ -98,7 +120,7 @@ async function open(link, isNewPage = false) {
   const loaded = await load(link).catch((error) => {
     if (opening !== link) return undefined;
     answer.showHint("It could not be loaded.");
-    retryAfter(error, () => opening === link && open(link));
+    retryAfter(error, () => opening === link && open(link), [NO_SERVER, TOO_SLOW]);
     throw error;
   });
   if (!loaded) return;
@@ -143,7 +165,12 @@ async function overlay(id) {
   const shown = subject;
   if (!shown) return;
   const isOn = () => subject === shown && input(id).checked && !input(id).disabled;
-  const [marks, broken] = isOn() ? await Promise.all([overlays[id](shown), id === "patrols" ? overlays.broken(shown) : []]) : [[], []];
+  const fetched = () =>
+    Promise.all([overlays[id](shown), id === "patrols" ? overlays.broken(shown) : []]).catch((error) => {
+      retryAfter(error, () => isOn() && overlay(id));
+      throw error;
+    });
+  const [marks, broken] = isOn() ? await fetched() : [[], []];
   if (subject !== shown) return;
   if (id === "patrols") panel.showBroken(isOn() ? broken : [], (place) => scene.frame([place]));
   input(id).classList.toggle("none", isOn() && marks.every(({ points }) => points.length === 0));
@@ -183,7 +210,11 @@ async function click(left, top) {
 /** @param {"start" | "goal"} id */
 async function typed(id) {
   const point = parsePoint(input(id).value);
-  if (!point) throw new Error(`write the ${id} as three numbers, such as -100, 0, 25.5`);
+  if (!point) {
+    question += 1;
+    forgetAnswer();
+    throw new Error(`write the ${id} as three numbers, such as -100, 0, 25.5`);
+  }
   if (!subject) return;
   subject.ends = id === "start" ? [point, subject.ends[1]] : [subject.ends[0], point];
   scene.reveal(point);
@@ -219,7 +250,9 @@ async function findPath(framesIt = false) {
   answer.showPending();
   const asked = await ask(shown).catch((error) => {
     if (!isCurrent()) return undefined;
-    answer.showHint("No answer.");
+    forgetAnswer();
+    // The start may have moved, so no ground is known to be reached from it.
+    if (error.status !== NO_SERVER) showHome(shown, NOWHERE);
     retryAfter(error, () => isCurrent() && findPath());
     throw error;
   });
@@ -232,6 +265,11 @@ async function findPath(framesIt = false) {
   mark("sight", seen.marks);
   mark("path", overlays.path(shown.ends, path?.reply));
   if (framesIt && path) scene.frame([...path.reply.points, ...shown.ends]);
+  showHome(shown, home);
+}
+
+/** @param {Subject} shown @param {number | undefined} home */
+function showHome(shown, home) {
   if (home === shown.home) return;
   shown.home = home;
   paint();
@@ -248,6 +286,8 @@ function on(id, event, act) {
 /** @param {string} from @param {string} to The two controls of the height. */
 function copyHeight(from, to) {
   input(to).valueAsNumber = Number(input(from).valueAsNumber.toFixed(2));
+  // The slider's top shows everything, also where it stops short of the highest floor.
+  if (from === "ceiling" && input(from).valueAsNumber > Number(input(from).max) - 0.5 && subject?.layout.usual_top) input(to).value = input(to).defaultValue;
   paint();
 }
 

@@ -6,7 +6,7 @@ import { call, data } from "./server.js";
 /** @typedef {import("./scene.js").Mark} Mark */
 /** @typedef {import("./server.js").Vec3} Vec3 */
 /** @typedef {import("./main.js").Subject} Subject */
-/** @typedef {{name: string, fault: string, place?: Vec3}} Broken */
+/** @typedef {{name: string, fault: string, isOwn: boolean, place?: Vec3}} Broken */
 
 const COLOURS = { path: "#ffc24b", start: "#ffffff", bad: "#ff6b62", curve: "#d9a8ff", patrol: "#8fd8ff", place: "#ffe9b8", link: "#ff8ad8", way: "#b9f27c", zone: "#ff9a3c" };
 /** @type {[keyof typeof COLOURS, string][]} */
@@ -16,6 +16,9 @@ const MOST_ROUTES = 300;
 
 /** @param {{samples: {position: Vec3}[]}} reply */
 const positions = (reply) => reply.samples.map((sample) => sample.position);
+
+/** @param {{status: string}} point */
+const isFaulty = ({ status }) => !/_(FINE|BESIDE_MAP)$/.test(status);
 
 /** @param {number[]} numbers @returns {Vec3} */
 const vec3 = ([x, y, z]) => ({ x, y, z });
@@ -118,8 +121,7 @@ export async function patrols({ info }) {
   /** @type {Mark[]} */
   const marks = [];
   /** @param {any} report */
-  const draw = async ({ patrol, ok, points, legs, error, order }) => {
-    if (error) return;
+  const draw = async ({ patrol, points, legs, order }) => {
     if (order.includes("RANDOM")) {
       marks.unshift({ points: points.map((/** @type {any} */ point) => point.position), colour: COLOURS.patrol, dot: 1.5 });
     } else {
@@ -128,23 +130,30 @@ export async function patrols({ info }) {
       const walk = await call("SamplePatrol", { ...request, times: { step_ms: Math.ceil(cycle_ms / 1000) + 1 } });
       marks.unshift({ points: positions(walk), colour: COLOURS.patrol });
     }
-    marks.push({ points: [points[0].position], colour: ok ? COLOURS.patrol : COLOURS.bad, dot: 3, labels: [patrol] });
-
     const at = new Map(points.map((/** @type {any} */ point) => [point.number, point.position]));
     for (const leg of legs.filter((/** @type {any} */ leg) => !leg.outcome.endsWith("_COMPLETE"))) {
       marks.push({ points: [at.get(leg.from_number), at.get(leg.to_number)], colour: COLOURS.bad, dashed: true });
     }
-    const faulty = points.filter((/** @type {any} */ point) => !point.status.endsWith("_FINE"));
+    const faulty = points.filter((/** @type {any} */ point) => isFaulty(point));
     marks.push({ points: faulty.map((/** @type {any} */ point) => point.position), colour: COLOURS.bad, dot: 3 });
   };
-  await Promise.all((await reports(info.name, false)).map(draw));
-  return marks;
+  // Broken ones are asked for apart, so that sound ones do not crowd them out.
+  const [sound, faulty] = (await Promise.all([reports(info, false), reports(info, true)])).map((list, isBroken) =>
+    list.filter(({ ok, error }) => !error && ok !== Boolean(isBroken)),
+  );
+  await Promise.all([...sound, ...faulty].map(draw));
+  /** One mark for them all, whose labels are left out while they are too many. @param {any[]} list @param {string} colour */
+  const starts = (list, colour) => ({ points: list.map(({ points }) => points[0].position), labels: list.map(({ patrol }) => patrol), colour, dot: 3 });
+  return [...marks, starts(sound, COLOURS.patrol), starts(faulty, COLOURS.bad)];
 }
 
-/** The first of a map's patrols, without those that name no map and only brush this one. @param {string} map @param {boolean} only_broken */
-async function reports(map, only_broken) {
+/** The first of a map's patrols, without those that name no map and only overlie this one. @param {any} info @param {boolean} only_broken */
+async function reports({ name: map, default_snap, creature_height_offset }, only_broken) {
+  // Another map's route can pass within the snap by chance, but seldom follows the ground closely.
+  const close = default_snap.height / 4 + (creature_height_offset ?? 0);
   /** @param {any} report */
-  const belongs = ({ map, points }) => map || 2 * points.filter((/** @type {any} */ point) => point.snapped).length >= points.length;
+  const belongs = ({ map, ok, points }) =>
+    map || ok || 2 * points.filter((/** @type {any} */ point) => point.snapped?.distance <= close).length >= points.length;
   const found = [];
   let page_token = "";
   do {
@@ -157,8 +166,8 @@ async function reports(map, only_broken) {
 
 /** Each with its first fault. @param {Subject} subject @returns {Promise<Broken[]>} */
 export async function broken({ info }) {
-  return (await reports(info.name, true)).map(({ patrol, map, error, points, legs, warning }) => {
-    const point = points.find((/** @type {any} */ point) => !/_(FINE|BESIDE_MAP)$/.test(point.status));
+  return (await reports(info, true)).map(({ patrol, map, error, points, legs, warning }) => {
+    const point = points.find((/** @type {any} */ point) => isFaulty(point));
     const leg = legs.find((/** @type {any} */ leg) => !leg.outcome.endsWith("_COMPLETE"));
     const fault =
       error?.message ??
@@ -166,7 +175,8 @@ export async function broken({ info }) {
       (leg && `from point ${leg.from_number} to ${leg.to_number}: ${words(leg.outcome, "PATH_OUTCOME_")}`) ??
       warning;
     const place = (point ?? points.find((/** @type {any} */ point) => point.number === leg?.from_number))?.position;
-    return { name: patrol, fault: map || error ? fault : `${fault} (it names no map, and may be another's)`, place };
+    const isOwn = Boolean(map || error);
+    return { name: patrol, fault: isOwn ? fault : `${fault} (it names no map; waypost check says if it fits another)`, isOwn, place };
   });
 }
 

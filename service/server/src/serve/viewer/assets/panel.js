@@ -107,10 +107,11 @@ export function showSubject({ isDeck, info, layout, options, zones }, startHeigh
   const shapes = ["STRAIGHT", "SMOOTH", ...(isFlight() ? [] : ["SURFACE", ...(hasGrid ? ["GRID"] : [])])];
   offer("shape", shapes.map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
   const [low, high] = layout.heights;
-  Object.assign(input("ceiling"), { min: low, max: high + 1, disabled: low === high });
-  input("ceiling-value").defaultValue = (isFlight() ? (startHeight ?? (low + high) / 2) : high + 1).toFixed(1);
+  Object.assign(input("ceiling"), { min: low, max: Math.min(high + 1, layout.usual_top ?? Infinity), disabled: low === high });
+  input("ceiling-value").defaultValue = (isFlight() ? (low + high) / 2 : high + 1).toFixed(1);
   element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
-  applyOptions(options);
+  // A slice begins at the start's height. That is no default, so that the link holds it.
+  applyOptions({ ...options, ceiling: options.ceiling || ((isFlight() && startHeight?.toFixed(1)) || "") });
 
   const isWalked = !isDeck && info.modes.length > 0;
   const sight = info.abilities?.includes("ABILITY_SIGHT");
@@ -160,7 +161,8 @@ export function showBroken(broken, visit) {
     line.prepend(place ? Object.assign(textNode("button", name), { onclick: () => visit(place) }) : name);
     return line;
   };
-  showList("broken", counted(broken.length, "broken patrol"), broken.map(item));
+  const isSure = broken.every(({ isOwn }) => isOwn);
+  showList("broken", isSure ? counted(broken.length, "broken patrol") : `${counted(broken.length, "patrol")} that cannot be walked here`, broken.map(item));
 }
 
 /** @param {Subject} subject @param {[string, string][]} marks What each colour of the overlays means. */

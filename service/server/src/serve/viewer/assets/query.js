@@ -37,6 +37,15 @@ export async function floorAt({ naming }, left, top, ceiling) {
   return (await data("floor", { ...naming, left, top, ceiling })).json();
 }
 
+/** A height that nearly all of a map's ground is under. @param {Record<string, string>} naming @param {import("./scene.js").Layout} layout */
+export async function usualTop(naming, { up }) {
+  /** @type {{points: Vec3[]}} */
+  const { points } = await call("FindRandomPoints", { ...naming, count: 200, seed: 1 });
+  const heights = points.map(({ x, y, z }) => x * up[0] + y * up[1] + z * up[2]).sort((a, b) => b - a);
+  const [high, low] = [heights.at(2), heights.at(-3)];
+  return high === undefined || low === undefined ? undefined : high + (high - low) / 2;
+}
+
 /** The component of the floor that a snapped point is on. @param {Subject} subject @param {Scene} scene @param {Vec3} point */
 export async function componentAt(subject, scene, point) {
   const [left, top, height] = scene.placeOf(point);
@@ -68,10 +77,19 @@ export async function reason(subject, scene, reply, limit) {
     const [across, rise] = [Math.hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]];
     const at = [nearest.x, nearest.y, nearest.z].map((part) => part.toFixed(1)).join(", ");
     const away = `${across.toFixed(1)} sideways and ${Math.abs(rise).toFixed(1)} ${rise < 0 ? "down" : "up"}`;
-    const reach = `${limit.radius.toFixed(1)} sideways and ${limit.height.toFixed(1)} up or down`;
+    // On a map with one floor, height never prevents a snap.
+    const upright = across > limit.radius ? "" : ` and ${limit.height.toFixed(1)} up or down`;
+    const reach = `${limit.radius.toFixed(1)} sideways${upright}`;
     return `The map is nearest the ${end} at ${at}: ${away}. The snap reaches ${reach}.`;
   }
-  if (given) return `The ${end} is not on a floor of this deck.`;
+  if (given) {
+    const [left, top, height] = scene.placeOf(given);
+    const floor = await floorAt(subject, left, top, subject.layout.heights[1] + 1);
+    if (floor) return `The ${end} is at a height of ${height.toFixed(1)}, and the top floor there at ${floor.height.toFixed(1)}.`;
+    const [west, north, east, south] = subject.layout.extent;
+    const beyond = Math.hypot(Math.max(west - left, left - east, 0), Math.max(north - top, top - south, 0));
+    return `The deck has no floor under or over the ${end}${beyond > 0 ? `, which is ${beyond.toFixed(1)} beyond its box` : ""}.`;
+  }
   if (!/_(UNREACHABLE|PARTIAL)$/.test(reply.outcome)) return "";
   const feet = [reply.start?.point ?? subject.ends[0], reply.goal?.point ?? subject.ends[1]];
   const [from, to] = await Promise.all(feet.map((foot) => componentAt(subject, scene, foot)));

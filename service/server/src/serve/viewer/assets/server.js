@@ -5,6 +5,8 @@
 
 /** The status of a request that got no reply. After any that did, the window gets the event `answered`. */
 export const NO_SERVER = 0;
+/** The deadline passed. A map goes on loading meanwhile. */
+export const TOO_SLOW = 504;
 
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
