@@ -54,9 +54,6 @@ async fn a_route_on_water_is_straight_legs_and_one_in_the_air_is_a_warning() {
     let warnings = found["warnings"]["patrols"].to_string();
     assert!(status == 0 && warnings.contains("waypoint_data/1 on 7: it lies on water"), "{found}");
     assert!(warnings.contains("creature_movement/1 on 7: it is in the air"), "{found}");
-    let mistyped = [[4.0, 4.0, 5.0], [4.0, 8.0, 50.0], [4.0, 12.0, 5.0]];
-    folder.write("patrols/7.creature_movement.sql", route("creature_movement", &mistyped));
-    assert_eq!(check(&folder).1["broken_patrols"][0]["report"]["points"][1]["status"], "POINT_STATUS_WRONG_FLOOR");
 
     let server = folder.serve();
     let source = Some(sample_patrol_request::Source::Patrol("waypoint_data/1".into()));
@@ -166,4 +163,12 @@ fn a_point_on_the_real_ground_is_sound_where_the_mesh_is_too_high() {
         check(&folder).0
     };
     assert_eq!((judge(-1.0), judge(11.0)), (0, 1));
+}
+
+#[test]
+fn one_mistyped_height_is_not_taken_for_a_flight() {
+    let folder = warcraft();
+    folder.write(TERRAIN, waypost_formats::vmap::write::terrain(|_, _| 5.0, None));
+    folder.write("patrols/7.sql", route("waypoint_data", &[[4.0, 4.0, 5.0], [4.0, 8.0, 50.0], [4.0, 12.0, 5.0]]));
+    assert_eq!(check(&folder).1["broken_patrols"][0]["report"]["points"][1]["status"], "POINT_STATUS_WRONG_FLOOR");
 }
