@@ -122,5 +122,5 @@ fn a_bench_reports_what_the_server_counted() {
 #[ignore = "needs WAYPOST_TEST_DATA"]
 fn every_real_map_passes_the_check() {
     let (status, report) = run_json(&format!("check --data {}", real_data().display()), None);
-    assert!(status == 0 && report["maps"].as_u64() >= Some(30) && report["decks"] == 2, "{report:#}");
+    assert!(status == 0 && report["maps"].as_u64() >= Some(30) && report["decks"] == 3, "{report:#}");
 }

@@ -263,7 +263,7 @@ async fn the_check_reports_the_points_of_gfaydark_that_are_off_its_mesh() {
         ("gfaydark.nav", read("eqemu/nav/gfaydark.nav")),
         ("patrols/eqemu_gfaydark.sql", read("../samples/patrols/eqemu_gfaydark.sql")),
     ];
-    let reports = check_all(&Folder::new(files).serve().client(), "gfaydark", true).await.reports;
+    let reports = check_all(&Folder::new(files).serve().client(), "gfaydark", false).await.reports;
     let beside = |point: &&PointReport| !point.on_map && point.status() == PointStatus::BesideMap;
     assert_eq!(reports.iter().flat_map(|report| &report.points).filter(beside).count(), 16);
 }

@@ -259,13 +259,14 @@ test("ground that a link leads to is green, and none is for a start off the map"
   await shows(page, [255, 138, 216], 40);
   assert.match(await page.locator("#legend").textContent(), /reached from the start.*jump, teleport or lift/);
   await type(page, "#start", "20, 50, 2");
-  await showsGreen(page, [400, 400], false);
-  // Just under the tower's floor.
+  await outcome(page, "Unreachable");
+  // Just under the tower's floor. The view moves to it, so its dot is in the middle.
   await type(page, "#start", "45, 320, 19.89");
-  await showsGreen(page, [400, 400], true);
+  await outcome(page, "Complete");
+  await showsGreen(page, [385, 390], true);
   await type(page, "#start", "50, 350, 20");
   await outcome(page, "Start off map");
-  await showsGreen(page, [400, 400], false);
+  await showsGreen(page, [385, 390], false);
 });
 
 test("a zone is drawn and applied", async (context) => {

@@ -50,7 +50,7 @@ def test_a_stream_opens_on_a_replica_that_answers(serve, tmp_path):
 
     async def stream():
         async with waypost.AsyncClient(endpoints) as client:
-            return [reply.id async for _ in endpoints async for reply in client.stream_paths(queries)]
+            return [reply.id for _ in endpoints async for reply in client.stream_paths(queries)]
 
     with waypost.Client(endpoints) as client:
         assert [reply.id for _ in endpoints for reply in client.stream_paths(queries)] == [7, 7]

@@ -18,16 +18,17 @@ use crate::space::tighten::Lines;
 /// How a search orders its cubes.
 #[derive(Clone, Copy)]
 pub(super) enum Haste {
-    /// Nearly by length.
+    /// Nearly by length. It fills every fold of a mountain before it climbs over.
     Careful,
-    /// Large cubes first, and straight at the target. A careful search fills every fold of a mountain before it climbs
-    /// over, so after [`PATIENCE`] it starts again with this.
-    Hasty,
+    /// Large cubes first, which finds the way over and round things.
+    Soaring,
+    /// Straight at the target, which finds tunnels.
+    Greedy,
 }
 
-/// In expansions.
-const PATIENCE: u64 = 30_000;
-/// A hasty search takes a cube of this side for open air, however far it is from the ends.
+/// A careful search that has not ended starts again in each of these ways in turn, after so many expansions in all.
+const RESTARTS: [(u64, Haste); 2] = [(30_000, Haste::Soaring), (230_000, Haste::Greedy)];
+/// A cube of this side counts as open air, however far it is from the ends.
 const ROOMY: f32 = 64.0;
 /// An end that lies in a closed voxel is joined to the free ones that it sees within this many.
 const FOOTHOLD: i32 = 2;
@@ -193,12 +194,11 @@ impl<'a> Front<'a> {
         let [from_origin, rest] = self.ends.map(|end| end.distance(entry));
         // A cube waits its turn if it is small for its distance from the nearer end, which keeps a flight in open air.
         let (away, side) = (from_origin.min(rest), lead.branch.cube.side as f32);
+        let detour = || ((0.25 * away).min(ROOMY) / side).max(1.0).log2() * self.ends[0].distance(self.ends[1]);
         let ahead = match self.haste {
             Haste::Careful => 1.3 * rest + (0.1 * away - side).max(0.0),
-            Haste::Hasty => {
-                let halvings = ((0.25 * away).min(ROOMY) / side).max(1.0).log2();
-                5.0 * rest + 0.3 * halvings * self.ends[0].distance(self.ends[1])
-            }
+            Haste::Soaring => 2.0 * rest + detour(),
+            Haste::Greedy => 5.0 * rest + 0.3 * detour(),
         };
         (cost, cost + ahead)
     }
@@ -289,10 +289,11 @@ pub(super) fn search<'a>(
         let forward = Front::new(view, [start, goal], leash, haste, budget)?;
         Ok::<_, Interrupted>([forward, Front::new(view, [goal, start], leash, haste, budget)?])
     };
-    let (mut fronts, mut careful_until) = (begin(Haste::Careful, view, budget)?, Some(budget.spent() + PATIENCE));
+    let (mut fronts, began) = (begin(Haste::Careful, view, budget)?, budget.spent());
+    let mut restarts = RESTARTS.into_iter().peekable();
     for turn in [0, 1].into_iter().cycle() {
-        if careful_until.take_if(|limit| budget.spent() > *limit).is_some() {
-            fronts = begin(Haste::Hasty, view, budget)?;
+        if let Some((_, haste)) = restarts.next_if(|&(patience, _)| budget.spent() - began > patience) {
+            fronts = begin(haste, view, budget)?;
         }
         let Some(place) = fronts[turn].advance(view, |_| true, budget)? else {
             let [forward, backward] = fronts;

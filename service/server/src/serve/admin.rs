@@ -8,8 +8,8 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use http::{HeaderMap, StatusCode, header};
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::server::conn::auto;
 use hyper_util::service::TowerToHyperService;
 use metrics_exporter_prometheus::PrometheusHandle;
 
@@ -50,11 +50,12 @@ pub(super) async fn serve(mut listener: Listener, admin: Admin, viewer: Option<V
     let service =
         TowerToHyperService::new(routes.with_state(admin).merge(viewer.map(viewer::routes).unwrap_or_default()));
     // `axum::serve` sets no timer, and would wait for a request for ever.
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(GREETING);
+    // HAProxy sends its health checks in HTTP/2 if the calls are.
+    let mut http = auto::Builder::new(TokioExecutor::new());
+    http.http1().timer(TokioTimer::new()).header_read_timeout(GREETING);
     loop {
         let io = Timed::new(listener.accept().await, Some(patience));
-        tokio::spawn(http.serve_connection(TokioIo::new(io), service.clone()));
+        tokio::spawn(http.serve_connection(TokioIo::new(io), service.clone()).into_owned());
     }
 }
 

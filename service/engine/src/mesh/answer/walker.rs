@@ -89,6 +89,11 @@ impl Walker {
         budget: &mut Budget,
     ) -> Result<Option<usize>, Interrupted> {
         let tolerance = view.mesh.tolerance;
+        let end = course.at(course.length);
+        let holds_end = |cell| {
+            !plane::is_far(view.outline(cell), end, tolerance)
+                && plane::nearest_in(view.outline(cell), end).distance(end) <= tolerance
+        };
         let mut visit = self.here;
         while visit < self.visits.len() {
             budget.tick(1)?;
@@ -110,6 +115,10 @@ impl Walker {
                 }
             }
             if let Some((next, distance)) = onward {
+                // Another floor can branch off at a vertex of the cell that the course ends in.
+                if let Some(arrival) = (self.here..visit).find(|&visit| holds_end(self.cell(visit))) {
+                    return Ok(Some(arrival));
+                }
                 (covered, self.here) = (distance, self.visits.len());
                 self.visits.extend([next, self.visits[visit]]);
                 visit = self.here;
@@ -117,11 +126,6 @@ impl Walker {
                 visit += 1;
             }
         }
-        let end = course.at(course.length);
-        let holds_end = |cell| {
-            !plane::is_far(view.outline(cell), end, tolerance)
-                && plane::nearest_in(view.outline(cell), end).distance(end) <= tolerance
-        };
         Ok((self.here..self.visits.len()).find(|&visit| holds_end(self.cell(visit))))
     }
 

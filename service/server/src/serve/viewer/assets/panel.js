@@ -108,10 +108,10 @@ export function showSubject({ isDeck, info, layout, options, zones }, startHeigh
   offer("shape", shapes.map((shape) => `PATH_SHAPE_${shape}`), "PATH_SHAPE_");
   const [low, high] = layout.heights;
   Object.assign(input("ceiling"), { min: low, max: Math.min(high + 1, layout.usual_top ?? Infinity), disabled: low === high });
-  input("ceiling-value").defaultValue = (isFlight() ? (low + high) / 2 : high + 1).toFixed(1);
+  input("ceiling-value").defaultValue = isFlight() ? "" : (high + 1).toFixed(1);
   element("ceiling-label").textContent = isFlight() ? "Slice at height" : "Floors up to";
   // A slice begins at the start's height. That is no default, so that the link holds it.
-  applyOptions({ ...options, ceiling: options.ceiling || ((isFlight() && startHeight?.toFixed(1)) || "") });
+  applyOptions({ ...options, ceiling: options.ceiling || (isFlight() ? (startHeight ?? (low + high) / 2).toFixed(1) : "") });
 
   const isWalked = !isDeck && info.modes.length > 0;
   const sight = info.abilities?.includes("ABILITY_SIGHT");
