@@ -197,7 +197,7 @@ impl<'a> Front<'a> {
         let detour = || ((0.25 * away).min(ROOMY) / side).max(1.0).log2() * self.ends[0].distance(self.ends[1]);
         let ahead = match self.haste {
             Haste::Careful => 1.3 * rest + (0.1 * away - side).max(0.0),
-            Haste::Soaring => 2.0 * rest + detour(),
+            Haste::Soaring => 2.0 * rest + 4.0 * detour(),
             Haste::Greedy => 5.0 * rest + 0.3 * detour(),
         };
         (cost, cost + ahead)

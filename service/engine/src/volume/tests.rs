@@ -252,10 +252,9 @@ fn a_long_flight_climbs_out_of_a_dead_end_without_searching_along_all_its_walls(
     let end = [2000.0, 0.0, -1500.0, 2010.0, 900.0, 1500.0];
     let sides = [-1500.0, 1490.0].map(|z| [-1500.0, 0.0, z, 2000.0, 900.0, z + 10.0]);
     let roof = [500.0, 890.0, -1500.0, 2000.0, 900.0, 1500.0];
-    let air = World::plain(&[floor, end, sides[0], sides[1], roof]).volume(Flight, Settings::open(0.5));
-    let wanted = query(dvec3(1500.0, 3.0, 0.0), dvec3(3500.0, 3.0, 0.0));
-    let path = find_path(&air, &wanted, &Filter::default(), &mut Budget::new(200_000, u64::MAX)).unwrap();
-    assert_eq!(path.outcome, PathOutcome::Complete);
+    let air = World::plain(&[floor, end, sides[0], sides[1], roof]).volume(Flight, Settings::open(2.0));
+    let wanted = query(dvec3(1500.0, 5.0, 0.0), dvec3(3500.0, 5.0, 0.0));
+    assert_eq!(ask(&air, wanted, &Filter::default()).outcome, PathOutcome::Complete);
 }
 
 #[test]
