@@ -77,7 +77,6 @@ impl Course {
         if !site.mode().is_volume() && site.snap == site.space.default_snap() {
             course.reach_further(site, budget)?;
             course.leave_scraps(site, budget)?;
-            course.merge_floors(site, budget)?;
         }
         Ok(Self { legs: Mutex::default(), ..course })
     }
@@ -110,23 +109,6 @@ impl Course {
             budget.start_query();
             let position = if point.height_known { site.frame.to_engine(point.position) } else { here.point };
             let found = site.space.snap(position, &MESH_ERROR, site.filter, Some(land), budget);
-            *place = Place::On(unless_exhausted(found)?.flatten().unwrap_or(here));
-        }
-        Ok(())
-    }
-
-    /// A mesh can have two unjoined floors with no headroom between them, as where a deck lies on a slope. They are one
-    /// floor in the game, so each point takes the one that belongs to the route's largest ground.
-    fn merge_floors(&mut self, site: &Site, budget: &mut Budget) -> Result<(), Interrupted> {
-        let area = |location: &Location| site.space.area_around(*location);
-        let grounded = self.places.iter().filter_map(|place| place.location());
-        let Some(land) = grounded.max_by(|a, b| area(a).total_cmp(&area(b))) else { return Ok(()) };
-        // The default height is 2.5 times the agent's.
-        let headroom = Snap { radius: 0.0, height: site.snap.height / 2.5, ignore_height: false };
-        for place in &mut self.places {
-            let Some(here) = place.location().filter(|here| area(here) < area(&land)) else { continue };
-            budget.start_query();
-            let found = site.space.snap(here.point, &headroom, site.filter, Some(land), budget);
             *place = Place::On(unless_exhausted(found)?.flatten().unwrap_or(here));
         }
         Ok(())

@@ -345,14 +345,13 @@ fn a_point_just_off_the_map_is_noted_but_can_be_walked() {
 }
 
 #[test]
-fn a_point_leaves_a_scrap_or_a_floor_without_headroom_for_the_ground_of_its_route() {
+fn a_point_leaves_a_scrap_for_the_ground_of_its_route() {
     let is_sound = |side, height: f32| {
         let route = route(points(&[(18, 0.0, 18), (1, height.into(), 1)]), Order::Loop);
         let (mesh, filter) = (platform(side, height), Filter::default());
         check(&route, &Site::new(&mesh, Frame::YUp, &filter), &mut Budget::unlimited()).unwrap().is_ok()
     };
     assert!(is_sound(3, 4.0));
-    assert!(is_sound(16, 1.5));
     assert!(!is_sound(16, 4.0));
 }
 
