@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::course::Place;
+use super::course::{MESH_ERROR, Place};
 use super::site::FLOOR_GAP;
 use super::{Course, Order, Route, Site};
 use crate::budget::{Budget, Interrupted, Stop, unless_exhausted};
@@ -118,9 +118,13 @@ fn judge(
     let on_ground = !site.mode().is_volume();
     let wrong_floor = |likely| PointStatus::WrongFloor { likely: site.frame.to_game(likely) };
     let position = site.frame.to_engine(course.route.points()[index].position);
-    let sound = |here: Location| {
+    let sound = |here: Location, budget: &mut Budget| {
         let moved = if on_ground { plan_distance(here.point, position) } else { here.point.distance(position) };
-        if moved > EDGE_MARGIN { PointStatus::BesideMap } else { PointStatus::Fine }
+        // Where the mesh is too high or too low, a snap prefers a place beside the point to the floor at it.
+        let is_its_floor = |height: &f64| (moved..MESH_ERROR.height).contains(&(height - position.y).abs());
+        let is_fine = moved <= EDGE_MARGIN
+            || (site.space.heights(position).iter().any(is_its_floor) && site.stands_on_solid(position, budget)?);
+        Ok::<_, Interrupted>(if is_fine { PointStatus::Fine } else { PointStatus::BesideMap })
     };
     Ok(match course.places[index] {
         _ if course.is_afloat => PointStatus::Fine,
@@ -136,9 +140,9 @@ fn judge(
         {
             let neighbours = neighbours(course, index);
             let likely = floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)?;
-            likely.map_or(sound(here), wrong_floor)
+            likely.map_or(sound(here, budget)?, wrong_floor)
         }
-        Place::On(here) => sound(here),
+        Place::On(here) => sound(here, budget)?,
     })
 }
 

@@ -17,7 +17,7 @@ use crate::space::{Location, Snap, Surface};
 const MAX_REMEMBERED_LEGS: usize = 8192;
 
 /// How far a server's mesh can be from the real ground. Its polygons span gullies, and keep clear of rocks.
-const MESH_ERROR: Snap = Snap { radius: 5.0, height: 8.0, ignore_height: false };
+pub(super) const MESH_ERROR: Snap = Snap { radius: 5.0, height: 8.0, ignore_height: false };
 
 /// Where a point of the route is on the map.
 #[derive(Clone, Copy, Debug)]

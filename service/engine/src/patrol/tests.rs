@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::frame::{Frame, GameVec};
 use crate::query::PathOutcome;
 use crate::space::{Filter, Snap, Space};
-use maps::{Bridge, field, grid, platform};
+use maps::{Bridge, bumpy_mesh_of_level_ground, field, grid, platform};
 
 const THIRTY_YEARS_MS: u64 = 30 * 365 * 24 * 3600 * 1000;
 const SNAP: Snap = Snap { radius: 0.25, height: 1.5, ignore_height: false };
@@ -353,6 +353,17 @@ fn a_point_leaves_a_scrap_for_the_ground_of_its_route() {
     };
     assert!(is_sound(3, 4.0));
     assert!(!is_sound(16, 4.0));
+}
+
+#[test]
+fn a_point_on_real_ground_under_a_bump_of_the_mesh_is_no_near_miss() {
+    let ((mesh, ground), filter) = (bumpy_mesh_of_level_ground(), Filter::default());
+    let status = |collision| {
+        let site = Site { collision, ..Site::new(&mesh, Frame::YUp, &filter) };
+        let route = route(points(&[(0, 0.0, 0), (1, 0.0, 0)]), Order::Loop);
+        check(&route, &site, &mut Budget::unlimited()).unwrap().points[1].status
+    };
+    assert_eq!([status(None), status(Some(&ground))], [PointStatus::BesideMap, PointStatus::Fine]);
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! A small map of each kind.
 
+use std::sync::Arc;
+
 use glam::{DVec3, Vec3, vec3};
 
+use crate::collision::{Collision, Model, Scene};
 use crate::grid::{Bitmap, Grid};
 use crate::mesh::{Agent, AreaType, Connection, Corner, Mesh, Neighbour, Polygon, Tile};
 use crate::space::Surface;
@@ -83,4 +86,13 @@ pub(super) fn platform(side: u8, height: f32) -> Mesh {
     let floor = |side: u8, y| (0..side).flat_map(move |row| (0..side).map(move |column| (column, row, y, y)));
     let squares: Vec<_> = floor(20, 0.0).chain(floor(side, height)).collect();
     Mesh::new(Agent { height: 2.0, radius: 0.1, climb: 0.5 }, &[tile_of(&squares)]).unwrap()
+}
+
+/// Level ground at height 0, and a mesh of it that wrongly rises by 3 in column 1.
+pub(super) fn bumpy_mesh_of_level_ground() -> (Mesh, Collision) {
+    let tile = tile_of(&[(0, 0, 0.0, 0.0), (1, 0, 0.0, 3.0)]);
+    let ground = Model::new(vec![vec3(-9.0, 0.0, -9.0), vec3(0.0, 0.0, 9.0), vec3(9.0, 0.0, -9.0)], vec![[0, 1, 2]]);
+    let mut collision = Collision::default();
+    collision.add(Arc::new(Scene::of(ground.unwrap())));
+    (Mesh::new(Agent { height: 2.0, radius: 0.1, climb: 0.5 }, &[tile]).unwrap(), collision)
 }
