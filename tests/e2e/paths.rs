@@ -147,6 +147,20 @@ async fn a_bad_item_of_a_batch_fails_alone() {
 }
 
 #[tokio::test]
+async fn queries_that_differ_only_in_their_ends_each_get_their_own_answer() {
+    let server = Folder::rooms().serve();
+    let client = server.client();
+    let near = FindPathRequest { goal: round_the_wall().start, ..round_the_wall() };
+    let lost = FindPathRequest { map: "nowhere".into(), ..round_the_wall() };
+    let flown = FindPathRequest { mode: TravelMode::Flight.into(), ..round_the_wall() };
+    let queries = [round_the_wall(), near.clone(), lost, near, flown.clone(), flown, round_the_wall()];
+    for (query, batched) in queries.iter().zip(client.find_paths(queries.to_vec()).await.unwrap()) {
+        let alone = client.find_path(query.clone()).await;
+        assert_eq!(batched.map_err(|error| error.code()), alone.map_err(|error| error.code()));
+    }
+}
+
+#[tokio::test]
 async fn items_that_would_overflow_the_reply_fail_alone() {
     let server = Folder::rooms().with_settings("limits.message_bytes = 4096").serve();
     let queries = vec![shaped(PathShape::Smooth); 20];

@@ -112,6 +112,11 @@ impl PathJob {
         }
     }
 
+    fn set_ends(&mut self, ends: [glam::DVec3; 2]) {
+        let (Self::Direct(_, _, query) | Self::Search(query, ..)) = self;
+        [query.start, query.goal] = ends;
+    }
+
     /// Lets the ends snap to a floor at any height.
     pub(super) fn ignore_height(&mut self) {
         let (Self::Direct(_, _, query) | Self::Search(query, ..)) = self;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use glam::DVec3;
 use waypost_engine::budget::Budget;
 use waypost_proto::v1;
 use waypost_proto::v1::path_result;
@@ -11,6 +12,7 @@ use super::{CheckedPath, FRAMING_BYTES, PathJob};
 use crate::asset::Map;
 use crate::error::{Reason, Result};
 use crate::rpc::call::Call;
+use crate::rpc::input::Input;
 use crate::rpc::output::item_error;
 use crate::rpc::{input, output};
 use crate::settings::Limits;
@@ -19,8 +21,15 @@ use crate::work;
 /// Room that is kept in a batch's reply for each item, so that "too large" can always be said.
 const ERROR_BYTES: usize = 100;
 
-/// Queries with their places in the batch.
-type Round<T> = Vec<(usize, T)>;
+/// Queries that follow each other and differ only in their ends, as most of a tick's do. They are checked and prepared once.
+struct Run<T> {
+    shared: T,
+    /// With the place of each in the batch.
+    ends: Vec<(usize, [DVec3; 2])>,
+}
+
+/// The queries on one map.
+type Round<T> = Vec<Run<T>>;
 
 /// Answers one map at a time, so that a batch holds no more in memory than a single query does.
 pub(in crate::rpc) async fn find_batch(
@@ -32,27 +41,45 @@ pub(in crate::rpc) async fn find_batch(
     let mut answers = Answers::new(count, *call.limits());
     let mut rounds = Vec::<(&Arc<Map>, Round<CheckedPath>)>::new();
     let mut round_of_map = HashMap::new();
-    for (index, query) in request.queries.into_iter().enumerate() {
-        match call.find_map(&query.map).and_then(|(entry, input)| Ok((&entry.map, CheckedPath::read(input, query)?))) {
-            Ok((map, checked)) => {
+    // The request that began the latest run, without its ends, and the round that it is in.
+    let mut latest: Option<(v1::FindPathRequest, Input, usize)> = None;
+    for (index, mut query) in request.queries.into_iter().enumerate() {
+        let (start, goal) = (query.start.take(), query.goal.take());
+        if let Some((_, input, round)) = latest.as_ref().filter(|(first, ..)| *first == query)
+            && let Some(run) = rounds[*round].1.last_mut()
+        {
+            match input.point("start", start).and_then(|start| Ok([start, input.point("goal", goal)?])) {
+                Ok(ends) => run.ends.push((index, ends)),
+                Err(error) => answers.set(index, Err(error)),
+            }
+            continue;
+        }
+        let whole = v1::FindPathRequest { start, goal, ..query.clone() };
+        match call
+            .find_map(&query.map)
+            .and_then(|(entry, input)| Ok((&entry.map, input, CheckedPath::read(input, whole)?)))
+        {
+            Ok((map, input, checked)) => {
                 let round = *round_of_map.entry(Arc::as_ptr(map).addr()).or_insert_with(|| {
                     rounds.push((map, Vec::new()));
                     rounds.len() - 1
                 });
-                rounds[round].1.push((index, checked));
+                let ends = vec![(index, [checked.query.start, checked.query.goal])];
+                rounds[round].1.push(Run { shared: checked, ends });
+                latest = Some((query, input, round));
             }
             Err(error) => answers.set(index, Err(error)),
         }
     }
 
-    for (number, (map, queries)) in rounds.into_iter().enumerate() {
-        let mut jobs = Vec::with_capacity(queries.len());
-        for (index, checked) in queries {
-            match checked.on(call, map).await {
-                Ok(job) => jobs.push((index, job)),
+    for (number, (map, runs)) in rounds.into_iter().enumerate() {
+        let mut jobs = Vec::with_capacity(runs.len());
+        for Run { shared, ends } in runs {
+            match shared.on(call, map).await {
+                Ok(shared) => jobs.push(Run { shared, ends }),
                 // The whole call, so that the client's retry applies.
                 Err(error) if error.reason == Reason::Overloaded => return Err(error),
-                Err(error) => answers.set(index, Err(error)),
+                Err(error) => ends.into_iter().for_each(|(index, _)| answers.set(index, Err(error.clone()))),
             }
         }
         let work = move |budget: &mut Budget| answers.after(jobs, budget);
@@ -79,9 +106,12 @@ impl Answers {
 
     fn after(mut self, jobs: Round<PathJob>, budget: &mut Budget) -> Result<Self> {
         budget.carry(self.spent);
-        for (index, job) in jobs {
-            budget.tick(8)?;
-            self.set(index, output::alone(work::guarded(budget, |budget| job.answer(budget)))?);
+        for Run { shared: mut job, ends } in jobs {
+            for (index, ends) in ends {
+                budget.tick(8)?;
+                job.set_ends(ends);
+                self.set(index, output::alone(work::guarded(budget, |budget| job.answer(budget)))?);
+            }
         }
         Ok(Self { spent: budget.spent(), ..self })
     }
