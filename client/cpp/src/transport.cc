@@ -180,6 +180,10 @@ std::size_t Transport::pick(Clock::time_point deadline) {
 }
 
 void Transport::attempt(const std::shared_ptr<Call>& call) {
+  // gRPC would still send it, and race its timer against the reply.
+  if (Clock::now() >= call->deadline) {
+    return call->done(Error{Code::kDeadlineExceeded, ErrorReason::kUnknown, "the deadline passed before it was sent"});
+  }
   auto owned = std::make_unique<Attempt>();
   Attempt* const own = owned.get();
   own->then = [this, call, own] { conclude(call, *own); };
