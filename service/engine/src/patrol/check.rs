@@ -139,8 +139,10 @@ fn judge(
             if on_ground && site.space.heights(here.point).len() > 1 && !site.stands_on_solid(position, budget)? =>
         {
             let neighbours = neighbours(course, index);
-            let likely = floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)?;
-            likely.map_or(sound(here, budget)?, wrong_floor)
+            match floor_of_neighbours(here.point, &neighbours, on_failed_leg, site, budget)? {
+                Some(likely) => wrong_floor(likely),
+                None => sound(here, budget)?,
+            }
         }
         Place::On(here) => sound(here, budget)?,
     })

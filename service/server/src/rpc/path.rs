@@ -6,6 +6,7 @@ mod stream;
 use std::sync::Arc;
 
 pub(super) use batch::find_batch;
+use glam::DVec3;
 pub(super) use stream::find_streamed;
 use waypost_engine::budget::Budget;
 use waypost_engine::collision::Collision;
@@ -36,6 +37,10 @@ pub(super) async fn find(call: &Call<'_>, request: v1::FindPathRequest) -> Resul
     call.run(move |budget| job.answer(budget)).await
 }
 
+fn read_ends(input: Input<'_>, start: Option<v1::Vec3>, goal: Option<v1::Vec3>) -> Result<[DVec3; 2]> {
+    Ok([input.point("start", start)?, input.point("goal", goal)?])
+}
+
 /// A valid query, waiting for its map.
 pub(super) struct CheckedPath {
     /// Its snap is not yet the real one, except that it may ask for heights to be ignored.
@@ -47,7 +52,7 @@ pub(super) struct CheckedPath {
 
 impl CheckedPath {
     pub(super) fn read(input: Input<'_>, request: v1::FindPathRequest) -> Result<Self> {
-        let (start, goal) = (input.point("start", request.start)?, input.point("goal", request.goal)?);
+        let [start, goal] = read_ends(input, request.start, request.goal)?;
         let query = PathQuery {
             shape: input::choice("shape", request.shape, SHAPES)?,
             allow_partial: request.allow_partial,
@@ -112,7 +117,7 @@ impl PathJob {
         }
     }
 
-    fn set_ends(&mut self, ends: [glam::DVec3; 2]) {
+    fn set_ends(&mut self, ends: [DVec3; 2]) {
         let (Self::Direct(_, _, query) | Self::Search(query, ..)) = self;
         [query.start, query.goal] = ends;
     }

@@ -8,7 +8,7 @@ use waypost_engine::budget::Budget;
 use waypost_proto::v1;
 use waypost_proto::v1::path_result;
 
-use super::{CheckedPath, FRAMING_BYTES, PathJob};
+use super::{CheckedPath, FRAMING_BYTES, PathJob, read_ends};
 use crate::asset::Map;
 use crate::error::{Reason, Result};
 use crate::rpc::call::Call;
@@ -48,7 +48,7 @@ pub(in crate::rpc) async fn find_batch(
         if let Some((_, input, round)) = latest.as_ref().filter(|(first, ..)| *first == query)
             && let Some(run) = rounds[*round].1.last_mut()
         {
-            match input.point("start", start).and_then(|start| Ok([start, input.point("goal", goal)?])) {
+            match read_ends(*input, start, goal) {
                 Ok(ends) => run.ends.push((index, ends)),
                 Err(error) => answers.set(index, Err(error)),
             }

@@ -87,8 +87,8 @@ impl MapFolder {
         let has_client_files = names().any(|name| name.ends_with(".cfg") || name.ends_with(".prmap"));
         let is_client = setup.settings.client_set == Some(true)
             || (has_client_files && self.set.get("movemap/movemap.conf").is_none());
-        // A server set without its `movemap.conf` is still one. Its reader will say what is missing.
         let is_unused = self.is_unused() && setup.settings.open_missing_tiles != Some(true);
+        // A server set without its `movemap.conf` is still one. Its reader will say what is missing.
         let has_ground = is_client || (!is_unused && names().any(|name| name.starts_with("movemap/")));
         let (format, keys): (_, &[_]) = match (has_ground, is_client) {
             (true, true) => ("movemap-client", &["client_set", "tiles"]),

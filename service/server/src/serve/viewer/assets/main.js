@@ -165,12 +165,13 @@ async function overlay(id) {
   const shown = subject;
   if (!shown) return;
   const isOn = () => subject === shown && input(id).checked && !input(id).disabled;
-  const fetched = () =>
-    Promise.all([overlays[id](shown), id === "patrols" ? overlays.broken(shown) : []]).catch((error) => {
-      retryAfter(error, () => isOn() && overlay(id));
-      throw error;
-    });
-  const [marks, broken] = isOn() ? await fetched() : [[], []];
+  const fetched = async () => (id === "patrols" ? overlays.patrols(shown) : { marks: await overlays[id](shown), broken: [] });
+  /** @param {unknown} error */
+  const failed = (error) => {
+    retryAfter(error, () => isOn() && overlay(id));
+    throw error;
+  };
+  const { marks, broken } = isOn() ? await fetched().catch(failed) : { marks: [], broken: [] };
   if (subject !== shown) return;
   if (id === "patrols") panel.showBroken(isOn() ? broken : [], (place) => scene.frame([place]));
   input(id).classList.toggle("none", isOn() && marks.every(({ points }) => points.length === 0));

@@ -115,7 +115,7 @@ export async function curves({ info }) {
 /**
  * Patrols as lines, or as dots if their order is random, and their faults in red.
  * @param {Subject} subject
- * @returns {Promise<Mark[]>}
+ * @returns {Promise<{marks: Mark[], broken: Broken[]}>}
  */
 export async function patrols({ info }) {
   /** @type {Mark[]} */
@@ -134,17 +134,16 @@ export async function patrols({ info }) {
     for (const leg of legs.filter((/** @type {any} */ leg) => !leg.outcome.endsWith("_COMPLETE"))) {
       marks.push({ points: [at.get(leg.from_number), at.get(leg.to_number)], colour: COLOURS.bad, dashed: true });
     }
-    const faulty = points.filter((/** @type {any} */ point) => isFaulty(point));
+    const faulty = points.filter(isFaulty);
     marks.push({ points: faulty.map((/** @type {any} */ point) => point.position), colour: COLOURS.bad, dot: 3 });
   };
   // Broken ones are asked for apart, so that sound ones do not crowd them out.
-  const [sound, faulty] = (await Promise.all([reports(info, false), reports(info, true)])).map((list, isBroken) =>
-    list.filter(({ ok, error }) => !error && ok !== Boolean(isBroken)),
-  );
+  const [first, failed] = await Promise.all([reports(info, false), reports(info, true)]);
+  const [sound, faulty] = [first.filter(({ ok }) => ok), failed.filter(({ error }) => !error)];
   await Promise.all([...sound, ...faulty].map(draw));
   /** One mark for them all, whose labels are left out while they are too many. @param {any[]} list @param {string} colour */
   const starts = (list, colour) => ({ points: list.map(({ points }) => points[0].position), labels: list.map(({ patrol }) => patrol), colour, dot: 3 });
-  return [...marks, starts(sound, COLOURS.patrol), starts(faulty, COLOURS.bad)];
+  return { marks: [...marks, starts(sound, COLOURS.patrol), starts(faulty, COLOURS.bad)], broken: firstFaults(failed) };
 }
 
 /** The first of a map's patrols, without those that name no map and only overlie this one. @param {any} info @param {boolean} only_broken */
@@ -164,10 +163,10 @@ async function reports({ name: map, default_snap, creature_height_offset }, only
   return found.slice(0, MOST_ROUTES);
 }
 
-/** Each with its first fault. @param {Subject} subject @returns {Promise<Broken[]>} */
-export async function broken({ info }) {
-  return (await reports(info, true)).map(({ patrol, map, error, points, legs, warning }) => {
-    const point = points.find((/** @type {any} */ point) => isFaulty(point));
+/** @param {any[]} failed Reports that are not `ok`. @returns {Broken[]} */
+function firstFaults(failed) {
+  return failed.map(({ patrol, map, error, points, legs, warning }) => {
+    const point = points.find(isFaulty);
     const leg = legs.find((/** @type {any} */ leg) => !leg.outcome.endsWith("_COMPLETE"));
     const fault =
       error?.message ??
