@@ -359,6 +359,19 @@ test("a link holds the mode, the options, the overlays and the view, and Back re
   assert.deepEqual(await state(), before);
 });
 
+test("the view of the map that Back leaves is not written over the link it returns to", async (context) => {
+  const page = await open(context, { hash: "map=house" });
+  await outcome(page, "Complete");
+  await page.selectOption("#subject", "map:maze");
+  await page.locator("#command", { hasText: "maze" }).waitFor();
+  await page.evaluate(() => {
+    // Stands in for the view's timer, at its worst moment: just after the address has changed.
+    addEventListener("popstate", () => document.querySelector("#controls").dispatchEvent(new Event("change")));
+  });
+  await page.goBack();
+  await page.locator("#command", { hasText: "house" }).waitFor();
+});
+
 test("a link with no view opens on its path", async (context) => {
   const page = await open(context, { hash: "map=valley&start=-100,0,-90&goal=-90,0,-80" });
   await outcome(page, "Complete");

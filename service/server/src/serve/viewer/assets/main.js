@@ -311,7 +311,8 @@ on("sign-in", "submit", () => {
   setToken(input("token").value.trim());
   return listSubjects();
 });
-addEventListener("hashchange", () => open(readLink()).catch(fail));
+// Not `hashchange`, which comes a task later: by then `remember` may have written the old subject over the new address.
+addEventListener("popstate", () => open(readLink()).catch(fail));
 addEventListener("answered", () => {
   if (isCutOff) answer.showError();
   isCutOff = false;
