@@ -6,12 +6,14 @@ mod oracle;
 mod points;
 mod random;
 
-use glam::{DVec2, DVec3, UVec2, dvec3};
+use glam::{DVec2, DVec3, UVec2, dvec3, uvec2};
+use rand::RngExt;
 
 use super::{Bitmap, Grid, Relief};
 use crate::budget::Budget;
 use crate::geometry::{Bounds, Sphere};
 use crate::query::{Path, PathQuery, PathShape, find_path};
+use crate::random::Rng;
 use crate::space::{Avoid, Filter, Location, Shape, Space};
 
 /// `#` is blocked. The first line is row 0.
@@ -26,6 +28,10 @@ fn drawn(drawing: &str) -> Grid {
 
 fn made(width: u32, depth: u32, is_free: impl FnMut(u32, u32) -> bool) -> Grid {
     Grid::flat(Bitmap::from_fn(width, depth, is_free).unwrap()).unwrap()
+}
+
+pub(super) fn random_cell(size: UVec2, rng: &mut Rng) -> UVec2 {
+    uvec2(rng.random_range(0..size.x), rng.random_range(0..size.y))
 }
 
 fn at(x: f64, z: f64) -> DVec3 {

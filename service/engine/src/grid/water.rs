@@ -62,6 +62,10 @@ impl Relief for WetRelief {
         self.levels.at(cell.as_ivec2()).unwrap_or_else(|| sheet.height(cell.as_ivec2() + sheet.shift, point))
     }
 
+    fn prefetch(&self, point: DVec2) {
+        self.ground.atlas.sheets[0].prefetch(point);
+    }
+
     fn range(&self) -> (f64, f64) {
         let levels = self.levels.0.iter().flatten().map(|&(_, level)| f64::from(level));
         let Bounds { min, max } = self.ground.atlas.bounds;

@@ -142,6 +142,12 @@ impl Relief for TiledRelief {
         raised + self.landscape.as_ref().map_or(0.0, |landscape| landscape.height(point))
     }
 
+    fn prefetch(&self, point: DVec2) {
+        if let Some(landscape) = &self.landscape {
+            landscape.prefetch(point);
+        }
+    }
+
     fn range(&self) -> (f64, f64) {
         height_range(self.raised.iter().flatten(), self.landscape.as_ref())
     }

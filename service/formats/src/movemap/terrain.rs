@@ -1,6 +1,7 @@
 //! The terrain under a move map: one `map/N.hmap` of vertex heights for each tile.
 
 use glam::{DVec2, UVec2, dvec2, dvec3, uvec2};
+use prefetch_index::prefetch_index;
 use waypost_engine::geometry::Bounds;
 
 use super::ranges;
@@ -115,21 +116,36 @@ impl Landscape {
         Ok(Some(Self { terrain: terrain.clone(), tiling, tiles, range: (low.min(high), low.max(high)) }))
     }
 
-    pub(super) fn height(&self, point: DVec2) -> f64 {
+    /// The shares of the tile under `point`, the index in them of the north-west corner of its square, and how far east
+    /// and south of that it is, in squares.
+    #[inline]
+    fn locate(&self, point: DVec2) -> (&[f32], usize, DVec2) {
         let in_tiles = (point - self.tiling.origin()) / self.tiling.size;
         let tile = in_tiles.as_uvec2().min(self.tiling.count - 1);
-        let shares = &self.tiles[self.tiling.number(tile) as usize - 1];
-        if shares.is_empty() {
-            return self.terrain.scale(0.0);
-        }
         let squares = UVec2::from(self.terrain.squares);
         let within = (in_tiles - tile.as_dvec2()).clamp(DVec2::ZERO, DVec2::ONE);
         let from_north_west = dvec2(within.x, 1.0 - within.y) * squares.as_dvec2();
         let square = from_north_west.as_uvec2().min(squares - 1);
-        let DVec2 { x: east, y: south } = from_north_west - square.as_dvec2();
-        let corner = |east: u32, south: u32| {
-            f64::from(shares[(square.y + south) as usize * (squares.x as usize + 1) + (square.x + east) as usize])
-        };
+        let first = square.y as usize * self.row_length() + square.x as usize;
+        (&self.tiles[self.tiling.number(tile) as usize - 1], first, from_north_west - square.as_dvec2())
+    }
+
+    fn row_length(&self) -> usize {
+        self.terrain.squares.0 as usize + 1
+    }
+
+    pub(super) fn prefetch(&self, point: DVec2) {
+        let (shares, first, _) = self.locate(point);
+        prefetch_index(shares, first);
+        prefetch_index(shares, first + self.row_length());
+    }
+
+    pub(super) fn height(&self, point: DVec2) -> f64 {
+        let (shares, first, DVec2 { x: east, y: south }) = self.locate(point);
+        if shares.is_empty() {
+            return self.terrain.scale(0.0);
+        }
+        let corner = |east: usize, south: usize| f64::from(shares[first + south * self.row_length() + east]);
         // Each square is two triangles, split from its north-west corner to its south-east.
         let third = if east < south { corner(0, 1) } else { corner(1, 0) };
         let (more, less) = (east.max(south), east.min(south));

@@ -67,7 +67,7 @@ impl RouteBuilder<'_> {
             route.links.extend(joint.map(|segment| Link { segment, surface: Surface::Ground }));
             cells_left -= cells.len();
             if self.search.line == Line::Grid {
-                route.points.extend(turning_points(cells).into_iter().map(|cell| sheet.center(cell)));
+                route.points.extend(sheet.centers(&turning_points(cells)));
                 continue;
             }
             let first = if joint.is_none() { self.search.start } else { sheet.center(cells[0]) };

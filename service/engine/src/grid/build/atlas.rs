@@ -186,6 +186,14 @@ impl Sheet {
         self.relief.as_ref().map_or(0.0, |relief| relief.height((cell - self.shift).as_uvec2(), point))
     }
 
+    /// Starts reading the height at `point`.
+    #[inline]
+    pub(crate) fn prefetch(&self, point: DVec2) {
+        if let Some(relief) = &self.relief {
+            relief.prefetch(point);
+        }
+    }
+
     /// `point` is rounded, and lies in the free `cell`.
     pub(crate) fn location(&self, cell: IVec2, point: DVec2) -> Location {
         Location { point: lift(point, self.height(cell, point)), node: key(cell).into() }
@@ -193,6 +201,12 @@ impl Sheet {
 
     pub(crate) fn center(&self, cell: IVec2) -> Location {
         self.location(cell, self.point(cell.as_dvec2() + 0.5))
+    }
+
+    /// The centres of free cells.
+    pub(crate) fn centers(&self, cells: &[IVec2]) -> impl Iterator<Item = Location> {
+        cells.iter().for_each(|cell| self.prefetch(self.point(cell.as_dvec2() + 0.5)));
+        cells.iter().map(|&cell| self.center(cell))
     }
 
     /// The position nearest `position` that is safely inside the box of cells from `min` to `max`.

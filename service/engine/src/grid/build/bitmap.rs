@@ -182,6 +182,14 @@ impl Bitmap {
         (pair >> (cell.x % 64)) as u64
     }
 
+    /// Likewise for any `cell`. What lies outside the rows' words counts as set.
+    #[inline]
+    pub(crate) fn word_or_set(&self, cell: IVec2) -> u64 {
+        let words = if (cell.y as u32) < self.size.y { self.line(cell.y) } else { &[] };
+        let word = |index: i32| u128::from(words.get(index as usize).copied().unwrap_or(u64::MAX));
+        ((word(cell.x >> 6) | word((cell.x >> 6) + 1) << 64) >> (cell.x & 63)) as u64
+    }
+
     /// Whether all of `span`, which is not empty, is set.
     #[inline(always)]
     pub(crate) fn all_set(&self, line: i32, span: Span) -> bool {

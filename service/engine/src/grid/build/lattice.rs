@@ -69,13 +69,6 @@ impl Lattice {
         set_bits(words.map(|(free, stops)| free & stops)).map(move |column| ivec2(column, row))
     }
 
-    /// How many corners come before `cell` among the 64 cells of its word.
-    #[inline]
-    pub(crate) fn corners_before_in_word(&self, cell: IVec2) -> u32 {
-        let word = cell.x as usize / 64;
-        (self.free[0].line(cell.y)[word] & self.stops[0].line(cell.y)[word] & !(u64::MAX << (cell.x % 64))).count_ones()
-    }
-
     pub(crate) fn joints(&self) -> impl Iterator<Item = (IVec2, IVec2)> {
         self.joints.iter().map(|&(from, to)| (cell_of_key(from), cell_of_key(to)))
     }

@@ -35,6 +35,9 @@ pub trait Relief: Send + Sync {
     /// The height at `point` (x and z), which lies in `cell`, a free cell of the layer as the map numbers them.
     fn height(&self, cell: UVec2, point: DVec2) -> f64;
 
+    /// Starts reading what [`Relief::height`] needs, so that the reads for many points overlap.
+    fn prefetch(&self, _point: DVec2) {}
+
     /// No height is below the first or above the second.
     fn range(&self) -> (f64, f64);
 

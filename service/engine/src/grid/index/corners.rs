@@ -10,44 +10,52 @@ use crate::grid::heap_bytes;
 
 /// Their landmarks take 256 MiB.
 const MAX_CORNERS: usize = 1 << 21;
-/// Cells of a row that share an entry in the lookup table. They are one word of a bitmap.
-const BUCKET: i32 = 64;
 
 /// Corners that are near each other get near numbers, so that a search touches few pages of memory.
 pub(crate) struct Corners {
     /// The key of each.
     keys: Vec<u32>,
-    /// The number of each, in the order of their keys.
-    by_row: Vec<u32>,
-    /// For each [`BUCKET`] cells of each row, where their corners begin in `by_row`.
-    buckets: Vec<u32>,
-    buckets_across: usize,
+    /// For each square of 64 by 64 cells, its index in `squares`. Those without a corner share the first.
+    directory: Vec<u32>,
+    squares_across: usize,
+    squares: Vec<[Tile; 64]>,
+}
+
+/// 8 by 8 cells. Its corners have consecutive numbers, in the order of their bits.
+#[derive(Clone, Copy, Default)]
+struct Tile {
+    corners: u64,
+    first: u32,
 }
 
 impl Corners {
     /// `None` if there are too many.
     pub(crate) fn list(lattice: &Lattice, budget: &mut Budget) -> Result<Option<Self>, Interrupted> {
-        let buckets_across = (lattice.size().x / BUCKET + 1) as usize;
         let mut keys = Vec::new();
-        let mut buckets = Vec::with_capacity(buckets_across * lattice.size().y as usize);
         for row in 0..lattice.size().y {
             budget.tick(8)?;
-            for cell in lattice.corners(row) {
-                buckets.resize(bucket(cell, buckets_across) + 1, keys.len() as u32);
-                keys.push(key(cell));
-            }
+            keys.extend(lattice.corners(row).map(key));
             if keys.len() > MAX_CORNERS {
                 return Ok(None);
             }
         }
-        buckets.shrink_to_fit();
-        let mut order: Vec<_> = (0..).zip(&keys).map(|(place, &key)| (z_order(key), place)).collect();
-        order.sort_unstable();
-        let mut by_row = vec![0; keys.len()];
-        for (number, &(_, place)) in (0..).zip(&order) {
-            by_row[place] = number;
+        keys.sort_by_cached_key(|&key| (z_order(cell_of_key(key) / 8), key));
+        keys.shrink_to_fit();
+        let size = lattice.size().as_uvec2().map(|side| side.div_ceil(64));
+        let squares_across = size.x as usize;
+        let mut directory = vec![0; size.element_product() as usize];
+        let mut squares = vec![[Tile::default(); 64]];
+        for (number, &key) in (0..).zip(&keys) {
+            let (square, tile, bit) = address(cell_of_key(key), squares_across);
+            if directory[square] == 0 {
+                directory[square] = squares.len() as u32;
+                squares.push([Tile::default(); 64]);
+            }
+            let tile = &mut squares[directory[square] as usize][tile];
+            *tile = Tile { corners: tile.corners | bit, first: number - tile.corners.count_ones() };
         }
-        Ok(Some(Self { keys: order.iter().map(|&(_, place)| keys[place]).collect(), by_row, buckets, buckets_across }))
+        squares.shrink_to_fit();
+        Ok(Some(Self { keys, directory, squares_across, squares }))
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -61,35 +69,48 @@ impl Corners {
 
     /// The number of the corner at `cell`, which must be one.
     #[inline]
-    pub(crate) fn at(&self, lattice: &Lattice, cell: IVec2) -> u32 {
-        self.by_row[self.place(lattice, cell) as usize]
+    pub(crate) fn at(&self, cell: IVec2) -> u32 {
+        let (tile, bit) = self.tile(cell);
+        tile.first + (tile.corners & (bit - 1)).count_ones()
     }
 
-    /// Replaces `numbers` by those of the corners at `cells`. It works in waves, whose reads of memory overlap.
-    pub(crate) fn at_all(&self, lattice: &Lattice, cells: &[IVec2], numbers: &mut Vec<u32>) {
-        cells.iter().for_each(|&cell| prefetch_index(&self.buckets, bucket(cell, self.buckets_across)));
-        numbers.clear();
-        let places = cells.iter().map(|&cell| self.place(lattice, cell));
-        numbers.extend(places.inspect(|&place| prefetch_index(&self.by_row, place as usize)));
-        numbers.iter_mut().for_each(|place| *place = self.by_row[*place as usize]);
+    /// Starts reading whether `cell` is a corner, and which.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, cell: IVec2) {
+        let (square, tile, _) = address(cell, self.squares_across);
+        prefetch_index(&self.squares[self.directory[square] as usize][..], tile);
+    }
+
+    /// Keeps those of `cells` that are corners. It has no branch, so that its reads of memory overlap.
+    pub(crate) fn retain(&self, cells: &mut Vec<IVec2>) {
+        let mut kept = 0;
+        for next in 0..cells.len() {
+            let (tile, bit) = self.tile(cells[next]);
+            cells[kept] = cells[next];
+            kept += usize::from(tile.corners & bit != 0);
+        }
+        cells.truncate(kept);
     }
 
     #[inline(always)]
-    fn place(&self, lattice: &Lattice, cell: IVec2) -> u32 {
-        self.buckets[bucket(cell, self.buckets_across)] + lattice.corners_before_in_word(cell)
+    fn tile(&self, cell: IVec2) -> (Tile, u64) {
+        let (square, tile, bit) = address(cell, self.squares_across);
+        (self.squares[self.directory[square] as usize][tile], bit)
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {
-        heap_bytes(&self.keys) + heap_bytes(&self.by_row) + heap_bytes(&self.buckets)
+        heap_bytes(&self.keys) + heap_bytes(&self.directory) + heap_bytes(&self.squares)
     }
 }
 
-#[inline]
-fn bucket(cell: IVec2, buckets_across: usize) -> usize {
-    cell.y as usize * buckets_across + cell.x as usize / BUCKET as usize
+/// A cell's square, its tile in that, and its bit in that.
+#[inline(always)]
+fn address(cell: IVec2, squares_across: usize) -> (usize, usize, u64) {
+    let (x, z) = (cell.x as usize, cell.y as usize);
+    (z / 64 * squares_across + x / 64, z / 8 % 8 * 8 + x / 8 % 8, 1 << (z % 8 * 8 + x % 8))
 }
 
-/// Interleaves the bits of a key's row and column.
-fn z_order(key: u32) -> u32 {
-    (0..16).fold(0, |order, bit| order | (key >> bit & 1) << (2 * bit) | (key >> (16 + bit) & 1) << (2 * bit + 1))
+/// Interleaves the bits of a column and a row.
+fn z_order(place: IVec2) -> i32 {
+    (0..13).fold(0, |order, bit| order | (place.x >> bit & 1) << (2 * bit) | (place.y >> bit & 1) << (2 * bit + 1))
 }

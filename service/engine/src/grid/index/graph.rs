@@ -49,7 +49,7 @@ impl Graph {
             let hops = neighbours.drain(..).map(|next| (next, octile(next - cell), Headings::of(next - cell)));
             let joints = lattice.joined_to(cell).map(|next| (next, atlas.joint_cost(cell, next), Headings::ALL));
             edges.extend(hops.chain(joints).map(|(next, cost, joins)| Edge {
-                target: corners.at(lattice, next),
+                target: corners.at(next),
                 cost,
                 joins,
                 onward: joins.onward(lattice.obstacles(next)),

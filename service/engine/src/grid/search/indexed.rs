@@ -19,7 +19,7 @@ use crate::grid::index::contraction::Way;
 use crate::grid::index::hierarchy::{Fan, Hop};
 use crate::grid::index::landmarks::{LandmarkDistances, MAX_DISTANCE};
 use crate::grid::moves::{Headings, octile};
-use crate::grid::scan::sweep::{Field, sweep};
+use crate::grid::scan::sweep::Field;
 
 /// No visit, no hop, or no cost known.
 const NONE: u32 = u32::MAX;
@@ -94,14 +94,19 @@ impl Index {
         cells.clear();
         if grid.lattice.is_stop(cell) {
             cells.push(cell);
-        } else {
-            sweep(&grid.lattice, cell, Headings::ALL, cells, budget)?;
+        } else if let Some(stops) = &self.stops {
+            let keep = |stop| {
+                self.corners.prefetch(stop);
+                cells.push(stop);
+            };
+            stops.sweep(&grid.lattice, cell, keep, budget)?;
+            self.corners.retain(cells);
         }
-        self.corners.at_all(&grid.lattice, cells, corners);
-        for &corner in &*corners {
+        corners.clear();
+        corners.extend(cells.iter().map(|&cell| self.corners.at(cell)).inspect(|&corner| {
             self.distances[corner as usize].prefetch();
             self.hierarchy.prefetch(corner);
-        }
+        }));
         let ways = cells.iter().zip(&*corners).map(|(next, &at)| (&self.distances[at as usize], octile(next - cell)));
         Ok(LandmarkDistances::through(grid.atlas.in_plan(cell), ways))
     }

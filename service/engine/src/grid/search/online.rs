@@ -139,9 +139,7 @@ impl Scratch {
     ) -> Result<Chain, Stop> {
         let goal_in_plan = grid.atlas.in_plan(ends.goal);
         let has_costs = field.overlay.has_costs();
-        let corner_at = |cell| {
-            guide.filter(|_| grid.lattice.is_stop(cell)).map(|it| (it, it.index.corners.at(&grid.lattice, cell)))
-        };
+        let corner_at = |cell| guide.filter(|_| grid.lattice.is_stop(cell)).map(|it| (it, it.index.corners.at(cell)));
         self.reach(ends.start, Node { cost: 0, parent: key(ends.start) }, 0);
         while let Some(Reverse((total, rest, here))) = self.queue.pop() {
             let cell = cell_of_key(here);

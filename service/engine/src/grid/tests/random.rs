@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles, dvec2, dvec3, uvec2};
 use rand::RngExt;
 
 use super::oracle::Oracle;
-use super::{Hills, avoiding, ball, block, locate, path, query};
+use super::{Hills, avoiding, ball, block, locate, path, query, random_cell};
 use crate::budget::Budget;
 use crate::grid::{Bitmap, Grid, Joint, Layer, Placement};
 use crate::query::{Path, PathOutcome, PathQuery, PathShape};
@@ -29,10 +29,6 @@ fn scatter(size: UVec2, rng: &mut Rng) -> Bitmap {
             && !lumps.iter().any(|&(at, half, round)| is_in(uvec2(x, z).as_ivec2() - at, half, round))
     })
     .unwrap()
-}
-
-fn random_cell(size: UVec2, rng: &mut Rng) -> UVec2 {
-    uvec2(rng.random_range(0..size.x), rng.random_range(0..size.y))
 }
 
 struct World {
