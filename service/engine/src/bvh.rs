@@ -6,6 +6,8 @@ use prefetch_index::prefetch_index;
 use crate::geometry::Bounds;
 
 const WIDTH: usize = 8;
+/// The most boxes of a level that [`Bvh::some_overlapping`] follows.
+const FEW: usize = 16;
 /// Fewer entries than this are not worth sharing between threads.
 const PARALLEL_FROM: usize = 1 << 15;
 
@@ -116,6 +118,35 @@ impl Bvh {
             }
         }
         Ok(())
+    }
+
+    /// Hands over a few of the items whose boxes touch either window. It goes down a level at a time, so that its reads
+    /// of memory overlap.
+    pub(crate) fn some_overlapping(&self, windows: [Bounds; 2], take: impl FnOnce(&[u32])) {
+        let windows = windows.map(narrowed);
+        // Each is a node of the current level, with the number of its window.
+        let mut wave = [(0, 0); FEW];
+        wave[1].1 = 1;
+        let mut count = if self.items.is_empty() { 0 } else { 2 };
+        for (level, nodes) in self.levels.iter().enumerate().rev() {
+            let parents = wave;
+            for &(node, window) in &parents[..std::mem::take(&mut count)] {
+                for slot in nodes[node as usize].touching(&windows[window]).take(FEW - count) {
+                    let child = node as usize * WIDTH + slot;
+                    if level > 0 {
+                        self.levels[level - 1][child].prefetch();
+                    }
+                    if level == 1 {
+                        prefetch_index(&self.items, child * WIDTH);
+                    }
+                    wave[count] = (child as u32, window);
+                    count += 1;
+                }
+            }
+        }
+        let mut items = [0; FEW];
+        items.iter_mut().zip(&wave[..count]).for_each(|(item, &(place, _))| *item = self.items[place as usize]);
+        take(&items[..count]);
     }
 
     /// Visits items, nearer boxes first. `visit` is given the limit, which it lowers as it finds things.

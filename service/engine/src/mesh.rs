@@ -145,6 +145,10 @@ impl Mesh {
         self.cells.component(location.node as u32) as usize
     }
 
+    fn is_large(&self) -> bool {
+        self.polygon_count() >= self.thresholds.hierarchy_polygons
+    }
+
     /// Starts reading the cluster that holds `cell`.
     fn prefetch_cluster(&self, cell: u32) {
         let cluster = self.cells.cluster(cell);
@@ -215,8 +219,7 @@ impl Space for Mesh {
     fn build_index(&self, allowance: usize, budget: &mut Budget) -> Result<bool, Interrupted> {
         let ceiling = self.memory_bytes().saturating_add(allowance);
         if self.index.get().is_none() {
-            let is_large = self.polygon_count() >= self.thresholds.hierarchy_polygons;
-            let index = match if is_large { Hierarchy::build(self, Factors::default(), budget)? } else { None } {
+            let index = match if self.is_large() { Hierarchy::build(self, Factors::default(), budget)? } else { None } {
                 Some(hierarchy) => Index::Hierarchy(Box::new(hierarchy)),
                 None => Index::Landmarks(Landmarks::index(self, budget)?),
             };
@@ -268,6 +271,13 @@ impl Space for Mesh {
 
     fn area_around(&self, location: Location) -> f64 {
         self.components()[self.component_of(location)].area
+    }
+
+    fn prefetch_snaps(&self, ends: [DVec3; 2], snap: &Snap) {
+        // A small mesh is in the processor's cache anyway.
+        if self.is_large() {
+            snap::prefetch(self, ends, snap);
+        }
     }
 
     fn snap(

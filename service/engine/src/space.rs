@@ -202,6 +202,9 @@ pub trait Space: Send + Sync {
         Ok(true)
     }
 
+    /// Starts reading what it takes to snap both `ends`, so that the waits for memory overlap. It changes no answer.
+    fn prefetch_snaps(&self, _ends: [DVec3; 2], _snap: &Snap) {}
+
     /// The usable point nearest `point`, within `snap`, that `filter` allows and that can be reached from
     /// `reachable_from` if that is given. A point that is already usable keeps its place in plan view.
     fn snap(

@@ -203,6 +203,19 @@ impl Cells {
         prefetch_index(&self.vertices, portal.right as usize);
     }
 
+    /// Likewise for all of `polygons` and the cells next to them, in waves whose reads overlap.
+    pub(crate) fn prefetch_polygons(&self, polygons: &[u32]) {
+        polygons.iter().for_each(|&polygon| self.prefetch(polygon));
+        polygons.iter().for_each(|&polygon| self.prefetch_parts(polygon));
+        for &polygon in polygons {
+            let first_triangle = &self.triangles[self.list[polygon as usize].first_triangle as usize];
+            for &vertex in self.corners(polygon).iter().chain(first_triangle) {
+                prefetch_index(&self.vertices, vertex as usize);
+            }
+            self.portals(polygon).iter().for_each(|portal| self.prefetch(portal.to));
+        }
+    }
+
     /// Likewise for the portals of those of `polygons` that are in `cluster`, in waves whose reads overlap.
     pub(crate) fn prefetch_cluster(&self, polygons: &[u32], cluster: u32) {
         polygons.iter().for_each(|&polygon| self.prefetch(polygon));
@@ -219,6 +232,11 @@ impl Cells {
     #[inline]
     pub(crate) fn portal(&self, cell: u32, index: u32) -> Portal {
         self.portals[(self.list[cell as usize].first_portal + index) as usize]
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_portal(&self, cell: u32, index: u32) {
+        prefetch_index(&self.portals, (self.list[cell as usize].first_portal + index) as usize);
     }
 
     /// The triangles that give a polygon's heights. There is at least one.

@@ -175,6 +175,7 @@ fn find<E: From<Interrupted>>(
         return Ok(Path::direct(query));
     }
     budget.start_query();
+    space.prefetch_snaps([query.start, query.goal], &query.snap);
     let (mut start, mut goal) = (None, None);
     let mut attempt = || {
         start = space.snap(query.start, &query.snap, filter, None, budget)?;

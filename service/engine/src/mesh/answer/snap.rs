@@ -53,6 +53,12 @@ pub(crate) fn snap(
     Ok(probe.best)
 }
 
+/// Starts reading the ground straight under and over both `points`.
+pub(crate) fn prefetch(mesh: &Mesh, points: [DVec3; 2], snap: &Snap) {
+    let windows = points.map(|point| window(point, &Snap { radius: 0.0, ..*snap }));
+    mesh.bvh.some_overlapping(windows, |polygons| mesh.cells.prefetch_polygons(polygons));
+}
+
 /// The point within `reach` that is nearest `point`, however far that is.
 pub(crate) fn nearest_reachable(
     view: &View,

@@ -5,24 +5,22 @@ use glam::{Vec3, Vec4};
 use super::Hierarchy;
 use super::local::Local;
 use super::metric::Weights;
-use super::shortcuts::{NO_NODE, Ranked};
+use super::shortcuts::{LANES, NO_NODE, Ranked};
 use crate::mesh::cells::CLOSED;
 
-/// The place before a node that the end reaches directly.
+/// In place of the depth before a node that the end reaches directly.
 const FROM_END: f32 = -1.0;
 
-/// Ancestors are kept by their place, which counts up from 0 for the lowest.
+/// Ancestors are kept by their depth.
 #[derive(Debug, Default)]
 pub(super) struct Ascent {
     pub(super) local: Local,
     /// The ancestor to visit next.
     pub(super) next: u32,
-    /// The depth of the lowest.
-    lowest: usize,
     /// The ancestors that have been passed.
     line: Vec<u32>,
     costs: Vec<f32>,
-    /// The place before each. They are floats so that they are chosen in one vector operation with the costs.
+    /// The depth before each. They are floats so that they are chosen in one vector operation with the costs.
     before: Vec<f32>,
 }
 
@@ -32,20 +30,20 @@ impl Ascent {
         let Hierarchy { overlay, shortcuts, .. } = hierarchy;
         let ports = overlay.ports_of(cluster).map(|port| overlay.port(port));
         self.next = ports.clone().map(|port| port.node).min().unwrap_or(NO_NODE);
-        self.lowest = if self.next == NO_NODE { 0 } else { shortcuts.node(self.next).depth.into() };
-        self.line.resize(self.lowest + 1, 0);
+        let length = if self.next == NO_NODE { 0 } else { usize::from(shortcuts.node(self.next).depth) + 1 };
+        self.line.resize(length, 0);
         self.costs.clear();
-        self.costs.resize(self.lowest + 1, CLOSED);
-        self.before.resize(self.lowest + 1, FROM_END);
+        self.costs.resize(length, CLOSED);
+        self.before.resize(length, FROM_END);
         for port in ports {
-            let place = self.lowest - usize::from(shortcuts.node(port.node).depth);
-            (self.costs[place], self.before[place]) = (rate * self.local.exit(port.first_gate).0, FROM_END);
+            let depth = usize::from(shortcuts.node(port.node).depth);
+            (self.costs[depth], self.before[depth]) = (rate * self.local.exit(port.first_gate).0, FROM_END);
         }
     }
 
     #[inline]
     pub(super) fn cost(&self, depth: usize) -> f32 {
-        self.costs[self.lowest - depth]
+        self.costs[depth]
     }
 
     /// Visits the next ancestor, unless no way through it to `target` can beat `to_beat`. Returns the ticks that it took.
@@ -54,47 +52,37 @@ impl Ascent {
         let Hierarchy { overlay, shortcuts, .. } = hierarchy;
         let node = self.next;
         let Ranked { depth, run, .. } = *shortcuts.node(node);
-        let place = self.lowest - usize::from(depth);
-        let cost = self.costs[place];
-        self.line[place] = node;
+        let (depth, run) = (usize::from(depth), usize::from(run));
+        let cost = self.costs[depth];
+        self.line[depth] = node;
         let mut ticks = 0;
         if cost < to_beat && cost + overlay.nodes[node as usize].point.distance(target) < to_beat {
-            let arcs = shortcuts.arcs(node);
-            self.relax(place as f32, cost, &shortcuts.heads[arcs.clone()], &weights.costs[arcs.clone()]);
-            ticks = 1 + arcs.len() as u32 / 128;
+            self.relax(depth as f32, cost, shortcuts.arcs(node, &weights.costs));
+            ticks = 1 + shortcuts.bundles(node).len() as u32 / 64;
         }
         // Most of a far separator is too dear, and is passed over without reading its nodes.
-        self.next = match self.costs[place + 1..][..run.into()].iter().position(|&cost| cost < to_beat) {
+        self.next = match self.costs[depth - run..depth].iter().rev().position(|&cost| cost < to_beat) {
             Some(passed) => node + 1 + passed as u32,
-            None => shortcuts.node(node + u32::from(run)).parent,
+            None => shortcuts.node(node + run as u32).parent,
         };
         ticks
     }
 
-    /// Most arcs lead to whole separators, whose depths are consecutive, and those are taken four at a time.
-    fn relax(&mut self, from: f32, cost: f32, heads: &[u16], steps: &[f32]) {
-        let (costs, before) = (&mut self.costs[..], &mut self.before[..]);
-        let mut arc = 0;
-        while arc < heads.len() {
-            let place = self.lowest - usize::from(heads[arc]);
-            if heads.get(arc + 3).is_some_and(|&last| last + 3 == heads[arc]) {
-                let (known, new) = (Vec4::from_slice(&costs[place..]), Vec4::from_slice(&steps[arc..]) + cost);
-                Vec4::select(new.cmplt(known), Vec4::splat(from), Vec4::from_slice(&before[place..]))
-                    .write_to_slice(&mut before[place..]);
-                new.min(known).write_to_slice(&mut costs[place..]);
-                arc += 4;
-            } else {
-                let new = cost + steps[arc];
-                before[place] = std::hint::select_unpredictable(new < costs[place], from, before[place]);
-                costs[place] = new.min(costs[place]);
-                arc += 1;
-            }
+    #[inline(always)]
+    fn relax(&mut self, from: f32, cost: f32, bundles: impl Iterator<Item = (usize, Vec4)>) {
+        let costs = &mut self.costs[..];
+        let before = &mut self.before[..costs.len()];
+        for (head, steps) in bundles {
+            let (costs, before) = (&mut costs[head..head + LANES], &mut before[head..head + LANES]);
+            let (known, new) = (Vec4::from_slice(costs), steps + cost);
+            Vec4::select(new.cmplt(known), Vec4::splat(from), Vec4::from_slice(before)).write_to_slice(before);
+            new.min(known).write_to_slice(costs);
         }
     }
 
     /// The nodes of the way up to the ancestor at depth `top`, from there down.
     pub(super) fn nodes_below(&self, top: usize) -> impl Iterator<Item = u32> {
-        let before = |&place: &usize| (self.before[place] != FROM_END).then(|| self.before[place] as usize);
-        std::iter::successors(Some(self.lowest - top), before).map(|place| self.line[place])
+        let before = |&depth: &usize| (self.before[depth] != FROM_END).then(|| self.before[depth] as usize);
+        std::iter::successors(Some(top), before).map(|depth| self.line[depth])
     }
 }

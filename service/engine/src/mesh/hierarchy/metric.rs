@@ -3,8 +3,10 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use glam::Vec4;
+
 use super::overlay::Overlay;
-use super::shortcuts::Shortcuts;
+use super::shortcuts::{LANES, Shortcuts};
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::Mesh;
 use crate::mesh::cells::{CLOSED, Costs, Way};
@@ -26,11 +28,12 @@ pub(crate) struct Metric {
     last_use: Mutex<Instant>,
 }
 
+/// By bundle and lane.
 #[derive(Clone, Debug)]
 pub(super) struct Weights {
-    pub(super) costs: Vec<f32>,
+    pub(super) costs: Vec<Vec4>,
     /// The lower node that each arc passes, or else the cluster that it crosses.
-    pub(super) via: Vec<u32>,
+    pub(super) via: Vec<[u32; LANES]>,
 }
 
 impl Metric {
@@ -42,7 +45,8 @@ impl Metric {
         is_permanent: bool,
         budget: &mut Budget,
     ) -> Result<Self, Interrupted> {
-        let mut up = Weights { costs: vec![CLOSED; shortcuts.heads.len()], via: vec![0; shortcuts.heads.len()] };
+        let bundles = shortcuts.heads.len();
+        let mut up = Weights { costs: vec![Vec4::splat(CLOSED); bundles], via: vec![[0; LANES]; bundles] };
         let mut down = overlay.ports.iter().any(|port| port.way == Way::With).then(|| up.clone());
         let mut line = vec![0; shortcuts.height];
         let mut known = 0;
@@ -62,25 +66,21 @@ impl Metric {
             }
 
             // Its arcs are now final, so the way through it is offered to each pair of their upper ends.
-            let arcs = shortcuts.arcs(node);
-            budget.tick(1 + (arcs.len().pow(2) / 128) as u32)?;
+            let heads = &shortcuts.heads[shortcuts.bundles(node)];
+            budget.tick(1 + (heads.len().pow(2) / 16) as u32)?;
             shortcuts.trace(node, &mut line, known);
             known = usize::from(shortcuts.node(node).depth) + 1;
-            for arc in arcs.clone() {
-                let depth = usize::from(shortcuts.heads[arc]);
-                to_ancestor[0][depth] = up.costs[arc];
-                to_ancestor[1][depth] = down.as_ref().unwrap_or(&up).costs[arc];
+            for (weights, costs) in [&up, down.as_ref().unwrap_or(&up)].into_iter().zip(&mut to_ancestor) {
+                shortcuts.arcs(node, &weights.costs).for_each(|(head, arcs)| arcs.write_to_slice(&mut costs[head..]));
             }
-            for arc in arcs.clone() {
-                let depth = usize::from(shortcuts.heads[arc]);
-                let onward = shortcuts.arcs(line[depth]);
-                up.offer_all(shortcuts, onward.clone(), to_ancestor[1][depth], &to_ancestor[0], node);
+            for depth in heads.iter().flat_map(|&head| (usize::from(head)..).take(LANES)) {
+                up.offer_all(shortcuts, line[depth], to_ancestor[1][depth], &to_ancestor[0], node);
                 if let Some(down) = &mut down {
-                    down.offer_all(shortcuts, onward, to_ancestor[0][depth], &to_ancestor[1], node);
+                    down.offer_all(shortcuts, line[depth], to_ancestor[0][depth], &to_ancestor[1], node);
                 }
             }
-            for &depth in &shortcuts.heads[arcs] {
-                to_ancestor.iter_mut().for_each(|costs| costs[usize::from(depth)] = CLOSED);
+            for &head in heads {
+                to_ancestor.iter_mut().for_each(|costs| costs[usize::from(head)..][..LANES].fill(CLOSED));
             }
         }
         Ok(Self { costs, up, down, is_permanent, last_use: Mutex::new(Instant::now()) })
@@ -109,23 +109,26 @@ impl Metric {
 
 impl Weights {
     #[inline]
-    fn offer(&mut self, arc: usize, cost: f32, via: u32) {
-        if cost < self.costs[arc] {
-            (self.costs[arc], self.via[arc]) = (cost, via);
+    fn offer(&mut self, (bundle, lane): (usize, usize), cost: f32, via: u32) {
+        if cost < self.costs[bundle][lane] {
+            (self.costs[bundle][lane], self.via[bundle][lane]) = (cost, via);
         }
     }
 
-    /// Offers each of `arcs` the cost `first` plus that in `second` at the depth of its upper end.
+    /// Offers each arc of `node` the cost `first` plus that in `second` at the depth of its upper end.
     #[inline]
-    fn offer_all(&mut self, shortcuts: &Shortcuts, arcs: std::ops::Range<usize>, first: f32, second: &[f32], via: u32) {
+    fn offer_all(&mut self, shortcuts: &Shortcuts, node: u32, first: f32, second: &[f32], via: u32) {
         if first == CLOSED {
             return;
         }
-        let weights = self.costs[arcs.clone()].iter_mut().zip(&mut self.via[arcs.clone()]);
-        for ((cost, known_via), &depth) in weights.zip(&shortcuts.heads[arcs]) {
-            let offered = first + second[usize::from(depth)];
-            if offered < *cost {
-                (*cost, *known_via) = (offered, via);
+        let bundles = shortcuts.bundles(node);
+        let weights = self.costs[bundles.clone()].iter_mut().zip(&mut self.via[bundles.clone()]);
+        for ((costs, known_via), &head) in weights.zip(&shortcuts.heads[bundles]) {
+            let offered = first + Vec4::from_slice(&second[usize::from(head)..]);
+            let is_cheaper = offered.cmplt(*costs);
+            if is_cheaper.any() {
+                *costs = offered.min(*costs);
+                *known_via = std::array::from_fn(|lane| if is_cheaper.test(lane) { via } else { known_via[lane] });
             }
         }
     }

@@ -142,6 +142,32 @@ impl Overlay {
         &self.ports[port as usize]
     }
 
+    #[inline]
+    pub(super) fn prefetch_node(&self, node: u32) {
+        prefetch_index(&self.nodes, node as usize);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_port(&self, port: u32) {
+        prefetch_index(&self.ports, port as usize);
+    }
+
+    /// Starts reading what [`Overlay::leg`] needs for these nodes and clusters, in waves whose reads overlap.
+    pub(super) fn prefetch_hops(&self, hops: &[(u32, u32)]) {
+        for &(node, cluster) in hops {
+            self.prefetch_node(node);
+            prefetch_index(&self.firsts, cluster as usize);
+        }
+        hops.iter().flat_map(|&(node, _)| self.nodes[node as usize].ports).for_each(|port| self.prefetch_port(port));
+    }
+
+    /// Likewise for the portals at both ends of `legs`.
+    pub(super) fn prefetch_ends(&self, cells: &Cells, legs: &[Leg]) {
+        let ports = legs.iter().flat_map(|leg| [leg.from, leg.to]).map(|port| self.port(port));
+        ports.clone().for_each(|port| cells.prefetch(port.cell));
+        ports.for_each(|port| cells.prefetch_portal(port.cell, port.portal.into()));
+    }
+
     /// The port that `node` has in `cluster`, which is one of its two.
     #[inline]
     pub(super) fn port_in(&self, node: u32, cluster: u32) -> u32 {
@@ -176,6 +202,9 @@ impl Overlay {
     pub(super) fn write_legs(&self, cells: &Cells, legs: &mut [Leg], portals: &mut [Portal]) {
         for legs in legs.chunks_mut(32) {
             for _ in 0..legs.iter().map(|leg| leg.steps.len()).max().unwrap_or(0) {
+                for leg in legs.iter().filter(|leg| !leg.steps.is_empty()) {
+                    cells.prefetch_portal(leg.cell, self.steps[leg.steps.start as usize].into());
+                }
                 for leg in legs.iter_mut() {
                     let Some(step) = leg.steps.next() else { continue };
                     let portal = cells.portal(leg.cell, self.steps[step as usize].into());

@@ -1,9 +1,10 @@
 //! CH-Potentials (Strasser and Zeitz): the cost from anywhere to one goal, worked out from a metric only where it is
 //! asked for. They guide A* under costs and shapes that the metric does not have.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::local::Local;
+use super::shortcuts::ROOT_DEPTH;
 use super::{Hierarchy, Metric};
 use crate::budget::{Budget, Interrupted};
 use crate::mesh::cells::{CLOSED, Cells, Way};
@@ -78,12 +79,12 @@ impl<'a> Potentials<'a> {
             }
         }
         let downward = if is_reversed { &metric.up } else { metric.down() };
-        for depth in (0..memory.goal_line.len()).rev() {
-            let (arcs, cost) = (shortcuts.arcs(memory.goal_line[depth]), memory.to_goal[depth]);
-            budget.tick(arcs.len() as u32 / 64)?;
-            for (&head, step) in shortcuts.heads[arcs.clone()].iter().zip(&downward.costs[arcs]) {
-                let known = &mut memory.to_goal[usize::from(head)];
-                *known = known.min(cost + step);
+        for depth in (ROOT_DEPTH..memory.goal_line.len()).rev() {
+            let (node, cost) = (memory.goal_line[depth], memory.to_goal[depth]);
+            budget.tick(shortcuts.bundles(node).len() as u32 / 32)?;
+            for (head, steps) in shortcuts.arcs(node, &downward.costs) {
+                let known = &mut memory.to_goal[head..];
+                Vec4::from_slice(known).min(cost + steps).write_to_slice(known);
             }
         }
         Ok(Self { hierarchy, metric, cells, memory, goal: (cells.cluster(cell), point), scale, is_reversed })
@@ -106,9 +107,9 @@ impl<'a> Potentials<'a> {
             let known = known.get(line[depth]);
             if known.portal != 1 {
                 let direct = if goal_line.get(depth) == Some(&line[depth]) { to_goal[depth] } else { CLOSED };
-                let arcs = shortcuts.arcs(line[depth]);
-                let ways = shortcuts.heads[arcs.clone()].iter().zip(&upward.costs[arcs]);
-                known.cost = ways.map(|(&head, step)| step + on_line[usize::from(head)]).fold(direct, lesser);
+                let arcs = shortcuts.arcs(line[depth], &upward.costs);
+                let ways = arcs.map(|(head, steps)| steps + Vec4::from_slice(&on_line[head..]));
+                known.cost = ways.fold(Vec4::splat(direct), Vec4::min).min_element();
                 known.portal = 1;
             }
             on_line[depth] = known.cost;

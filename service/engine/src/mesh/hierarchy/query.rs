@@ -50,7 +50,16 @@ impl Router {
     ) -> Result<bool, Stop> {
         let cells = &view.mesh.cells;
         let [forward, backward] = &mut self.ends;
+        // What the ascents begin with is a chain of reads. Each is started a stage early, and arrives during other work.
+        let Hierarchy { overlay, shortcuts, .. } = hierarchy;
+        let clusters = [start, goal].map(|end| cells.cluster(end.cell));
+        let nodes_of = |cluster| overlay.ports_of(cluster).map(|port| overlay.port(port).node);
+        clusters.into_iter().flat_map(|cluster| overlay.ports_of(cluster)).for_each(|port| overlay.prefetch_port(port));
         [start, goal].iter().for_each(|end| view.mesh.prefetch_cluster(end.cell));
+        for node in clusters.into_iter().flat_map(nodes_of) {
+            overlay.prefetch_node(node);
+            shortcuts.prefetch(node);
+        }
         forward.local.spread(
             cells,
             &hierarchy.factors,
@@ -59,6 +68,10 @@ impl Router {
             Some(Way::Against),
             budget,
         )?;
+        if let Some(metric) = metric {
+            nodes_of(clusters[0]).for_each(|node| shortcuts.prefetch_arcs(node, &metric.up.costs));
+            nodes_of(clusters[1]).for_each(|node| shortcuts.prefetch_arcs(node, &metric.down().costs));
+        }
         backward.local.spread(cells, &hierarchy.factors, goal.cell, goal.point.as_vec3(), Some(Way::With), budget)?;
         let within = forward.local.to_point(goal.cell, goal.point.as_vec3());
         let length_to_beat = within.map_or(CLOSED, |(length, _)| length);
@@ -133,11 +146,15 @@ impl Router {
     fn unpack(&mut self, hierarchy: &Hierarchy, metric: &Metric, budget: &mut Budget) -> Result<(), Interrupted> {
         loop {
             budget.tick(1 + self.hops.len() as u32 / 8)?;
-            self.vias.clear();
-            self.vias.extend(self.hops.windows(2).filter(|pair| pair[1].1 == PACKED).map(|pair| {
+            let arcs = self.hops.windows(2).filter(|pair| pair[1].1 == PACKED).map(|pair| {
                 let (from, to) = (pair[0].0, pair[1].0);
-                let weights = if from < to { &metric.up } else { metric.down() };
-                weights.via[hierarchy.shortcuts.arc(from.min(to), from.max(to))]
+                if from < to { (from, to, &metric.up) } else { (to, from, metric.down()) }
+            });
+            arcs.clone().for_each(|(lower, _, weights)| hierarchy.shortcuts.prefetch_arcs(lower, &weights.via));
+            self.vias.clear();
+            self.vias.extend(arcs.map(|(lower, upper, weights)| {
+                let (bundle, lane) = hierarchy.shortcuts.arc(lower, upper);
+                weights.via[bundle][lane]
             }));
             if self.vias.is_empty() {
                 return Ok(());
@@ -233,8 +250,10 @@ impl Router {
         let mut port = overlay.port_in(self.hops[0].0, cells.cluster(start.cell));
         let visit = forward.local.exit(overlay.port(port).first_gate).1;
         forward.local.write_way(cells, visit, portals);
+        overlay.prefetch_hops(&self.hops);
         self.legs.clear();
         self.legs.extend(self.hops.windows(2).map(|pair| overlay.leg(pair[0].0, pair[1].0, pair[1].1)));
+        overlay.prefetch_ends(cells, &self.legs);
         for leg in &mut self.legs {
             // A way can touch a node and stay in the same cluster.
             portals.extend((leg.from != port).then(|| overlay.port(port).exit(cells)));

@@ -2,21 +2,30 @@
 //!
 //! Those are all among its ancestors in the elimination tree, where a node's parent is the lowest of them. So an arc
 //! names its upper end by that node's depth, and a search along one line of ancestors needs only a small array.
+//!
+//! Most arcs lead to whole separators, whose depths are consecutive. So they are kept in bundles, each for four
+//! consecutive depths, which one vector operation takes. A depth that the node is not joined to is an arc that stays closed.
 
 use std::ops::Range;
+
+use glam::Vec4;
+use prefetch_index::prefetch_index;
 
 use super::overlay::Overlay;
 use crate::budget::{Budget, Interrupted};
 
 pub(super) const NO_NODE: u32 = u32::MAX;
+/// Arcs in a bundle.
+pub(super) const LANES: usize = 4;
+/// It leaves room for the rest of a bundle whose deepest arc leads to a root.
+pub(super) const ROOT_DEPTH: usize = LANES - 1;
 /// Triangles for each node, which is what customizing costs. A continent has a few hundred.
 const MAX_TRIANGLES_PER_NODE: usize = 6_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ranked {
     pub(super) parent: u32,
-    first_arc: u32,
-    /// 0 for a root.
+    first_bundle: u32,
     pub(super) depth: u16,
     /// How many of its ancestors follow it in number without a gap, as in a separator.
     pub(super) run: u16,
@@ -26,7 +35,7 @@ pub(super) struct Ranked {
 pub(super) struct Shortcuts {
     /// With one more that ends the last.
     nodes: Vec<Ranked>,
-    /// For each node, the depths of the nodes that it is joined to above, deepest first.
+    /// The least depth in each bundle. A node's deepest bundle comes first.
     pub(super) heads: Vec<u16>,
     /// One more than the greatest depth.
     pub(super) height: usize,
@@ -46,6 +55,7 @@ impl Shortcuts {
         }
         let mut nodes = Vec::with_capacity(count + 1);
         let mut upper_ends: Vec<u32> = Vec::new();
+        let mut counts = Vec::with_capacity(count);
         let mut triangles = 0;
         for node in 0..count {
             let mut joined = std::mem::take(&mut above[node]);
@@ -57,14 +67,17 @@ impl Shortcuts {
                 return Ok(None);
             }
             let parent = joined.first().copied().unwrap_or(NO_NODE);
-            nodes.push(Ranked { parent, first_arc: upper_ends.len() as u32, depth: 0, run: 0 });
+            nodes.push(Ranked { parent, first_bundle: 0, depth: 0, run: 0 });
+            counts.push(joined.len());
             upper_ends.extend(&joined);
             if let Some(of_parent) = above.get_mut(parent as usize) {
                 of_parent.extend(&joined[1..]);
             }
         }
         for node in (0..count).rev() {
-            let depth = nodes.get(nodes[node].parent as usize).map_or(Some(0), |parent| parent.depth.checked_add(1));
+            let depth = nodes
+                .get(nodes[node].parent as usize)
+                .map_or(Some(ROOT_DEPTH as u16), |parent| parent.depth.checked_add(1));
             let Some(depth) = depth else { return Ok(None) };
             nodes[node].depth = depth;
             if nodes[node].parent as usize == node + 1 {
@@ -72,8 +85,20 @@ impl Shortcuts {
             }
         }
         let height = nodes.iter().map(|node| usize::from(node.depth) + 1).max().unwrap_or(0);
-        let heads = upper_ends.iter().map(|&node| nodes[node as usize].depth).collect();
-        nodes.push(Ranked { parent: NO_NODE, first_arc: upper_ends.len() as u32, depth: 0, run: 0 });
+        let mut heads = Vec::new();
+        let mut upper_ends = upper_ends.iter();
+        for (node, count) in counts.into_iter().enumerate() {
+            nodes[node].first_bundle = heads.len() as u32;
+            let mut head = u16::MAX;
+            for depth in upper_ends.by_ref().take(count).map(|&end| nodes[end as usize].depth) {
+                if depth < head {
+                    head = depth - (LANES as u16 - 1);
+                    heads.push(head);
+                }
+            }
+        }
+        heads.shrink_to_fit();
+        nodes.push(Ranked { parent: NO_NODE, first_bundle: heads.len() as u32, depth: 0, run: 0 });
         Ok(Some(Self { nodes, heads, height }))
     }
 
@@ -83,15 +108,36 @@ impl Shortcuts {
     }
 
     #[inline]
-    pub(super) fn arcs(&self, node: u32) -> Range<usize> {
-        self.node(node).first_arc as usize..self.node(node + 1).first_arc as usize
+    pub(super) fn prefetch(&self, node: u32) {
+        prefetch_index(&self.nodes, node as usize);
     }
 
-    /// The arc from `lower` to `upper`, which must be joined.
     #[inline]
-    pub(super) fn arc(&self, lower: u32, upper: u32) -> usize {
-        let (arcs, depth) = (self.arcs(lower), self.node(upper).depth);
-        arcs.start + self.heads[arcs].partition_point(|&head| head > depth)
+    pub(super) fn bundles(&self, node: u32) -> Range<usize> {
+        self.node(node).first_bundle as usize..self.node(node + 1).first_bundle as usize
+    }
+
+    /// Starts reading the first bundles of `node`, and their entries in `weights`.
+    #[inline]
+    pub(super) fn prefetch_arcs<T>(&self, node: u32, weights: &[T]) {
+        let bundles = self.bundles(node);
+        prefetch_index(&self.heads, bundles.start);
+        bundles.step_by(64 / size_of::<T>()).take(3).for_each(|bundle| prefetch_index(weights, bundle));
+    }
+
+    /// The bundle and the lane of the arc from `lower` to `upper`, which must be joined.
+    #[inline]
+    pub(super) fn arc(&self, lower: u32, upper: u32) -> (usize, usize) {
+        let (bundles, depth) = (self.bundles(lower), self.node(upper).depth);
+        let bundle = bundles.start + self.heads[bundles].partition_point(|&head| head > depth);
+        (bundle, usize::from(depth - self.heads[bundle]))
+    }
+
+    /// Each bundle of `node`: its least depth, and its entry in `costs`.
+    #[inline]
+    pub(super) fn arcs<'a>(&'a self, node: u32, costs: &'a [Vec4]) -> impl Iterator<Item = (usize, Vec4)> {
+        let bundles = self.bundles(node);
+        self.heads[bundles.clone()].iter().zip(&costs[bundles]).map(|(&head, &costs)| (head.into(), costs))
     }
 
     /// Makes `line` hold the ancestors of `node`, and itself, by depth. Returns the least depth that changed.
@@ -107,7 +153,7 @@ impl Shortcuts {
             line[usize::from(depth)] = node;
             node = parent;
         }
-        0
+        ROOT_DEPTH
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
