@@ -1,5 +1,7 @@
 //! Every corner's neighbours, swept once.
 
+use prefetch_index::prefetch_index;
+
 use super::corners::Corners;
 use crate::budget::{Budget, Interrupted};
 use crate::grid::cell::CellBox;
@@ -63,6 +65,14 @@ impl Graph {
     #[inline]
     pub(crate) fn view(&self, corner: u32) -> CellBox {
         self.views[corner as usize]
+    }
+
+    /// Starts reading the view and the edges of `corner`.
+    #[inline]
+    pub(crate) fn prefetch(&self, corner: u32) {
+        prefetch_index(&self.views, corner as usize);
+        let edges = self.edges(corner);
+        (0..edges.len()).step_by(64 / size_of::<Edge>()).for_each(|edge| prefetch_index(edges, edge));
     }
 
     pub(crate) fn memory_bytes(&self) -> usize {

@@ -155,6 +155,7 @@ impl Scratch {
             }
             budget.expand()?;
 
+            let corner = corner_at(cell).inspect(|(guide, corner)| guide.index.graph.prefetch(*corner));
             let sheet = grid.atlas.sheet_at(cell);
             let parent = cell_of_key(node.parent);
             let headings = if sheet.holds(parent) && !field.is_rim(cell) {
@@ -173,12 +174,14 @@ impl Scratch {
                 Some((guide, corner)) => guide.rest(corner),
                 None => octile(goal_in_plan - in_plan).max(rest.saturating_sub(length)),
             };
-            if let Some((guide, corner)) = corner_at(cell)
+            if let Some((guide, corner)) = corner
                 && !field.changes(guide.index.graph.view(corner))
             {
                 let edges = guide.index.graph.edges(corner);
                 budget.tick(edges.len() as u32 / 4)?;
-                for edge in edges.iter().filter(|edge| edge.joins.meets(headings) && edge.joins != Headings::ALL) {
+                let onward = edges.iter().filter(|edge| edge.joins.meets(headings) && edge.joins != Headings::ALL);
+                onward.clone().for_each(|edge| guide.index.distances[edge.target as usize].prefetch());
+                for edge in onward {
                     let next = Node { cost: node.cost + u64::from(edge.cost), parent: here };
                     self.reach(guide.index.corners.cell(edge.target), next, guide.rest(edge.target));
                 }
