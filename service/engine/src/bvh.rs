@@ -7,7 +7,7 @@ use crate::geometry::Bounds;
 
 const WIDTH: usize = 8;
 /// The most boxes of a level that [`Bvh::some_overlapping`] follows.
-const FEW: usize = 16;
+const MAX_WAVE: usize = 16;
 /// Fewer entries than this are not worth sharing between threads.
 const PARALLEL_FROM: usize = 1 << 15;
 
@@ -120,18 +120,18 @@ impl Bvh {
         Ok(())
     }
 
-    /// Hands over a few of the items whose boxes touch either window. It goes down a level at a time, so that its reads
-    /// of memory overlap.
+    /// For prefetching: hands over the items whose boxes touch either window, but may leave some out. It goes down a
+    /// level at a time, so that its reads of memory overlap.
     pub(crate) fn some_overlapping(&self, windows: [Bounds; 2], take: impl FnOnce(&[u32])) {
         let windows = windows.map(narrowed);
-        // Each is a node of the current level, with the number of its window.
-        let mut wave = [(0, 0); FEW];
-        wave[1].1 = 1;
+        // Nodes of the current level, each with the number of its window. It starts as the root, once for each.
+        let mut wave = [(0, 0); MAX_WAVE];
+        wave[..2].copy_from_slice(&[(0, 0), (0, 1)]);
         let mut count = if self.items.is_empty() { 0 } else { 2 };
         for (level, nodes) in self.levels.iter().enumerate().rev() {
             let parents = wave;
             for &(node, window) in &parents[..std::mem::take(&mut count)] {
-                for slot in nodes[node as usize].touching(&windows[window]).take(FEW - count) {
+                for slot in nodes[node as usize].touching(&windows[window]).take(MAX_WAVE - count) {
                     let child = node as usize * WIDTH + slot;
                     if level > 0 {
                         self.levels[level - 1][child].prefetch();
@@ -144,7 +144,7 @@ impl Bvh {
                 }
             }
         }
-        let mut items = [0; FEW];
+        let mut items = [0; MAX_WAVE];
         items.iter_mut().zip(&wave[..count]).for_each(|(item, &(place, _))| *item = self.items[place as usize]);
         take(&items[..count]);
     }

@@ -301,6 +301,10 @@ macro_rules! forward_to_inner {
             self.inner.example()
         }
 
+        fn prefetch_snaps(&self, ends: [glam::DVec3; 2], snap: &$crate::space::Snap) {
+            self.inner.prefetch_snaps(ends, snap);
+        }
+
         fn charges(&self, zone: &std::sync::Arc<$crate::space::Zone>) -> bool {
             self.inner.charges(zone)
         }

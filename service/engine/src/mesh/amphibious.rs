@@ -80,6 +80,10 @@ impl Space for AmphibiousMesh {
         self.inner.area_around(location)
     }
 
+    fn prefetch_snaps(&self, ends: [DVec3; 2], snap: &Snap) {
+        self.inner.prefetch_snaps(ends, snap);
+    }
+
     /// A point in deep water comes to its surface, however far that is.
     fn snap(
         &self,

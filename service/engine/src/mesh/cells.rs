@@ -203,7 +203,7 @@ impl Cells {
         prefetch_index(&self.vertices, portal.right as usize);
     }
 
-    /// Likewise for all of `polygons` and the cells next to them, in waves whose reads overlap.
+    /// Starts reading all of `polygons` and the cells next to them, in waves whose reads overlap.
     pub(crate) fn prefetch_polygons(&self, polygons: &[u32]) {
         polygons.iter().for_each(|&polygon| self.prefetch(polygon));
         polygons.iter().for_each(|&polygon| self.prefetch_parts(polygon));
@@ -216,7 +216,7 @@ impl Cells {
         }
     }
 
-    /// Likewise for the portals of those of `polygons` that are in `cluster`, in waves whose reads overlap.
+    /// Starts reading the portals of those of `polygons` that are in `cluster`, in waves whose reads overlap.
     pub(crate) fn prefetch_cluster(&self, polygons: &[u32], cluster: u32) {
         polygons.iter().for_each(|&polygon| self.prefetch(polygon));
         for &polygon in polygons {

@@ -82,6 +82,16 @@ pub(super) struct Landscape {
     pub(super) range: (f64, f64),
 }
 
+/// Where a point is on the terrain.
+struct Place<'a> {
+    /// Those of its tile.
+    shares: &'a [f32],
+    /// The index of the north-west corner of its square.
+    first: usize,
+    /// East and south of that corner, in squares.
+    offset: DVec2,
+}
+
 impl Landscape {
     /// Reads the terrain of the tiles numbered `needed`, and of any of `optional` that have one. If one of `needed`
     /// has none, there is no landscape and a warning instead.
@@ -116,18 +126,19 @@ impl Landscape {
         Ok(Some(Self { terrain: terrain.clone(), tiling, tiles, range: (low.min(high), low.max(high)) }))
     }
 
-    /// The shares of the tile under `point`, the index in them of the north-west corner of its square, and how far east
-    /// and south of that it is, in squares.
     #[inline]
-    fn locate(&self, point: DVec2) -> (&[f32], usize, DVec2) {
+    fn locate(&self, point: DVec2) -> Place<'_> {
         let in_tiles = (point - self.tiling.origin()) / self.tiling.size;
         let tile = in_tiles.as_uvec2().min(self.tiling.count - 1);
         let squares = UVec2::from(self.terrain.squares);
         let within = (in_tiles - tile.as_dvec2()).clamp(DVec2::ZERO, DVec2::ONE);
         let from_north_west = dvec2(within.x, 1.0 - within.y) * squares.as_dvec2();
         let square = from_north_west.as_uvec2().min(squares - 1);
-        let first = square.y as usize * self.row_length() + square.x as usize;
-        (&self.tiles[self.tiling.number(tile) as usize - 1], first, from_north_west - square.as_dvec2())
+        Place {
+            shares: &self.tiles[self.tiling.number(tile) as usize - 1],
+            first: square.y as usize * self.row_length() + square.x as usize,
+            offset: from_north_west - square.as_dvec2(),
+        }
     }
 
     fn row_length(&self) -> usize {
@@ -135,13 +146,13 @@ impl Landscape {
     }
 
     pub(super) fn prefetch(&self, point: DVec2) {
-        let (shares, first, _) = self.locate(point);
+        let Place { shares, first, .. } = self.locate(point);
         prefetch_index(shares, first);
         prefetch_index(shares, first + self.row_length());
     }
 
     pub(super) fn height(&self, point: DVec2) -> f64 {
-        let (shares, first, DVec2 { x: east, y: south }) = self.locate(point);
+        let Place { shares, first, offset: DVec2 { x: east, y: south } } = self.locate(point);
         if shares.is_empty() {
             return self.terrain.scale(0.0);
         }

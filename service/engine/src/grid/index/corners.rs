@@ -103,14 +103,14 @@ impl Corners {
     }
 }
 
-/// A cell's square, its tile in that, and its bit in that.
+/// Where a cell is kept: its square's place in the directory, its tile's in the square, and its mask in the tile.
 #[inline(always)]
 fn address(cell: IVec2, squares_across: usize) -> (usize, usize, u64) {
     let (x, z) = (cell.x as usize, cell.y as usize);
     (z / 64 * squares_across + x / 64, z / 8 % 8 * 8 + x / 8 % 8, 1 << (z % 8 * 8 + x % 8))
 }
 
-/// Interleaves the bits of a column and a row.
-fn z_order(place: IVec2) -> i32 {
-    (0..13).fold(0, |order, bit| order | (place.x >> bit & 1) << (2 * bit) | (place.y >> bit & 1) << (2 * bit + 1))
+/// Interleaves the bits of a tile's column and row. A cell's have 16, so these have 13.
+fn z_order(tile: IVec2) -> i32 {
+    (0..13).fold(0, |order, bit| order | (tile.x >> bit & 1) << (2 * bit) | (tile.y >> bit & 1) << (2 * bit + 1))
 }

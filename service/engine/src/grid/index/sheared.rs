@@ -1,4 +1,4 @@
-//! The stops again, laid out so that a sweep reads them in order. It is how the ends of a search join the graph.
+//! Copies of the stops (blocked cells and corners) that a sweep reads in order. The ends of a search join the graph by them.
 //!
 //! A sweep looks along an axis from each cell of a diagonal. Here each line is moved one cell further than the last,
 //! which stands the diagonal upright. The cells to look at are then the same bits of consecutive words.
@@ -24,8 +24,8 @@ impl ShearedStops {
         Ok(Self([both(&lattice.stops[0])?, both(&lattice.stops[1])?]))
     }
 
-    /// Visits the stops that `origin`, which is none itself, reaches directly. The free ones are its neighbours, as
-    /// [`crate::grid::scan::sweep`] finds them.
+    /// Visits the stops that `origin` reaches directly. It must not be a stop itself. The free ones are its
+    /// neighbours, as [`crate::grid::scan::sweep`] finds them.
     pub(crate) fn sweep(
         &self,
         lattice: &Lattice,
@@ -63,9 +63,10 @@ impl ShearedStops {
             }
         };
         let [rows, columns] = self.0.each_ref().map(|slopes| &slopes[usize::from(X != Z)]);
-        let words = rows.octant::<X, Z>(origin, |diagonals, straights| stop_at(0, diagonals, straights))
-            + columns
-                .octant::<Z, X>(ivec2(origin.y, origin.x), |diagonals, straights| stop_at(1, diagonals, straights));
+        let transposed = ivec2(origin.y, origin.x);
+        let mut words = rows.octant::<X, Z>(origin, |diagonals, straights| stop_at(0, diagonals, straights));
+        words += columns.octant::<Z, X>(transposed, |diagonals, straights| stop_at(1, diagonals, straights));
+        // A diagonal step may not cut a corner. Blocked cells are stops, so none lies beside the earlier steps.
         let can_step_from = |cell: IVec2| lattice.is_free(cell + ivec2(X, 0)) && lattice.is_free(cell + ivec2(0, Z));
         if (to_first_beside..to_stop).all(|diagonals| can_step_from(origin + step * diagonals)) {
             visit(origin + step * to_stop);
@@ -119,37 +120,45 @@ impl Sheared {
     #[inline(always)]
     fn octant<const ALONG: i32, const ACROSS: i32>(&self, origin: IVec2, mut visit: impl FnMut(i32, i32)) -> u32 {
         let diagonal = origin.x - self.slope * origin.y + self.offset;
-        let before = |bit: u32| if ALONG > 0 { !(u64::MAX << bit) } else { u64::MAX << bit << 1 };
-        let (mut strip, mut in_view) = (diagonal >> 6, !before(diagonal as u32 & 63));
+        let mut strip = diagonal >> 6;
+        let mut in_view = !bits_before::<ALONG>(diagonal as u32 & 63);
         // A stop hides the farther strips, on its own line and all later ones. The map's border ends both loops.
-        let (mut lines, mut words) = (i32::MAX, 0);
-        while lines > 0 {
+        let mut lines_in_view = i32::MAX;
+        let mut words = 0;
+        while lines_in_view > 0 {
             self.prefetch(strip + ALONG, origin.y);
-            let (mut done, mut first_stop) = (0, lines);
-            while done < lines && in_view != 0 {
-                let line = origin.y + ACROSS * done;
-                let count = (lines - done).min(if ACROSS > 0 { 64 - (line & 63) } else { 1 + (line & 63) });
+            let lines_to_read = lines_in_view;
+            let mut lines_read = 0;
+            while lines_read < lines_to_read && in_view != 0 {
+                let line = origin.y + ACROSS * lines_read;
+                let left_in_block = if ACROSS > 0 { 64 - (line & 63) } else { 1 + (line & 63) };
+                let ahead = lines_read..lines_to_read.min(lines_read + left_in_block);
+                lines_read = ahead.end;
                 self.prefetch(strip, line);
-                if done + count < lines {
+                if lines_read < lines_to_read {
                     self.prefetch(strip, line + 64 * ACROSS);
                 }
                 let number = self.directory[self.place(strip, line)];
+                if number == OPEN {
+                    continue;
+                }
                 let Block(block) = &self.blocks[number as usize];
-                for next in 0..if number == OPEN { 0 } else { count } {
-                    let stops = block[(line + ACROSS * next) as usize & 63] & in_view;
+                for diagonals in ahead {
+                    let stops = block[(origin.y + ACROSS * diagonals) as usize & 63] & in_view;
                     if stops != 0 {
                         let bit = if ALONG > 0 { stops.trailing_zeros() } else { stops.ilog2() };
-                        visit(done + next, ALONG * (strip * 64 + bit as i32 - diagonal));
-                        first_stop = first_stop.min(done + next);
-                        in_view &= before(bit);
+                        visit(diagonals, ALONG * (strip * 64 + bit as i32 - diagonal));
+                        lines_in_view = lines_in_view.min(diagonals);
+                        in_view &= bits_before::<ALONG>(bit);
                         if in_view == 0 {
                             break;
                         }
                     }
                 }
-                done += count;
             }
-            (strip, in_view, lines, words) = (strip + ALONG, u64::MAX, first_stop, words + done as u32);
+            words += lines_read as u32;
+            strip += ALONG;
+            in_view = u64::MAX;
         }
         words
     }
@@ -167,6 +176,12 @@ impl Sheared {
             (0..64).step_by(8).for_each(|word| prefetch_index(&self.blocks[number as usize].0[..], word));
         }
     }
+}
+
+/// The bits that a look in the direction `ALONG` passes before it comes to `bit`.
+#[inline(always)]
+fn bits_before<const ALONG: i32>(bit: u32) -> u64 {
+    if ALONG > 0 { !(u64::MAX << bit) } else { (u64::MAX - 1) << bit }
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ impl Ascent {
         self.line[depth] = node;
         let mut ticks = 0;
         if cost < to_beat && cost + overlay.nodes[node as usize].point.distance(target) < to_beat {
-            self.relax(depth as f32, cost, shortcuts.arcs(node, &weights.costs));
+            self.relax(depth as f32, cost, shortcuts.bundle_costs(node, &weights.costs));
             ticks = 1 + shortcuts.bundles(node).len() as u32 / 64;
         }
         // Most of a far separator is too dear, and is passed over without reading its nodes.
@@ -72,8 +72,8 @@ impl Ascent {
     fn relax(&mut self, from: f32, cost: f32, bundles: impl Iterator<Item = (usize, Vec4)>) {
         let costs = &mut self.costs[..];
         let before = &mut self.before[..costs.len()];
-        for (head, steps) in bundles {
-            let (costs, before) = (&mut costs[head..head + LANES], &mut before[head..head + LANES]);
+        for (base, steps) in bundles {
+            let (costs, before) = (&mut costs[base..base + LANES], &mut before[base..base + LANES]);
             let (known, new) = (Vec4::from_slice(costs), steps + cost);
             Vec4::select(new.cmplt(known), Vec4::splat(from), Vec4::from_slice(before)).write_to_slice(before);
             new.min(known).write_to_slice(costs);

@@ -45,7 +45,7 @@ impl Metric {
         is_permanent: bool,
         budget: &mut Budget,
     ) -> Result<Self, Interrupted> {
-        let bundles = shortcuts.heads.len();
+        let bundles = shortcuts.bases.len();
         let mut up = Weights { costs: vec![Vec4::splat(CLOSED); bundles], via: vec![[0; LANES]; bundles] };
         let mut down = overlay.ports.iter().any(|port| port.way == Way::With).then(|| up.clone());
         let mut line = vec![0; shortcuts.height];
@@ -66,21 +66,23 @@ impl Metric {
             }
 
             // Its arcs are now final, so the way through it is offered to each pair of their upper ends.
-            let heads = &shortcuts.heads[shortcuts.bundles(node)];
-            budget.tick(1 + (heads.len().pow(2) / 16) as u32)?;
+            let bases = &shortcuts.bases[shortcuts.bundles(node)];
+            budget.tick(1 + (bases.len().pow(2) / 16) as u32)?;
             shortcuts.trace(node, &mut line, known);
             known = usize::from(shortcuts.node(node).depth) + 1;
             for (weights, costs) in [&up, down.as_ref().unwrap_or(&up)].into_iter().zip(&mut to_ancestor) {
-                shortcuts.arcs(node, &weights.costs).for_each(|(head, arcs)| arcs.write_to_slice(&mut costs[head..]));
+                shortcuts
+                    .bundle_costs(node, &weights.costs)
+                    .for_each(|(base, arcs)| arcs.write_to_slice(&mut costs[base..]));
             }
-            for depth in heads.iter().flat_map(|&head| (usize::from(head)..).take(LANES)) {
+            for depth in bases.iter().flat_map(|&base| (usize::from(base)..).take(LANES)) {
                 up.offer_all(shortcuts, line[depth], to_ancestor[1][depth], &to_ancestor[0], node);
                 if let Some(down) = &mut down {
                     down.offer_all(shortcuts, line[depth], to_ancestor[0][depth], &to_ancestor[1], node);
                 }
             }
-            for &head in heads {
-                to_ancestor.iter_mut().for_each(|costs| costs[usize::from(head)..][..LANES].fill(CLOSED));
+            for &base in bases {
+                to_ancestor.iter_mut().for_each(|costs| costs[usize::from(base)..][..LANES].fill(CLOSED));
             }
         }
         Ok(Self { costs, up, down, is_permanent, last_use: Mutex::new(Instant::now()) })
@@ -123,8 +125,8 @@ impl Weights {
         }
         let bundles = shortcuts.bundles(node);
         let weights = self.costs[bundles.clone()].iter_mut().zip(&mut self.via[bundles.clone()]);
-        for ((costs, known_via), &head) in weights.zip(&shortcuts.heads[bundles]) {
-            let offered = first + Vec4::from_slice(&second[usize::from(head)..]);
+        for ((costs, known_via), &base) in weights.zip(&shortcuts.bases[bundles]) {
+            let offered = first + Vec4::from_slice(&second[usize::from(base)..]);
             let is_cheaper = offered.cmplt(*costs);
             if is_cheaper.any() {
                 *costs = offered.min(*costs);

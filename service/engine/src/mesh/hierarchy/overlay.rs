@@ -161,7 +161,7 @@ impl Overlay {
         hops.iter().flat_map(|&(node, _)| self.nodes[node as usize].ports).for_each(|port| self.prefetch_port(port));
     }
 
-    /// Likewise for the portals at both ends of `legs`.
+    /// Starts reading the portals at both ends of `legs`.
     pub(super) fn prefetch_ends(&self, cells: &Cells, legs: &[Leg]) {
         let ports = legs.iter().flat_map(|leg| [leg.from, leg.to]).map(|port| self.port(port));
         ports.clone().for_each(|port| cells.prefetch(port.cell));

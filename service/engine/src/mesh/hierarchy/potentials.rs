@@ -82,8 +82,8 @@ impl<'a> Potentials<'a> {
         for depth in (ROOT_DEPTH..memory.goal_line.len()).rev() {
             let (node, cost) = (memory.goal_line[depth], memory.to_goal[depth]);
             budget.tick(shortcuts.bundles(node).len() as u32 / 32)?;
-            for (head, steps) in shortcuts.arcs(node, &downward.costs) {
-                let known = &mut memory.to_goal[head..];
+            for (base, steps) in shortcuts.bundle_costs(node, &downward.costs) {
+                let known = &mut memory.to_goal[base..];
                 Vec4::from_slice(known).min(cost + steps).write_to_slice(known);
             }
         }
@@ -107,8 +107,8 @@ impl<'a> Potentials<'a> {
             let known = known.get(line[depth]);
             if known.portal != 1 {
                 let direct = if goal_line.get(depth) == Some(&line[depth]) { to_goal[depth] } else { CLOSED };
-                let arcs = shortcuts.arcs(line[depth], &upward.costs);
-                let ways = arcs.map(|(head, steps)| steps + Vec4::from_slice(&on_line[head..]));
+                let arcs = shortcuts.bundle_costs(line[depth], &upward.costs);
+                let ways = arcs.map(|(base, steps)| steps + Vec4::from_slice(&on_line[base..]));
                 known.cost = ways.fold(Vec4::splat(direct), Vec4::min).min_element();
                 known.portal = 1;
             }

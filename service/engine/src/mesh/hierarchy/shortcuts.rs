@@ -17,7 +17,7 @@ use crate::budget::{Budget, Interrupted};
 pub(super) const NO_NODE: u32 = u32::MAX;
 /// Arcs in a bundle.
 pub(super) const LANES: usize = 4;
-/// It leaves room for the rest of a bundle whose deepest arc leads to a root.
+/// The depth of a root. It is not 0, so that a bundle whose deepest arc leads to a root has no negative depth.
 pub(super) const ROOT_DEPTH: usize = LANES - 1;
 /// Triangles for each node, which is what customizing costs. A continent has a few hundred.
 const MAX_TRIANGLES_PER_NODE: usize = 6_000;
@@ -26,6 +26,7 @@ const MAX_TRIANGLES_PER_NODE: usize = 6_000;
 pub(super) struct Ranked {
     pub(super) parent: u32,
     first_bundle: u32,
+    /// One more than its parent's, or [`ROOT_DEPTH`].
     pub(super) depth: u16,
     /// How many of its ancestors follow it in number without a gap, as in a separator.
     pub(super) run: u16,
@@ -35,8 +36,8 @@ pub(super) struct Ranked {
 pub(super) struct Shortcuts {
     /// With one more that ends the last.
     nodes: Vec<Ranked>,
-    /// The least depth in each bundle. A node's deepest bundle comes first.
-    pub(super) heads: Vec<u16>,
+    /// The depth of each bundle's first lane, which is its least. A node's deepest bundle comes first.
+    pub(super) bases: Vec<u16>,
     /// One more than the greatest depth.
     pub(super) height: usize,
 }
@@ -85,21 +86,21 @@ impl Shortcuts {
             }
         }
         let height = nodes.iter().map(|node| usize::from(node.depth) + 1).max().unwrap_or(0);
-        let mut heads = Vec::new();
+        let mut bases = Vec::new();
         let mut upper_ends = upper_ends.iter();
         for (node, count) in counts.into_iter().enumerate() {
-            nodes[node].first_bundle = heads.len() as u32;
-            let mut head = u16::MAX;
+            nodes[node].first_bundle = bases.len() as u32;
+            let mut base = u16::MAX;
             for depth in upper_ends.by_ref().take(count).map(|&end| nodes[end as usize].depth) {
-                if depth < head {
-                    head = depth - (LANES as u16 - 1);
-                    heads.push(head);
+                if depth < base {
+                    base = depth - (LANES as u16 - 1);
+                    bases.push(base);
                 }
             }
         }
-        heads.shrink_to_fit();
-        nodes.push(Ranked { parent: NO_NODE, first_bundle: heads.len() as u32, depth: 0, run: 0 });
-        Ok(Some(Self { nodes, heads, height }))
+        bases.shrink_to_fit();
+        nodes.push(Ranked { parent: NO_NODE, first_bundle: bases.len() as u32, depth: 0, run: 0 });
+        Ok(Some(Self { nodes, bases, height }))
     }
 
     #[inline]
@@ -121,7 +122,7 @@ impl Shortcuts {
     #[inline]
     pub(super) fn prefetch_arcs<T>(&self, node: u32, weights: &[T]) {
         let bundles = self.bundles(node);
-        prefetch_index(&self.heads, bundles.start);
+        prefetch_index(&self.bases, bundles.start);
         bundles.step_by(64 / size_of::<T>()).take(3).for_each(|bundle| prefetch_index(weights, bundle));
     }
 
@@ -129,15 +130,15 @@ impl Shortcuts {
     #[inline]
     pub(super) fn arc(&self, lower: u32, upper: u32) -> (usize, usize) {
         let (bundles, depth) = (self.bundles(lower), self.node(upper).depth);
-        let bundle = bundles.start + self.heads[bundles].partition_point(|&head| head > depth);
-        (bundle, usize::from(depth - self.heads[bundle]))
+        let bundle = bundles.start + self.bases[bundles].partition_point(|&base| base > depth);
+        (bundle, usize::from(depth - self.bases[bundle]))
     }
 
     /// Each bundle of `node`: its least depth, and its entry in `costs`.
     #[inline]
-    pub(super) fn arcs<'a>(&'a self, node: u32, costs: &'a [Vec4]) -> impl Iterator<Item = (usize, Vec4)> {
+    pub(super) fn bundle_costs<'a>(&'a self, node: u32, costs: &'a [Vec4]) -> impl Iterator<Item = (usize, Vec4)> {
         let bundles = self.bundles(node);
-        self.heads[bundles.clone()].iter().zip(&costs[bundles]).map(|(&head, &costs)| (head.into(), costs))
+        self.bases[bundles.clone()].iter().zip(&costs[bundles]).map(|(&base, &costs)| (base.into(), costs))
     }
 
     /// Makes `line` hold the ancestors of `node`, and itself, by depth. Returns the least depth that changed.
@@ -157,6 +158,6 @@ impl Shortcuts {
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        size_of_val(&*self.nodes) + size_of_val(&*self.heads)
+        size_of_val(&*self.nodes) + size_of_val(&*self.bases)
     }
 }
