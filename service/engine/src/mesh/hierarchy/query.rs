@@ -16,9 +16,8 @@ use crate::queued::Queued;
 
 /// In place of a hop's cluster: it is a shortcut.
 const PACKED: u32 = u32::MAX;
-/// Most ways are shorter than this many times the straight line, plus the slack in world units.
-const DIRECT: f32 = 1.25;
-const DIRECT_SLACK: f32 = 30.0;
+/// Guesses at the most that a way is long: so many times the straight line, plus so many world units.
+const GUESSES: [(f32, f32); 2] = [(1.05, 40.0), (1.5, 60.0)];
 /// After this many expansions A* checks that closed ground has not cut its goal off.
 const CHECK_REACH_AFTER: u64 = 1024;
 
@@ -112,8 +111,9 @@ impl Router {
         let to_beat = rate(start) * length_to_beat;
         let [forward, backward] = &mut self.ends;
         let mut top = None;
-        // Until the two ends meet nothing else prunes them, so the first try is on the guess that the way is direct.
-        for bound in [to_beat.min(rate(start) * (DIRECT * from.distance(to) + DIRECT_SLACK)), to_beat] {
+        // Until the two ends meet nothing else prunes them, so the first tries guess that the way is direct.
+        let guesses = GUESSES.map(|(factor, slack)| to_beat.min(rate(start) * (factor * from.distance(to) + slack)));
+        for bound in guesses.into_iter().chain([to_beat]) {
             forward.begin(hierarchy, cells.cluster(start.cell), rate(start));
             backward.begin(hierarchy, cells.cluster(goal.cell), rate(goal));
             let mut best = bound;
