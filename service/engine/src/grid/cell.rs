@@ -37,6 +37,17 @@ pub(crate) fn rounded(point: DVec2) -> DVec2 {
     point.as_vec2().as_dvec2()
 }
 
+/// Drops the cells from index `first` on that fail `keep`. It has no branch, so that the reads of `keep` overlap.
+#[inline(always)]
+pub(crate) fn retain_from(cells: &mut Vec<IVec2>, first: usize, keep: impl Fn(IVec2) -> bool) {
+    let mut kept = first;
+    for next in first..cells.len() {
+        cells[kept] = cells[next];
+        kept += usize::from(keep(cells[next]));
+    }
+    cells.truncate(kept);
+}
+
 /// The cells from `min` to `max`, both included.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CellBox {

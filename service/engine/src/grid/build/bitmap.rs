@@ -174,17 +174,9 @@ impl Bitmap {
         self.line_mut(cell.y)[cell.x as usize / 64] |= 1 << (cell.x % 64);
     }
 
-    /// The 64 bits of a row that begin at `cell`.
-    fn word_from(&self, cell: IVec2) -> u64 {
-        let words = self.line(cell.y);
-        let index = cell.x as usize / 64;
-        let pair = u128::from(words[index]) | u128::from(words.get(index + 1).copied().unwrap_or(0)) << 64;
-        (pair >> (cell.x % 64)) as u64
-    }
-
-    /// Likewise for any `cell`. What lies outside the rows' words counts as set.
+    /// The 64 bits of a row that begin at `cell`. What lies outside the rows' words counts as set.
     #[inline]
-    pub(crate) fn word_or_set(&self, cell: IVec2) -> u64 {
+    pub(crate) fn word_from(&self, cell: IVec2) -> u64 {
         let words = if (cell.y as u32) < self.size.y { self.line(cell.y) } else { &[] };
         let word = |index: i32| u128::from(words.get(index as usize).copied().unwrap_or(u64::MAX));
         ((word(cell.x >> 6) | word((cell.x >> 6) + 1) << 64) >> (cell.x & 63)) as u64

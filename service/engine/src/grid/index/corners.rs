@@ -81,15 +81,10 @@ impl Corners {
         prefetch_index(&self.squares[self.directory[square] as usize][..], tile);
     }
 
-    /// Keeps those of `cells` that are corners. It has no branch, so that its reads of memory overlap.
-    pub(crate) fn retain(&self, cells: &mut Vec<IVec2>) {
-        let mut kept = 0;
-        for next in 0..cells.len() {
-            let (tile, bit) = self.tile(cells[next]);
-            cells[kept] = cells[next];
-            kept += usize::from(tile.corners & bit != 0);
-        }
-        cells.truncate(kept);
+    #[inline(always)]
+    pub(crate) fn contains(&self, cell: IVec2) -> bool {
+        let (tile, bit) = self.tile(cell);
+        tile.corners & bit != 0
     }
 
     #[inline(always)]

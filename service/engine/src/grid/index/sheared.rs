@@ -104,7 +104,7 @@ impl Sheared {
         for first_line in (0..size.y as i32).step_by(64) {
             budget.tick(2 * strips as u32)?;
             for position in (0..).step_by(64).take(strips) {
-                let word = |line: i32| stops.word_or_set(ivec2(position + slope * line - offset, line));
+                let word = |line: i32| stops.word_from(ivec2(position + slope * line - offset, line));
                 let block = Block(std::array::from_fn(|index| word(first_line + index as i32)));
                 let shared = [OPEN, SOLID].into_iter().find(|&number| blocks[number as usize] == block);
                 directory.push(shared.unwrap_or(blocks.len() as u32));

@@ -8,7 +8,7 @@ use glam::{IVec2, ivec2};
 
 use crate::budget::{Budget, Interrupted};
 use crate::grid::build::lattice::Lattice;
-use crate::grid::cell::CellBox;
+use crate::grid::cell::{CellBox, retain_from};
 use crate::grid::moves::{Headings, STEPS};
 
 /// Cells as a sweep sees them.
@@ -102,13 +102,7 @@ pub(crate) fn sweep(
         }
     }
     let view = sweep.view;
-    // The blocked stops are dropped together and without a branch, so that the reads overlap.
-    let mut kept = first;
-    for next in first..found.len() {
-        found[kept] = found[next];
-        kept += usize::from(field.is_free(found[next]));
-    }
-    found.truncate(kept);
+    retain_from(found, first, |stop| field.is_free(stop));
     Ok(view)
 }
 

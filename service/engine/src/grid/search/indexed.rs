@@ -13,7 +13,7 @@ use super::queue::Queue;
 use super::{Chain, Ends};
 use crate::budget::{Budget, Interrupted, Stop};
 use crate::grid::Grid;
-use crate::grid::cell::key;
+use crate::grid::cell::{key, retain_from};
 use crate::grid::index::Index;
 use crate::grid::index::contraction::Way;
 use crate::grid::index::hierarchy::{Fan, Hop};
@@ -100,7 +100,7 @@ impl Index {
                 cells.push(stop);
             };
             stops.sweep(&grid.lattice, cell, keep, budget)?;
-            self.corners.retain(cells);
+            retain_from(cells, 0, |stop| self.corners.contains(stop));
         }
         corners.clear();
         corners.extend(cells.iter().map(|&cell| self.corners.at(cell)).inspect(|&corner| {
